@@ -1,0 +1,1 @@
+"""Suites, evaluation, statistics, reports and the command line."""

@@ -1,0 +1,1 @@
+"""Compiled control laws that every rig shares."""

@@ -1,0 +1,84 @@
+"""UR5e kinematics, and differential IK within joint, speed and singularity limits."""
+
+import math
+
+import numpy as np
+
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import Mat, Vec, add, combine, cross, mat_of, put_vec, scale, sub, turn_between, vec_at
+
+# Standard Denavit-Hartenberg parameters, from Universal Robots' description of the UR5e.
+DH_A = (0.0, -0.425, -0.3922, 0.0, 0.0, 0.0)
+DH_D = (0.1625, 0.0, 0.0, 0.1333, 0.0997, 0.0996)
+DH_SIN_ALPHA = (1.0, 0.0, 0.0, 1.0, -1.0, 0.0)
+DH_COS_ALPHA = (0.0, 1.0, 1.0, 0.0, 0.0, 1.0)
+TCP_OFFSET = 0.2  # m, from the flange to the point between the pads
+
+JOINT_LIMITS = (2 * math.pi, 2 * math.pi, 2.8, 2 * math.pi, 2 * math.pi, 2 * math.pi)  # the elbow stops short of itself
+MAX_JOINT_SPEED = math.pi
+SINGULARITY_DAMPING = 0.015
+HOME = (2.87, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, -0.27)
+
+
+@compiled
+def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, Mat]:
+    """The TCP's pose. Row j of `jacobian` (6, 6) receives the base-frame twist of joint j at unit speed."""
+    p, x, y, z = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+    for j in range(6):
+        put_vec(jacobian[j], 0, p)
+        put_vec(jacobian[j], 3, z)
+        s, c = math.sin(joints[j]), math.cos(joints[j])
+        x, y = combine(x, c, y, s), combine(y, c, x, -s)
+        p = add(p, combine(z, DH_D[j], x, DH_A[j]))
+        y, z = combine(y, DH_COS_ALPHA[j], z, DH_SIN_ALPHA[j]), combine(z, DH_COS_ALPHA[j], y, -DH_SIN_ALPHA[j])
+    p = add(p, scale(z, TCP_OFFSET))
+    for j in range(6):
+        put_vec(jacobian[j], 0, cross(vec_at(jacobian[j], 3), sub(p, vec_at(jacobian[j], 0))))
+    return p, (x, y, z)
+
+
+@compiled
+def joint_velocity(joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, out: np.ndarray) -> None:
+    """Damped least squares for `twist`. At a limit all joints slow together, so the tool keeps its direction."""
+    lower = np.empty((6, 6))  # a Cholesky factor, written out because LAPACK's call overhead is ten times the work
+    for i in range(6):
+        for j in range(i + 1):
+            value = SINGULARITY_DAMPING**2 * (i == j)
+            for k in range(6):
+                value += jacobian[i, k] * jacobian[j, k]
+            for k in range(j):
+                value -= lower[i, k] * lower[j, k]
+            lower[i, j] = math.sqrt(value) if i == j else value / lower[j, j]
+        value = 0.0
+        for k in range(6):
+            value += jacobian[i, k] * twist[k]
+        for k in range(i):
+            value -= lower[i, k] * out[k]
+        out[i] = value / lower[i, i]
+    share = 1.0
+    for i in range(5, -1, -1):
+        for k in range(i + 1, 6):
+            out[i] -= lower[k, i] * out[k]
+        out[i] /= lower[i, i]
+        room = max(JOINT_LIMITS[i] - math.copysign(1.0, out[i]) * joints[i], 0.0)
+        allowed = min(MAX_JOINT_SPEED, room / dt)
+        if abs(out[i]) * share > allowed:
+            share = allowed / abs(out[i])
+    for i in range(6):
+        out[i] *= share
+
+
+@compiled
+def inverse_kinematics(position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """The joint angles, on the branch of `HOME`, that put the TCP at a base-frame pose."""
+    joints, jacobian, error, speed = np.array(HOME), np.empty((6, 6)), np.empty(6), np.empty(6)
+    dt = 0.1
+    for _ in range(100):
+        p, r = forward_kinematics(joints, jacobian)
+        put_vec(error, 0, sub(position, p))
+        put_vec(error, 3, turn_between(r, mat_of(rotation.ravel())))
+        if np.abs(error).max() < 1e-10:
+            return joints
+        joint_velocity(joints, jacobian, error / dt, dt, speed)
+        joints += speed * dt
+    raise ValueError("the pose is out of the arm's reach")

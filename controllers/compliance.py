@@ -1,0 +1,45 @@
+"""Adaptive compliance (Hou et al., ACP): a predicted wrench sets the stiffness and the virtual target.
+
+ACP moves the reference to x - F / k. That pulls with the same force as leaving the reference alone and expecting the
+wrench F, which is the form used here because it stays exact while k changes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import norm
+
+
+@dataclass(frozen=True)
+class AdaptiveCompliance:
+    """Along the predicted force, stiffness falls linearly from the fixed value at `low_force` to `soft` at `high_force`."""
+
+    soft: float = 200.0  # N/m
+    low_force: float = 2.0  # N
+    high_force: float = 8.0  # N
+    window: int = 5  # steps of the moving average
+
+    def __post_init__(self) -> None:
+        if not (self.soft >= 0 and 0 <= self.low_force < self.high_force and self.window >= 1):
+            raise ValueError(f"compliance needs soft >= 0, 0 <= low_force < high_force and window >= 1: {self}")
+
+    def plan(self, wrenches: np.ndarray, stiff: float) -> tuple[np.ndarray, np.ndarray]:
+        """Net wrenches (steps, samples, 6) -> each step's expected wrench (steps, 6) and stiffness along its force."""
+        profile = wrench_profile(wrenches, self.window)
+        force = np.linalg.norm(profile[:, :3], axis=1)
+        profile[force < self.low_force] = 0.0
+        return profile, np.interp(force, (self.low_force, self.high_force), (stiff, self.soft))
+
+
+@compiled
+def wrench_profile(wrenches: np.ndarray, window: int) -> np.ndarray:
+    """The sample of greatest force in each step, under a centred moving average that repeats the ends."""
+    steps = len(wrenches)
+    profile = np.zeros((steps, 6))
+    for step in range(steps):
+        for offset in range(window):
+            samples = wrenches[min(max(step + offset - window // 2, 0), steps - 1)]
+            profile[step] += samples[np.argmax(np.array([norm(sample) for sample in samples]))] / window
+    return profile

@@ -1,0 +1,159 @@
+"""Vectors and rotations for compiled code.
+
+A vector is three floats and a matrix is its three columns. Results are tuples, which stay in registers; arguments may
+also be arrays. `rotation_matrix` and `rotation_vector` are the same maths for numpy callers.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from wrenchbench.controllers.compiled import compiled
+
+Vec = tuple[float, float, float]
+Mat = tuple[Vec, Vec, Vec]
+AnyVec = Any  # a Vec or an array of three floats
+
+
+@compiled
+def vec_at(values: np.ndarray, start: int) -> Vec:
+    return values[start], values[start + 1], values[start + 2]
+
+
+@compiled
+def put_vec(values: np.ndarray, start: int, v: Vec) -> None:
+    values[start], values[start + 1], values[start + 2] = v
+
+
+@compiled
+def mat_of(m: np.ndarray) -> Mat:
+    """The columns of nine values in row-major order, which is how MuJoCo stores them."""
+    return (m[0], m[3], m[6]), (m[1], m[4], m[7]), (m[2], m[5], m[8])
+
+
+@compiled
+def add(a: AnyVec, b: AnyVec) -> Vec:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@compiled
+def sub(a: AnyVec, b: AnyVec) -> Vec:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@compiled
+def scale(a: AnyVec, s: float) -> Vec:
+    return a[0] * s, a[1] * s, a[2] * s
+
+
+@compiled
+def combine(a: AnyVec, s: float, b: AnyVec, t: float) -> Vec:
+    """a s + b t."""
+    return add(scale(a, s), scale(b, t))
+
+
+@compiled
+def dot(a: AnyVec, b: AnyVec) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@compiled
+def cross(a: AnyVec, b: AnyVec) -> Vec:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@compiled
+def norm(a: AnyVec) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@compiled
+def unit(a: AnyVec) -> Vec:
+    """The direction of `a`; zero stays zero."""
+    return scale(a, 1.0 / max(norm(a), 1e-300))
+
+
+@compiled
+def limit(a: AnyVec, length: float) -> Vec:
+    """`a`, shortened to at most `length`."""
+    return scale(a, length / max(norm(a), length))
+
+
+@compiled
+def apply(m: Mat, v: AnyVec) -> Vec:
+    return add(combine(m[0], v[0], m[1], v[1]), scale(m[2], v[2]))
+
+
+@compiled
+def apply_transposed(m: Mat, v: AnyVec) -> Vec:
+    return dot(m[0], v), dot(m[1], v), dot(m[2], v)
+
+
+@compiled
+def product(a: Mat, b: Mat) -> Mat:
+    return apply(a, b[0]), apply(a, b[1]), apply(a, b[2])
+
+
+@compiled
+def transposed(m: Mat) -> Mat:
+    return (m[0][0], m[1][0], m[2][0]), (m[0][1], m[1][1], m[2][1]), (m[0][2], m[1][2], m[2][2])
+
+
+@compiled
+def from_columns(first: AnyVec, second: AnyVec) -> Mat:
+    """The rotation of a 6D representation, by Gram-Schmidt."""
+    x = unit(first)
+    z = unit(cross(x, second))
+    return x, cross(z, x), z
+
+
+@compiled
+def exp(rotvec: AnyVec) -> Mat:
+    angle = norm(rotvec)
+    x, y, z = unit(rotvec)
+    s, c = math.sin(angle), math.cos(angle)
+    k = 1.0 - c
+    return (
+        (c + k * x * x, k * x * y + s * z, k * x * z - s * y),
+        (k * x * y - s * z, c + k * y * y, k * y * z + s * x),
+        (k * x * z + s * y, k * y * z - s * x, c + k * z * z),
+    )
+
+
+@compiled
+def log(r: Mat) -> Vec:
+    sine = scale((r[1][2] - r[2][1], r[2][0] - r[0][2], r[0][1] - r[1][0]), 0.5)
+    cosine = 0.5 * (r[0][0] + r[1][1] + r[2][2] - 1.0)
+    angle = math.atan2(norm(sine), cosine)
+    if cosine > -0.9:
+        return scale(unit(sine), angle)
+    # Near a half turn the antisymmetric part vanishes, and the symmetric part gives the axis.
+    k = 0 if r[0][0] >= max(r[1][1], r[2][2]) else 1 if r[1][1] >= r[2][2] else 2
+    basis = (1.0 * (k == 0), 1.0 * (k == 1), 1.0 * (k == 2))
+    axis = unit(combine(add(r[k], transposed(r)[k]), 0.5, basis, -cosine))
+    return scale(axis, angle if dot(axis, sine) >= 0.0 else -angle)
+
+
+@compiled
+def turn_between(start: Mat, end: Mat) -> Vec:
+    """The rotation vector, in base axes, that takes `start` to `end`."""
+    return log(product(end, transposed(start)))
+
+
+@compiled
+def rotation_matrix(rotvec: np.ndarray) -> np.ndarray:
+    """(3,) -> (3, 3)."""
+    return np.array(transposed(exp(rotvec)))
+
+
+@compiled
+def rotation_vector(matrix: np.ndarray) -> np.ndarray:
+    """(3, 3) -> (3,)."""
+    return np.array(log(mat_of(matrix.ravel())))
+
+
+@compiled
+def rotation_from_6d(columns: np.ndarray) -> np.ndarray:
+    """(6,) -> (3, 3)."""
+    return np.array(transposed(from_columns(vec_at(columns, 0), vec_at(columns, 3))))

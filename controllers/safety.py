@@ -1,0 +1,14 @@
+"""The safety stop on the net wrench."""
+
+import numpy as np
+
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import norm, vec_at
+
+FORCE_LIMIT = 20.0  # N
+TORQUE_LIMIT = 6.0  # N·m
+
+
+@compiled
+def over_limit(wrench: np.ndarray) -> bool:
+    return norm(vec_at(wrench, 0)) > FORCE_LIMIT or norm(vec_at(wrench, 3)) > TORQUE_LIMIT

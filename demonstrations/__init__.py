@@ -1,0 +1,1 @@
+"""Scripted demonstrations: recording, collection and the episode store."""

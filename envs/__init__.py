@@ -1,0 +1,1 @@
+"""The Gymnasium env, its rigs and tasks, and the rollout loop."""

@@ -1,0 +1,90 @@
+"""Action spaces, and the checks that stand between a policy and the arm."""
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import cross, norm, vec_at
+from wrenchbench.envs.errors import InputError
+
+MAX_STIFFNESS, MAX_ROTATIONAL_STIFFNESS = 1e5, 500.0
+_TARGET = (
+    *((f"position {axis}", -1.5, 1.5) for axis in "xyz"),
+    *((f"rotation column {column} {axis}", -2.0, 2.0) for column in "12" for axis in "xyz"),
+    ("width", 0.0, cmd.MAX_WIDTH),
+    ("grip force", 0.0, 40.0),
+    ("soft stiffness", 0.0, MAX_STIFFNESS),
+    ("stiffness", 0.0, MAX_STIFFNESS),
+    *((f"soft direction {axis}", -2.0, 2.0) for axis in "xyz"),
+    ("rotational stiffness", 0.0, MAX_ROTATIONAL_STIFFNESS),
+    *((f"expected F{axis}", -100.0, 100.0) for axis in "xyz"),
+    *((f"expected M{axis}", -10.0, 10.0) for axis in "xyz"),
+)
+ENTRIES = {"delta": ("dx", "dy", "dz", "rx", "ry", "rz", "dwidth"), "target": tuple(entry[0] for entry in _TARGET)}
+TARGET_LOW, TARGET_HIGH = (np.array([entry[side] for entry in _TARGET]) for side in (1, 2))
+
+
+def action_space(control: str) -> spaces.Box:
+    if control == "delta":
+        return spaces.Box(-1.0, 1.0, (7,), np.float32)
+    return spaces.Box(TARGET_LOW.astype(np.float32), TARGET_HIGH.astype(np.float32))
+
+
+def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: np.ndarray) -> np.ndarray:
+    """Checks an action and turns it into a new command. Deltas are clipped to [-1, 1]; targets must be in range."""
+    entries = ENTRIES[control]
+    try:
+        values = np.array(action, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"An action is {len(entries)} numbers, and this {type(action).__name__} is not.") from error
+    if values.shape != (len(entries),):
+        raise InputError(
+            f"control={control!r} takes an action of shape ({len(entries)},), and this one has shape {values.shape}. "
+            "Valid choices: control='delta' with 7 values, or control='target' with 23."
+        )
+    if control == "delta":
+        if (bad := _scale_delta(values)) >= 0:
+            raise InputError(f"action[{bad}] ({entries[bad]}) is {values[bad]}; it must be a number from -1 to 1.")
+        return cmd.moved(previous, values, proprio)
+    if (bad := _first_out_of_range(values)) >= 0:
+        raise InputError(
+            f"action[{bad}] ({entries[bad]}) is {values[bad]:g}; "
+            f"it must be from {TARGET_LOW[bad]:g} to {TARGET_HIGH[bad]:g}, in SI units."
+        )
+    if problem := _degeneracy(values):
+        raise InputError(
+            "action[3:9] (rotation) must be two columns that are neither zero nor parallel."
+            if problem == cmd.ROTATION
+            else "action[13:16] (soft direction) must not be zero while the two stiffnesses differ."
+        )
+    return values
+
+
+@compiled
+def _scale_delta(values: np.ndarray) -> int:
+    """Turns a delta into a move in place. Returns the first entry that is not finite, or -1."""
+    for i in range(len(values)):
+        if not np.isfinite(values[i]):
+            return i
+        values[i] = min(max(values[i], -1.0), 1.0) * cmd.MOVE_SCALE[i]
+    return -1
+
+
+@compiled
+def _first_out_of_range(values: np.ndarray) -> int:
+    for i in range(len(values)):
+        if not TARGET_LOW[i] - 1e-6 <= values[i] <= TARGET_HIGH[i] + 1e-6:  # the slack is float32's rounding
+            return i
+    return -1
+
+
+@compiled
+def _degeneracy(values: np.ndarray) -> int:
+    """The index of a field that defines no direction, or 0."""
+    if norm(cross(vec_at(values, cmd.ROTATION), vec_at(values, cmd.ROTATION + 3))) < 1e-6:
+        return cmd.ROTATION
+    if values[cmd.SOFT] != values[cmd.STIFF] and norm(vec_at(values, cmd.SOFT_DIRECTION)) < 1e-9:
+        return cmd.SOFT_DIRECTION
+    return 0

@@ -1,0 +1,125 @@
+"""The one Gymnasium env, over any rig."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.envs import actions
+from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.rig import Rig, Verdict
+from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS, SENSORS, read_stream, sensor_space
+
+Observation = dict[str, np.ndarray]
+CAMERA_RATES = (1, 2, 4, 5, 10, 20)
+MAX_IMAGE_SIZE = 2048
+
+
+class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
+    """Checks actions, drives a rig at 20 Hz and gathers the observations that were asked for.
+
+    Args:
+        stiffness, rotational_stiffness, grip_force: The fixed settings of `control="delta"`.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": cmd.ACTION_HZ}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rig: Rig,
+        sensors: Sequence[str] = DEFAULT_SENSORS,
+        control: str = "delta",
+        image_size: int = 96,
+        camera_hz: int = 5,
+        stiffness: float = cmd.DEFAULT_STIFFNESS,
+        rotational_stiffness: float = cmd.DEFAULT_ROTATIONAL_STIFFNESS,
+        grip_force: float = cmd.DEFAULT_GRIP_FORCE,
+        render_mode: str | None = None,
+    ) -> None:
+        self.sensors = (sensors,) if isinstance(sensors, str) else tuple(dict.fromkeys(sensors))
+        for name in self.sensors or ("",):
+            check_choice("sensor", name, SENSORS)
+        check_choice("control", control, actions.ENTRIES)
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, self.metadata["render_modes"])
+        if camera_hz not in CAMERA_RATES:
+            raise InputError(f"camera_hz is {camera_hz!r}. Valid choices: {', '.join(map(str, CAMERA_RATES))}.")
+        if not isinstance(image_size, int | np.integer) or not 1 <= image_size <= MAX_IMAGE_SIZE:
+            raise InputError(f"image_size is {image_size!r}; it must be a whole number from 1 to {MAX_IMAGE_SIZE}.")
+        for name, index, value in (
+            ("stiffness", cmd.STIFF, stiffness),
+            ("rotational_stiffness", cmd.ROTATIONAL, rotational_stiffness),
+            ("grip_force", cmd.GRIP_FORCE, grip_force),
+        ):
+            if not 0 < value <= actions.TARGET_HIGH[index]:
+                raise InputError(f"{name} is {value}; it must be above 0 and at most {actions.TARGET_HIGH[index]:g}.")
+
+        self.rig, self.control, self.image_size, self.render_mode = rig, control, int(image_size), render_mode
+        self.steps_per_frame = int(cmd.ACTION_HZ // camera_hz)
+        self.action_space = actions.action_space(control)
+        self.observation_space = gymnasium.spaces.Dict(
+            {name: sensor_space(name, image_size, rig.state_size) for name in self.sensors}
+        )
+        self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
+        self._steps = 0
+        self._over = True
+        self._frames: Observation = {}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
+        super().reset(seed=seed)
+        self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
+        self.rig.command[[cmd.GRIP_FORCE, cmd.SOFT, cmd.STIFF, cmd.ROTATIONAL]] = self._settings
+        self._steps, self._over = 0, False
+        return self._observe(), self._info(Verdict(), "")
+
+    def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict]:
+        if self._over:
+            raise gymnasium.error.ResetNeeded("The episode is over or has not begun: call reset() first.")
+        rig = self.rig
+        verdict = rig.step(actions.to_command(action, self.control, rig.command, rig.proprio))
+        self._steps += 1
+        terminated = verdict.score == 1.0 or verdict.failure != ""
+        truncated = not terminated and self._steps >= rig.max_steps
+        self._over = terminated or truncated
+        info = self._info(verdict, verdict.shortfall if truncated else verdict.failure)
+        return self._observe(), verdict.reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        """The external view, with shadows and anti-aliasing."""
+        return self.rig.render()
+
+    def get_state(self) -> dict[str, Any]:
+        """A snapshot from which `set_state` continues exactly, noise and later resets included."""
+        own = copy.deepcopy((self._steps, self._over, self._frames, self.np_random))
+        return {"rig": self.rig.get_state(), "env": own}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.rig.set_state(state["rig"])
+        self._steps, self._over, self._frames, self.np_random = copy.deepcopy(state["env"])
+
+    def _observe(self) -> Observation:
+        observation = {}
+        for name in self.sensors:
+            if name == "proprio":
+                observation[name] = self.rig.proprio.astype(np.float32)
+            elif name in CAMERAS:
+                if self._steps % self.steps_per_frame == 0:
+                    self._frames[name] = self.rig.frame(CAMERAS[name], self.image_size)
+                observation[name] = self._frames[name].copy()
+            elif name == "state":
+                observation[name] = self.rig.privileged_state().astype(np.float32)
+            else:
+                observation[name] = read_stream(name, self.rig.samples)
+        return observation
+
+    def _info(self, verdict: Verdict, failure: str) -> dict[str, Any]:
+        return {
+            "instruction": self.rig.instruction,
+            "score": verdict.score,
+            "is_success": verdict.score == 1.0,
+            "failure": failure,
+            "peak_force": self.rig.peak_force,
+        }

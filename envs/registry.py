@@ -1,0 +1,47 @@
+"""Task names, and how to make their envs and scripts. Importing this loads no simulator."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from wrenchbench.envs.errors import InputError, check_choice
+
+if TYPE_CHECKING:
+    from wrenchbench.envs.policy import Policy
+
+_MODULES = {
+    "WhiteboardWipe": "wipe",
+    "VaseWipe": "wipe",
+    "PegInsert": "peg",
+    "PegInsertDiverse": "peg",
+    "PickPlace": "pick_place",
+    "PickPlaceDiverse": "pick_place",
+}
+
+
+def tasks() -> list[str]:
+    """The tasks' names. Each is registered with Gymnasium as "wrenchbench/<name>-v0"."""
+    return list(_MODULES)
+
+
+def env_id(task: str) -> str:
+    check_choice("task", task, _MODULES)
+    return f"wrenchbench/{task}-v0"
+
+
+def task_class(task: str) -> Any:
+    check_choice("task", task, _MODULES)
+    return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{_MODULES[task]}:{task}")
+
+
+def register() -> None:
+    for task in _MODULES:
+        gymnasium.register(env_id(task), "wrenchbench.envs.sim.make:make_env", kwargs={"task": task}, disable_env_checker=True)
+
+
+def make_expert(env: gymnasium.Env) -> "Policy":
+    """The scripted expert for a simulated env, in either control mode. Reset it after the env."""
+    rig = getattr(env.unwrapped, "rig", None)
+    if not hasattr(rig, "task_class"):
+        raise InputError(f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, _MODULES))}.")
+    return rig.task_class.scripts["expert"]().for_env(env)  # type: ignore[union-attr]

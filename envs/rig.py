@@ -1,0 +1,44 @@
+"""The seam between the env and whatever moves: a simulation, or hardware."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+
+class Verdict(NamedTuple):
+    """How the episode stands after a step."""
+
+    score: float = 0.0
+    reward: float = 0.0
+    failure: str = ""  # a cause that ends the episode now
+    shortfall: str = ""  # the cause to give if time runs out now
+
+
+class Rig(Protocol):
+    max_steps: int
+    state_size: int
+    instruction: str
+    proprio: np.ndarray  # (16,), float64
+    samples: np.ndarray  # (SAMPLES, CHANNELS), the last step's measurements
+    command: np.ndarray  # (23,), the last command; after a reset, one that holds still and keeps the grasp
+    peak_force: float  # N, the greatest net force of the episode
+
+    def reset(self, seed: int) -> None:
+        """Starts an episode, at rest and with the sensors tared."""
+
+    def step(self, command: np.ndarray) -> Verdict:
+        """Runs the controllers on `command` for 50 ms."""
+
+    def frame(self, camera: str, size: int) -> np.ndarray:
+        """A new (size, size, 3) image from the "wrist" or the "external" camera."""
+
+    def render(self) -> np.ndarray:
+        """A picture for people."""
+
+    def privileged_state(self) -> np.ndarray:
+        """The task's true state, (state_size,)."""
+
+    def get_state(self) -> Any:
+        """A snapshot that `set_state` resumes from exactly."""
+
+    def set_state(self, state: Any) -> None: ...

@@ -1,0 +1,94 @@
+"""What every rig can observe, and the imperfections of the 120 Hz streams."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+from gymnasium import spaces
+
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.envs.errors import InputError
+
+SAMPLE_HZ = 120
+SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
+# The channels of one sample.
+LEFT, RIGHT, WRIST, ANGLE, VELOCITY, TORQUE, CHANNELS = 0, 6, 12, 18, 24, 30, 36
+
+SHAPES = {"proprio": (16,), "wrist_wrench": (SAMPLES, 6), "finger_wrench": (2, SAMPLES, 6), "joint_state": (SAMPLES, 3, 6)}
+CAMERAS = {"wrist_rgb": "wrist", "external_rgb": "external"}
+SENSORS = (*SHAPES, *CAMERAS, "state")
+DEFAULT_SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "wrist_rgb")
+MAX_DELAY = 10 * SAMPLE_HZ
+
+
+def sensor_space(name: str, image_size: int, state_size: int) -> spaces.Box:
+    if name in CAMERAS:
+        return spaces.Box(0, 255, (image_size, image_size, 3), np.uint8)
+    return spaces.Box(-np.inf, np.inf, SHAPES.get(name, (state_size,)), np.float32)
+
+
+def read_stream(name: str, samples: np.ndarray) -> np.ndarray:
+    """One 120 Hz sensor's observation, copied out of a step's samples (SAMPLES, CHANNELS)."""
+    if name == "wrist_wrench":
+        return samples[:, WRIST:ANGLE].copy()
+    if name == "finger_wrench":
+        return samples[:, LEFT:WRIST].reshape(SAMPLES, 2, 6).swapaxes(0, 1).copy()
+    return samples[:, ANGLE:].reshape(SAMPLES, 3, 6).copy()
+
+
+@dataclass(frozen=True)
+class SensorModel:
+    """Noise is the deviation of a sample, drift that of the bias after one second, and range where a channel clips."""
+
+    force_noise: float = 0.1  # N
+    torque_noise: float = 0.003  # N·m
+    force_drift: float = 0.02
+    torque_drift: float = 0.0005
+    force_range: float = 50.0
+    torque_range: float = 10.0
+    angle_noise: float = 2e-5  # rad
+    velocity_noise: float = 1e-3  # rad/s
+    joint_torque_noise: float = 0.05  # N·m
+    delay: int = 1  # samples at 120 Hz
+
+    def __post_init__(self) -> None:
+        if not all(value >= 0 for value in astuple(self)):
+            raise InputError(f"Sensor settings must be zero or more: {self}")
+        if not isinstance(self.delay, int) or self.delay > MAX_DELAY:
+            raise InputError(f"delay is a whole number of 120 Hz samples up to {MAX_DELAY}, and {self.delay} is not.")
+
+    def table(self) -> np.ndarray:
+        """Each channel's noise, drift in one step, and range: (3, CHANNELS)."""
+        wrench = np.array(
+            [
+                (self.force_noise, self.torque_noise),
+                np.array((self.force_drift, self.torque_drift)) / np.sqrt(ACTION_HZ),
+                (self.force_range, self.torque_range),
+            ]
+        )
+        joints = [(self.angle_noise, self.velocity_noise, self.joint_torque_noise), (0.0,) * 3, (np.inf,) * 3]
+        return np.hstack((np.tile(wrench.repeat(3, axis=1), 3), np.repeat(joints, 6, axis=1)))
+
+
+NOISELESS = SensorModel(0.0, 0.0, 0.0, 0.0, angle_noise=0.0, velocity_noise=0.0, joint_torque_noise=0.0)
+
+
+@compiled
+def measure(true: np.ndarray, queue: np.ndarray, bias: np.ndarray, table: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """What the sensors report of a step's `true` samples.
+
+    Args:
+        queue: (delay + SAMPLES, CHANNELS), the samples in flight; advanced in place.
+        bias: (CHANNELS,), the drift since the tare; advanced in place.
+        normal: (SAMPLES + 1, CHANNELS) standard normal draws.
+    """
+    delay = len(queue) - SAMPLES
+    measured = np.empty((SAMPLES, CHANNELS), np.float32)
+    for i in range(len(queue)):
+        for c in range(CHANNELS):
+            queue[i, c] = queue[i + SAMPLES, c] if i < delay else true[i - delay, c]
+    for c in range(CHANNELS):
+        bias[c] += table[1, c] * normal[SAMPLES, c]
+        for i in range(SAMPLES):
+            measured[i, c] = min(max(queue[i, c] + bias[c] + table[0, c] * normal[i, c], -table[2, c]), table[2, c])
+    return measured

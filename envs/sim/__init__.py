@@ -1,0 +1,1 @@
+"""The simulated rig: stepping, sensing and cameras."""

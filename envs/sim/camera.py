@@ -1,0 +1,69 @@
+"""Cameras that need no OpenGL."""
+
+import math
+
+import mujoco
+import numpy as np
+
+from wrenchbench.controllers.frames import rotation_from_6d
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.sim import raycast, shading
+from wrenchbench.envs.sim.world import World
+
+PORTRAIT_SHAPE = (360, 480)
+SHADOW_MAP_SIZE = 768
+SHADOW_FOVY = 36.0
+
+
+class Cameras:
+    """Draws a world through its MJCF cameras. Make a new one after changing the model's colours or sizes."""
+
+    def __init__(self, world: World) -> None:
+        model = world.model
+        self._world = world
+        material = model.geom_matid
+        rgba = np.where(material[:, None] >= 0, model.mat_rgba[material], model.geom_rgba)
+        self._geoms = np.flatnonzero((model.geom_group < 3) & (rgba[:, 3] > 0))
+        if not np.isin(model.geom_type[self._geoms], raycast.DRAWABLE).all():
+            raise InputError("Cameras draw only planes, spheres, capsules, ellipsoids, cylinders and boxes.")
+        planes = model.geom_type[:, None] == raycast.PLANE
+        halves = np.where(planes, model.geom_size * (1, 1, 0), model.geom_aabb[:, 3:])
+        self._shapes = (model.geom_type, halves, world.geom_position, world.geom_rotation)
+
+        texture = np.where(material >= 0, model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB], -1)
+        size = np.column_stack((model.tex_width[texture], model.tex_height[texture]))
+        density = size * model.mat_texrepeat[material] / (2 * halves[:, :2])
+        textures = np.column_stack((np.where(texture >= 0, model.tex_adr[texture], -1), size, density))
+        self._surfaces = (-model.light_dir[0], rgba.astype(float), textures, world.texels)
+
+    def depth(self, camera: str, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's depth along the optical axis, and its geom or -1."""
+        return raycast.cast(self._geoms, *self._shapes, *self._lens(camera, height), height, width)
+
+    def snapshot(self, camera: str, height: int, width: int) -> np.ndarray:
+        """What a policy sees: one ray a pixel, and no shadows."""
+        depth, seen = self.depth(camera, height, width)
+        sunlit = np.ones((height, width), np.float32)
+        return shading.shade(depth, seen, sunlit, *self._shapes, *self._lens(camera, height), *self._surfaces)
+
+    def portrait(self, camera: str) -> np.ndarray:
+        """What a person sees: four rays a pixel, and shadows from a depth image taken at the light."""
+        model = self._world.model
+        height, width = (2 * side for side in PORTRAIT_SHAPE)
+        lens = self._lens(camera, height)
+        depth, seen = self.depth(camera, height, width)
+        # The first column of this rotation points at the light, and a camera wants that as its last.
+        axes = np.roll(rotation_from_6d(np.append(-model.light_dir[0], (1.0, 0.0, 0.0))), -1, axis=1).flatten()
+        light = (model.light_pos[0], axes, _focal(SHADOW_FOVY, SHADOW_MAP_SIZE))
+        light_depth, _ = raycast.cast(self._geoms, *self._shapes, *light, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE)
+        sunlit = shading.sunlit_share(depth, *lens, light_depth, *light)
+        return shading.halve(shading.shade(depth, seen, sunlit, *self._shapes, *lens, *self._surfaces))
+
+    def _lens(self, camera: str, height: int) -> tuple[np.ndarray, np.ndarray, float]:
+        model, data = self._world.model, self._world.data
+        index = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_CAMERA, camera)
+        return data.cam_xpos[index], data.cam_xmat[index], _focal(model.cam_fovy[index], height)
+
+
+def _focal(fovy_degrees: float, height: int) -> float:
+    return height / 2 / math.tan(math.radians(fovy_degrees) / 2)

@@ -1,0 +1,147 @@
+"""The simulated rig."""
+
+import copy
+import zlib
+from functools import lru_cache
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from wrenchbench.controllers import admittance, gripper
+from wrenchbench.controllers.command import target_action
+from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.rig import Verdict
+from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLE_HZ, SAMPLES, SensorModel, measure
+from wrenchbench.envs.sim import native, stepping
+from wrenchbench.envs.sim.camera import Cameras
+from wrenchbench.envs.sim.task import Task
+from wrenchbench.envs.sim.world import World
+
+SPLITS = ("train", "validation", "test")
+PHYSICS_HZ = 480
+SETTLING_STEPS = 4
+CACHED_SCENES = 16
+STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.DIVERGED: "diverged"}
+_EPISODE_FIELDS = (
+    *("task", "command", "proprio", "samples", "peak_force"),
+    *("_rng", "_controller", "_queue", "_bias", "_start_rotation"),
+)
+
+
+class SimRig:
+    """Runs one task in MuJoCo. An episode depends only on the task, the split and the seed."""
+
+    task: Task
+    world: World
+
+    def __init__(
+        self, task: type[Task], split: str = "train", noise: bool | SensorModel = True, physics_hz: int = PHYSICS_HZ
+    ) -> None:
+        check_choice("split", split, SPLITS)
+        if physics_hz not in range(3 * SAMPLE_HZ, 100 * SAMPLE_HZ, SAMPLE_HZ):
+            raise InputError(f"physics_hz is {physics_hz!r}; it must be a multiple of 120 from 360 to 11880.")
+        if not isinstance(noise, bool | SensorModel):
+            raise InputError(f"noise is {noise!r}. Valid choices: True, False, or a wrenchbench.SensorModel.")
+        native.keep_log_off_disk()
+        self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
+        self.max_steps, self.state_size = task.max_steps, task.state_size
+        self.sensor_model = noise if isinstance(noise, SensorModel) else SensorModel() if noise else NOISELESS
+        self.mj_step = native.MJ_STEP
+        self.true_samples = np.zeros((SAMPLES, CHANNELS))
+        self._noise_table = self.sensor_model.table()
+        self._normal = np.empty((SAMPLES + 1, CHANNELS))
+        self._compile = lru_cache(CACHED_SCENES)(World)
+
+    @property
+    def instruction(self) -> str:
+        return self.task.instruction
+
+    def reset(self, seed: int) -> None:
+        name = zlib.crc32(self.task_class.__name__.encode())
+        self._rng = np.random.default_rng((name, SPLITS.index(self.split), seed))
+        self.task = self.task_class(self._rng, held_out=self.split != "train")
+        world = self._load_scene()
+        mujoco.mj_resetData(world.model, world.data)
+        self.task.arrange(world)
+        world.data.ctrl[:6] = world.qpos[:6]
+        mujoco.mj_forward(world.model, world.data)
+
+        # Settle with the arm held still, then give the controller its usual stiffness.
+        width = world.qpos[6:8].sum() - gripper.SQUEEZE * self.task.starts_holding
+        pose = (world.tcp_position, world.tcp_rotation, max(width, 0.0))
+        self._controller = admittance.state_at_rest(world.qpos[:6])
+        self.command = target_action(*pose, stiffness=1e4, rotational_stiffness=50.0)
+        for _ in range(SETTLING_STEPS):
+            self._advance(self.command)
+        self.command = target_action(*pose)
+
+        self.peak_force = 0.0
+        self.proprio = np.empty(16)
+        self._start_rotation = world.tcp_rotation.flatten()
+        self._bias = np.zeros(CHANNELS)
+        self._queue = np.tile(self.true_samples[-1], (self.sensor_model.delay + SAMPLES, 1))
+        self._sense()
+
+    def step(self, command: np.ndarray) -> Verdict:
+        status, peak = self._advance(command)
+        if peak > self.peak_force:
+            self.peak_force = peak
+        if status != stepping.DIVERGED:  # otherwise the last good observation stands
+            self._sense()
+        if status != stepping.RUNNING:
+            return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
+        return self.task.judge(self.world)
+
+    def frame(self, camera: str, size: int) -> np.ndarray:
+        return self.cameras.snapshot(camera, size, size)
+
+    def render(self) -> np.ndarray:
+        return self.cameras.portrait("external")
+
+    def privileged_state(self) -> np.ndarray:
+        return np.nan_to_num(self.task.state(self.world))
+
+    def get_state(self) -> dict[str, Any]:
+        episode = copy.deepcopy({name: getattr(self, name) for name in _EPISODE_FIELDS})
+        return {"setup": self._setup(), "episode": episode, "data": copy.copy(self.world.data)}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        if state["setup"] != self._setup():
+            raise InputError(f"This state is of {state['setup']}, and this env runs {self._setup()}.")
+        vars(self).update(copy.deepcopy(state["episode"]))
+        world = self._load_scene()
+        mujoco.mj_copyData(world.data, world.model, state["data"])
+
+    def __reduce__(self) -> tuple:
+        # A plain copy would keep the addresses of this rig's MuJoCo data, and step that.
+        arguments = (self.task_class, self.split, self.sensor_model, self.physics_hz)
+        return SimRig, arguments, self.get_state() if hasattr(self, "task") else None
+
+    __setstate__ = set_state
+
+    def _setup(self) -> str:
+        return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.sensor_model.delay}"
+
+    def _load_scene(self) -> World:
+        self.world = world = self._compile(self.task.mjcf, self.physics_hz)
+        self.task.paint(world)
+        self.cameras = Cameras(world)
+        data = world.data
+        self._tcp_rotation = world.tcp_rotation.reshape(9)
+        self._physics = (
+            *(world.model._address, data._address, self.physics_hz // SAMPLE_HZ),
+            *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, data.qfrc_actuator, data.cfrc_ext),
+            *(data.subtree_com[stepping.ARM_ROOT], world.tcp_position, self._tcp_rotation, data.warning.number),
+        )
+        return world
+
+    def _advance(self, command: np.ndarray) -> tuple[int, float]:
+        previous, self.command = self.command, command
+        return stepping.advance(self.mj_step, *self._physics, self._controller, previous, command, self.true_samples)
+
+    def _sense(self) -> None:
+        world = self.world
+        stepping.read_proprio(world.tcp_position, self._tcp_rotation, world.qpos, self._start_rotation, self.proprio)
+        self._rng.standard_normal(out=self._normal)
+        self.samples = measure(self.true_samples, self._queue, self._bias, self._noise_table, self._normal)

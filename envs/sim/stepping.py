@@ -1,0 +1,111 @@
+"""The compiled loop: one 50 ms step of control, physics and sensing."""
+
+import math
+
+import numpy as np
+
+from wrenchbench.controllers import admittance
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import add, apply_transposed, cross, mat_of, norm, put_vec, sub, vec_at
+from wrenchbench.controllers.gripper import finger_force
+from wrenchbench.controllers.safety import over_limit
+from wrenchbench.envs.sensors import ANGLE, CHANNELS, LEFT, RIGHT, SAMPLE_HZ, SAMPLES, TORQUE, VELOCITY, WRIST
+from wrenchbench.envs.sim.native import call
+
+# Indices into every scene, which begins with rig.xml.
+ARM_ROOT, HAND, LEFT_FINGER, RIGHT_FINGER, TCP_SITE = 1, 6, 7, 8, 0
+SERVO_LEAD = 0.01  # s, the servos' kv / kp: commanding this far ahead feeds the joint speed forward
+JOINT_FRICTION = (2.0, 2.0, 2.0, 0.5, 0.5, 0.5)  # N·m
+STICTION_SPEED = 0.02  # rad/s, below which friction fades to zero
+
+RUNNING, STOPPED, DIVERGED = 0, 1, 2
+
+
+@compiled
+def read_wrenches(
+    external: np.ndarray, centre: np.ndarray, position: np.ndarray, rotation: np.ndarray, out: np.ndarray
+) -> None:
+    """The world's wrench on each finger and on the whole hand, in tool axes about the TCP.
+
+    `external` is cfrc_ext, which holds contact and applied loads about `centre`, and no weight or inertia.
+    """
+    tool, lever = mat_of(rotation), sub(centre, position)
+    for body, start in ((LEFT_FINGER, LEFT), (RIGHT_FINGER, RIGHT), (HAND, WRIST)):
+        force = vec_at(external[body], 3)
+        put_vec(out, start, apply_transposed(tool, force))
+        put_vec(out, start + 3, apply_transposed(tool, add(vec_at(external[body], 0), cross(lever, force))))
+    for i in range(6):
+        out[WRIST + i] += out[LEFT + i] + out[RIGHT + i]
+
+
+@compiled
+def read_proprio(
+    position: np.ndarray, rotation: np.ndarray, qpos: np.ndarray, start: np.ndarray, out: np.ndarray
+) -> None:
+    """`start` is the rotation at the episode's start, as nine values."""
+    tool = mat_of(rotation)
+    put_vec(out, cmd.POSITION, vec_at(position, 0))
+    out[cmd.WIDTH] = qpos[6] + qpos[7]
+    for column in range(2):
+        put_vec(out, cmd.ROTATION + 3 * column, tool[column])
+        put_vec(out, cmd.WIDTH + 1 + 3 * column, apply_transposed(mat_of(start), tool[column]))
+
+
+@compiled
+def advance(
+    mj_step: int,
+    model: int,
+    data: int,
+    ticks_per_sample: int,
+    qpos: np.ndarray,
+    qvel: np.ndarray,
+    ctrl: np.ndarray,
+    applied: np.ndarray,
+    bias: np.ndarray,
+    servo_torque: np.ndarray,
+    external: np.ndarray,
+    centre: np.ndarray,
+    position: np.ndarray,
+    rotation: np.ndarray,
+    warnings: np.ndarray,
+    controller: np.ndarray,
+    previous: np.ndarray,
+    command: np.ndarray,
+    samples: np.ndarray,
+) -> tuple[int, float]:
+    """Fills `samples` with the true means over each 1/120 s. Returns the status and the peak net force."""
+    dt = 1.0 / (SAMPLE_HZ * ticks_per_sample)
+    status, peak = RUNNING, 0.0
+    now = np.empty(CHANNELS)
+    net, joints, speeds = now[WRIST:ANGLE], controller[admittance.JOINTS], controller[admittance.JOINT_SPEEDS]
+    read_wrenches(external, centre, position, rotation, now)
+    samples[:] = 0.0
+    for sample in range(SAMPLES):
+        for tick in range(ticks_per_sample):
+            if status == RUNNING:
+                phase = (sample + (tick + 1) / ticks_per_sample) / SAMPLES
+                admittance.control(controller, previous, command, phase, net, dt)
+            for j in range(6):
+                ctrl[j] = joints[j] + SERVO_LEAD * speeds[j]
+                now[TORQUE + j] = bias[j]  # the arm's own controller carries gravity and Coriolis loads
+                applied[j] = bias[j] - JOINT_FRICTION[j] * qvel[j] / math.sqrt(qvel[j] ** 2 + STICTION_SPEED**2)
+            drive = finger_force(command[cmd.WIDTH], qpos[6] + qpos[7], command[cmd.GRIP_FORCE])
+            applied[6], applied[7] = bias[6] + drive, bias[7] + drive
+
+            call(mj_step, model, data)
+
+            for count in warnings:
+                if count:
+                    return DIVERGED, peak
+            read_wrenches(external, centre, position, rotation, now)
+            for j in range(6):
+                now[ANGLE + j], now[VELOCITY + j] = qpos[j], qvel[j]
+                now[TORQUE + j] += servo_torque[j]
+            for c in range(CHANNELS):
+                samples[sample, c] += now[c] / ticks_per_sample
+        peak = max(peak, norm(vec_at(samples[sample], WRIST)))
+        if over_limit(samples[sample, WRIST:ANGLE]):
+            status = STOPPED
+            speeds[:] = 0.0
+    return status, peak

@@ -1,0 +1,49 @@
+"""What a simulated task must give."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wrenchbench.envs.rig import Verdict
+from wrenchbench.envs.sim.world import World
+
+
+class Task(ABC):
+    """One episode of a task: the constructor draws it, and the methods build and judge it.
+
+    An instance holds only plain data, so that it can be copied, and it never steps physics.
+    """
+
+    max_steps: ClassVar[int]
+    state_size: ClassVar[int]
+    scripts: ClassVar[dict[str, Any]]  # policy classes by name: "expert", and "blind" for the force ladder
+
+    instruction: str
+    mjcf: str  # sections to add to the rig; episodes with the same text share a compiled model
+    starts_holding: bool
+    _potential: float | None = None
+
+    @abstractmethod
+    def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
+        """Draws an episode. `held_out` adds the variations that demonstrations never show."""
+
+    @abstractmethod
+    def arrange(self, world: World) -> None:
+        """Places the hand, the fixtures and the objects."""
+
+    def paint(self, world: World) -> None:  # noqa: B027
+        """Sets the colours and textures that vary between episodes, as they are now."""
+
+    @abstractmethod
+    def judge(self, world: World) -> Verdict:
+        """Called after every step."""
+
+    @abstractmethod
+    def state(self, world: World) -> np.ndarray:
+        """The privileged observation, (state_size,)."""
+
+    def progress(self, potential: float) -> float:
+        """A dense reward: the rise in `potential` since the last call, so that going round in circles earns nothing."""
+        before, self._potential = self._potential, potential
+        return 0.0 if before is None else potential - before

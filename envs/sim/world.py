@@ -1,0 +1,77 @@
+"""A compiled scene, as tasks and experts see it."""
+
+from functools import cache
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wrenchbench.assets import ASSETS
+from wrenchbench.controllers.arm import inverse_kinematics
+from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.envs.sim.stepping import TCP_SITE
+
+# The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
+DOWN = np.array([[0.0, -1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
+UPRIGHT = np.eye(3)
+OPEN_WIDTH = 0.075
+PAD_INDENTATION = 0.001  # about what the default grip force gives
+
+
+def yawed(angle: float) -> np.ndarray:
+    return rotation_matrix(np.array([0.0, 0.0, angle]))
+
+
+class World:
+    """The rig with a task's MJCF sections added. They may include any file under assets/."""
+
+    def __init__(self, mjcf: str, physics_hz: int) -> None:
+        self.model = mujoco.MjModel.from_xml_string(f'<mujoco><include file="rig.xml"/>{mjcf}</mujoco>', _asset_files())
+        self.model.opt.timestep = 1 / physics_hz
+        self.data = mujoco.MjData(self.model)
+        self.texture("wood")[:] = _wood()
+        # Live views, looked up once because the binding makes a new array at every access.
+        self.qpos, self.qvel, self.loads = self.data.qpos, self.data.qvel, self.data.cfrc_ext
+        self.body_position, self.body_rotation = self.data.xpos, self.data.xmat
+        self.geom_position, self.geom_rotation = self.data.geom_xpos, self.data.geom_xmat
+        self.texels, self.readings = self.model.tex_data, self.data.sensordata
+        self.tcp_position = self.data.site_xpos[TCP_SITE]
+        self.tcp_rotation = self.data.site_xmat[TCP_SITE].reshape(3, 3)
+
+    def texture(self, name: str) -> np.ndarray:
+        """A writable (height, width, 3) view. Rows run along a geom's y axis and columns along its x axis."""
+        texture = self.model.texture(name)
+        start, height, width = texture.adr[0], texture.height[0], texture.width[0]
+        return self.model.tex_data[start : start + height * width * 3].reshape(height, width, 3)
+
+    def colour(self, material: str, rgb: ArrayLike) -> None:
+        self.model.material(material).rgba[:3] = rgb
+
+    def place(self, name: str, position: ArrayLike, rotation: np.ndarray = UPRIGHT) -> None:
+        """Sets the start pose of a free body or of a mocap fixture."""
+        body = self.model.body(name)
+        quaternion = np.empty(4)
+        mujoco.mju_mat2Quat(quaternion, rotation.ravel())
+        if (mocap := body.mocapid[0]) >= 0:
+            self.data.mocap_pos[mocap], self.data.mocap_quat[mocap] = position, quaternion
+        else:
+            start = self.model.jnt_qposadr[body.jntadr[0]]
+            self.qpos[start : start + 7] = np.concatenate((position, quaternion))
+
+    def place_hand(self, position: np.ndarray, rotation: np.ndarray, holding: float | None = None) -> None:
+        """Sets the start pose of the TCP. The fingers are open, or closed on something `holding` metres wide."""
+        self.qpos[:6] = inverse_kinematics(position, rotation)
+        self.qpos[6:8] = OPEN_WIDTH / 2 if holding is None else holding / 2 - PAD_INDENTATION
+
+
+@cache
+def _asset_files() -> dict[str, bytes]:
+    return {path.relative_to(ASSETS).as_posix(): path.read_bytes() for path in ASSETS.rglob("*.xml")}
+
+
+@cache
+def _wood() -> np.ndarray:
+    """A grain that tiles."""
+    y, x = np.mgrid[:128, :128] * (2 * np.pi / 128)
+    grain = np.sin(7 * x + 1.2 * np.sin(y) + 2 * np.sin(2 * x)) + 0.6 * np.sin(23 * x + 2.5 * np.sin(y + x))
+    return ((1 + 0.035 * grain[..., None]) * (190, 158, 120)).astype(np.uint8)

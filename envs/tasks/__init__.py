@@ -1,0 +1,1 @@
+"""Task families, each with its scene, score and scripted policies."""

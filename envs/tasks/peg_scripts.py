@@ -1,0 +1,101 @@
+"""Scripted inserters: the expert, and the blind one of the force ladder."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
+from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.envs.tasks.script import Blind, Script, towards
+
+ADVANCE = 0.001  # m in a step, with nothing in the way
+STALL_FORCE = 5.0  # N, at which the expert stops advancing; above it, it backs off
+FELT_FORCE = 1.5  # N, below which the bore's tilt cannot be told
+YIELD = 0.00012  # m in a step for each newton from the side
+TURN_RATE = 0.012  # rad in a step
+HOVER = 0.005
+
+
+class Inserter(Script):
+    def approach(self, tip: np.ndarray, opening: np.ndarray, advance: float) -> np.ndarray:
+        """Centres the tip over the opening and lowers it, at `advance` for the last few millimetres."""
+        offset = opening - tip
+        aside = math.hypot(offset[0], offset[1])
+        descent = np.clip(-0.25 * (offset[2] + HOVER + min(aside, 0.02)), -0.002, 0.005)
+        if aside < 0.0025:
+            descent = max(descent, advance)
+        shift = np.append(towards(offset[:2], 0.005), -descent)
+        return self.move(shift, self.turn_to(self.task.heading @ DOWN, 0.015), tip)
+
+
+class PegExpert(Inserter):
+    """Goes in straight, slows as force rises and yields sideways. It turns to the bore only while it feels it."""
+
+    kick_chance = 0.05
+
+    def begin(self) -> None:
+        self.height = 0.1
+
+    def plan(self) -> np.ndarray:
+        task, tool = self.task, self.world.tcp_rotation
+        tip, force = task.tip(self.world), self.force()
+        self.height = tip[2] - task.mouth[2] - task.collar
+        if self.height > -0.001:
+            return self.approach(tip, task.mouth + (0.0, 0.0, task.collar), ADVANCE)
+        strength, axis = np.linalg.norm(force), tool[:, 2]
+        felt = np.clip((strength - FELT_FORCE) / 1.5, 0.0, 1.0)
+        shift = ADVANCE * np.clip(1 - strength / STALL_FORCE, -1.0, 1.0) * axis
+        shift += towards(force - (force @ axis) * axis, 0.001, YIELD)
+        astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2])
+        shift += felt * towards(astray, 0.0003, 0.2)
+        peg = self.world.body_rotation[task.peg].reshape(3, 3)
+        error = rotation_vector(task.axes @ DOWN @ peg.T)
+        hinge = task.heading[:, 1]  # the bore tilts about this, and the block shows every other angle
+        tilt = error @ hinge
+        turn = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE) * hinge + towards(error - tilt * hinge, 0.005, 0.15)
+        return self.move(shift, turn, tip)
+
+    def kick_size(self) -> np.ndarray:
+        if self.height > -0.001:
+            return np.array([1.0, 1.0, 0.3, 3.0, 5.0, 3.0]) * np.clip(0.1 * self.height, 0.0006, 0.002)
+        return np.array([0.0002, 0.0002, 0.0003, 0.001, 0.008, 0.001])
+
+
+class BlindInserter(Inserter, Blind):
+    """Feeds the peg down while it swings about a pivot, circles and pecks."""
+
+    ranges: ClassVar = {
+        "speed": (0.003, 0.03),
+        "swing": (0.0, 0.35),
+        "swing_hz": (0.1, 3.0),
+        "pivot": (-0.01, 0.04),
+        "circle": (0.0, 0.005),
+        "circle_hz": (0.3, 4.0),
+        "peck": (0.0, 1.5),
+        "peck_hz": (0.3, 4.0),
+    }
+
+    def begin(self) -> None:
+        self.mouth = self.task.mouth + self.rng.normal(0.0, self.LATERAL_ERROR, 3)
+
+    def push(self) -> float:
+        lull = 0.5 - 0.5 * math.cos(2 * math.pi * self.settings["peck_hz"] * self.contact_steps / ACTION_HZ)
+        return super().push() * (1 - self.settings["peck"] * lull)
+
+    def plan(self) -> np.ndarray:
+        task, settings = self.task, self.settings
+        tip, opening = task.tip(self.world), self.mouth + (0.0, 0.0, task.collar)
+        if not self.contact_steps and tip[2] > opening[2] + 0.001:
+            return self.approach(tip, opening, ADVANCE)
+        self.contact_steps += 1
+        time = self.contact_steps / ACTION_HZ
+        ease = min(max(time - 0.5, 0.0), 1.0)
+        swing = ease * settings["swing"] * math.sin(2 * math.pi * settings["swing_hz"] * time)
+        axes = task.heading @ rotation_matrix(np.array([0.0, swing, 0.0]))
+        height = max(task.collar - settings["speed"] * time, -task.depth - 0.005)
+        phase = 2 * math.pi * settings["circle_hz"] * time
+        circle = ease * settings["circle"] * np.array([math.cos(phase), math.sin(phase), 0.0])
+        pivot = self.mouth - (0.0, 0.0, settings["pivot"])
+        return self.track(pivot + (settings["pivot"] + height + task.length) * axes[:, 2] + circle, axes @ DOWN)

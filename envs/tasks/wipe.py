@@ -1,0 +1,153 @@
+"""Erase a drawing from a whiteboard or from a vase."""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.envs.rig import Verdict
+from wrenchbench.envs.sim.task import Task
+from wrenchbench.envs.sim.world import DOWN, World, yawed
+from wrenchbench.envs.tasks import ink
+from wrenchbench.envs.tasks.wipe_scripts import BlindWiper, WipeExpert
+
+HANDLE_WIDTH = 0.024
+FELT_DEPTH = 0.035  # from the middle of the handle, where the TCP holds it, to the felt's face
+FULL_CREDIT, HALF_CREDIT = 0.9, 0.5
+NORMAL_ERASER, LARGE_ERASER = (0.02, 0.026), (0.027, 0.036)  # half sizes
+
+
+class Wipe(Task):
+    max_steps = 200
+    state_size = 13
+    scripts: ClassVar = {"expert": WipeExpert, "blind": BlindWiper}
+    curved: ClassVar[bool]
+
+    # Each variant draws these.
+    drawing: ink.Drawing
+    position: np.ndarray
+    rotation: np.ndarray
+    hand_start: np.ndarray
+    eraser_start: tuple[np.ndarray, np.ndarray]
+
+    def _compose(self, scene: str, eraser: tuple[float, float]) -> None:
+        x, y = eraser
+        self.felt_half = np.array([x, y, 0.004])
+        self.removed = 0.0
+        self.mjcf = f"""
+          <include file="objects/{scene}.xml"/>
+          <asset>
+            <texture name="surface" type="2d" builtin="flat" width="{ink.TEXELS}" height="{ink.TEXELS}"/>
+            <material name="surface" texture="surface"/>
+          </asset>
+          <worldbody><body name="eraser" childclass="object"><freejoint/>
+            <geom type="box" size="{HANDLE_WIDTH / 2} .022 .019" pos="0 0 .002" mass=".04" rgba=".85 .7 .15 1"/>
+            <geom class="look" type="box" size="{x} {y} .003" pos="0 0 .024" rgba=".85 .7 .15 1"/>
+            <geom name="felt" type="box" size="{x} {y} .004" pos="0 0 {FELT_DEPTH - 0.004}" mass=".03" conaffinity="0"
+                  priority="1" friction=".3" solref=".02 1" solimp=".6 .97 .003" rgba=".15 .15 .18 1"/>
+          </body></worldbody>
+          <sensor><contact name="rub" geom1="felt" geom2="surface" reduce="netforce" data="force"/></sensor>"""
+
+    @abstractmethod
+    def height(self, xy: np.ndarray) -> np.ndarray:
+        """The surface's z above points (..., 2), in its own frame."""
+
+    @abstractmethod
+    def normal(self, point: np.ndarray) -> np.ndarray:
+        """The surface's outward normal nearest to a point, both in the base frame."""
+
+    def point(self, station: float) -> np.ndarray:
+        """The base-frame point on the drawing's centre line, `station` metres from its middle."""
+        xy = self.drawing.centre + station * self.drawing.along
+        return self.position + self.rotation @ np.append(xy, self.height(xy))
+
+    def face(self, world: World) -> np.ndarray:
+        """The middle of the felt's face."""
+        return world.geom_position[self.felt] + self.felt_half[2] * world.geom_rotation[self.felt, 2::3]
+
+    def arrange(self, world: World) -> None:
+        world.place("work", self.position, self.rotation)
+        world.place("eraser", *((self.hand_start, DOWN) if self.starts_holding else self.eraser_start))
+        world.place_hand(self.hand_start, DOWN, HANDLE_WIDTH if self.starts_holding else None)
+        self.felt, self.surface = world.model.geom("felt").id, world.model.geom("surface").id
+        self.eraser = world.model.body("eraser").id
+        self.texture = slice(start := world.model.texture("surface").adr[0], start + 3 * ink.TEXELS**2)
+        self.middle = tuple(self.point(0.0).tolist())
+        self.last_centre = self.hand_start.copy()
+
+    def paint(self, world: World) -> None:
+        texture = world.texture("surface")
+        texture[:] = 255
+        ink.draw(texture.reshape(-1, 3), self.drawing.texels, self.drawing.ink, self.drawing.colour)
+
+    def judge(self, world: World) -> Verdict:
+        drawing = self.drawing
+        removed = ink.rub(
+            *(drawing.marks, drawing.ink, self.last_centre, self.felt_half, world.geom_position, world.geom_rotation),
+            *(self.felt, self.surface, world.readings[-3:]),
+        )
+        if removed > self.removed:
+            ink.draw(world.texels[self.texture].reshape(-1, 3), drawing.texels, drawing.ink, drawing.colour)
+            self.removed = removed
+        eraser = self.last_centre.tolist()
+        reach = math.dist(eraser, world.tcp_position.tolist())
+        reward = self.progress(0.8 * removed / FULL_CREDIT - math.dist(eraser, self.middle) - reach)
+        score = 1.0 if removed > FULL_CREDIT else 0.5 if removed > HALF_CREDIT else 0.0
+        shortfall = "eraser_not_held" if reach > 2 * FELT_DEPTH else "marks_left" if removed else "no_pressure"
+        return Verdict(score, reward, "", shortfall)
+
+    def state(self, world: World) -> np.ndarray:
+        drawing, tcp = self.drawing, world.tcp_position
+        remaining = self.point(drawing.stations @ drawing.ink / max(drawing.ink.sum(), 1e-9))
+        return np.concatenate(
+            (self.face(world) - tcp, remaining - tcp, self.normal(remaining), drawing.along, (drawing.half_length, self.removed))
+        )
+
+
+class WhiteboardWipe(Wipe):
+    """One episode in three starts with the eraser on the table."""
+
+    instruction = "erase the drawing"
+    curved = False
+
+    def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
+        self._compose("whiteboard", NORMAL_ERASER)
+        self.position = rng.uniform((0.52, -0.02, 0.022), (0.55, 0.02, 0.042))
+        self.rotation = rotation_matrix(rng.uniform(-1, 1, 3) * (0.06, 0.06, 0.1))
+        colour = str(rng.choice(("black", "blue", "green", "red", "orange")))
+        self.drawing = ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
+        self.starts_holding = rng.random() < 2 / 3
+        self.eraser_start = rng.uniform((0.33, -0.06, FELT_DEPTH), (0.355, 0.06, FELT_DEPTH)), yawed(rng.uniform(-0.3, 0.3)) @ DOWN
+        middle = (0.5, 0.0, 0.16) if self.starts_holding else (0.36, 0.0, 0.15)
+        self.hand_start = middle + rng.uniform(-0.02, 0.02, 3)
+
+    def height(self, xy: np.ndarray) -> np.ndarray:
+        return np.full(xy.shape[:-1], 0.006)
+
+    def normal(self, point: np.ndarray) -> np.ndarray:
+        return self.rotation[:, 2]
+
+
+class VaseWipe(Wipe):
+    """Demonstrations have purple ink and the normal eraser. Held out: orange ink (4 in 15), a large eraser (3 in 15)."""
+
+    instruction = "erase the drawing on the vase"
+    curved = True
+    starts_holding = True
+    RADIUS = 0.09
+
+    def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
+        self._compose("vase", LARGE_ERASER if held_out and rng.random() < 3 / 15 else NORMAL_ERASER)
+        self.position = rng.uniform((0.49, -0.02, 0.092), (0.53, 0.02, 0.112))
+        self.rotation = yawed(rng.uniform(-0.1, 0.1))
+        colour = "orange" if held_out and rng.random() < 4 / 15 else "purple"
+        self.drawing = ink.Drawing(rng, colour, (self.RADIUS, self.RADIUS), 0.015, self.height)
+        self.hand_start = (0.49, 0.0, 0.3) + rng.uniform(-0.02, 0.02, 3)
+
+    def height(self, xy: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.maximum(self.RADIUS**2 - (xy**2).sum(axis=-1), 0.0))
+
+    def normal(self, point: np.ndarray) -> np.ndarray:
+        return (point - self.position) / np.linalg.norm(point - self.position)

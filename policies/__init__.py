@@ -1,0 +1,1 @@
+"""Learned policies, with one trainer, one sampler and one checkpoint format."""

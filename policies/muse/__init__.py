@@ -1,0 +1,1 @@
+"""MuSe: a video-action model that gains force sensing after pretraining."""

@@ -1,0 +1,31 @@
+"""A MuJoCo benchmark for robot policies that feel. Importing it registers the tasks with Gymnasium."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.registry import make_expert, register, tasks
+
+if TYPE_CHECKING:
+    from wrenchbench.benchmarks.evaluation import evaluate
+    from wrenchbench.controllers.command import target_action
+    from wrenchbench.envs.sensors import SensorModel
+    from wrenchbench.policies.loading import load_policy
+
+__all__ = ["InputError", "SensorModel", "evaluate", "load_policy", "make_expert", "target_action", "tasks"]
+
+_LAZY = {
+    "SensorModel": "envs.sensors",
+    "evaluate": "benchmarks.evaluation",
+    "load_policy": "policies.loading",
+    "target_action": "controllers.command",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'wrenchbench' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"wrenchbench.{_LAZY[name]}"), name)
+
+
+register()
