@@ -4,3 +4,7 @@ from pathlib import Path
 
 ASSETS = Path(__file__).parent
 CHECKPOINTS = ASSETS / "checkpoints"
+
+
+def shipped_checkpoints() -> list[str]:
+    return sorted(path.stem for path in CHECKPOINTS.glob("*.safetensors"))

@@ -1,7 +1,7 @@
 """The force ladder's search for the best blind script."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,29 +12,35 @@ from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes
 
 RUNGS = ("rigid", "compliant")
-# Rounds of the search: how many settings are tried, and on how many validation episodes each.
-EXPLORE, REFINE, CONFIRM = (160, 12), (60, 20), (8, 100)
-REFINEMENTS = 2
+# Each round: how many new settings are tried for each free parameter, how far they stray from the leaders, and how
+# many validation episodes each gets.
+ROUNDS = ((14, None, 10), (5, 0.15, 20), (5, 0.07, 20), (0, 0.0, 80))
+LEADERS = 6
 
 
-def search(task: str, rung: str, workers: int | None, rounds: tuple = (EXPLORE, REFINE, CONFIRM)) -> dict[str, float]:
-    """The best settings found: random ones, then variations on the leaders, then a larger trial of the best few."""
+def search(
+    task: str, rung: str, workers: int | None, rounds: Sequence[tuple[int, float | None, int]] = ROUNDS
+) -> dict[str, float]:
+    """The best settings found: random ones, then variations on the leaders, then a larger trial of the leaders."""
     script = task_class(task).scripts["blind"]
     ranges = script.ranges | (script.compliance_ranges if rung == "compliant" else {})
     rng = np.random.default_rng(0)
-    explore, refine, confirm = rounds
-
-    def ranked(points: np.ndarray, episodes: int) -> np.ndarray:
-        jobs = [partial(run_episodes, script(_settings(ranges, p)), task, "validation", range(episodes)) for p in points]
-        trials = tqdm(spread(jobs, workers), f"searching {rung} on {task}", len(jobs), leave=False, disable=None)
-        return points[np.argsort([-sum(record.score for record in records) for records in trials], kind="stable")]
-
-    points = ranked(rng.random((explore[0], len(ranges))), explore[1])
-    for refinement in range(REFINEMENTS):
-        leaders = points[: confirm[0]]
-        variations = rng.normal(rng.choice(leaders, refine[0]), 0.15 / (1 + refinement))
-        points = ranked(np.vstack((leaders, variations.clip(0.0, 1.0))), refine[1])
-    return _settings(ranges, ranked(points[: confirm[0]], confirm[1])[0])
+    leaders = np.empty((0, len(ranges)))
+    for tries, spread_of_tries, episodes in rounds:
+        count = tries * len(ranges)
+        fresh = (
+            rng.random((count, len(ranges)))
+            if spread_of_tries is None
+            else rng.normal(rng.choice(leaders, count), spread_of_tries)
+        )
+        points = np.vstack((leaders, fresh.clip(0.0, 1.0)))
+        jobs = [
+            partial(run_episodes, script(_settings(ranges, p)), task, "validation", range(episodes)) for p in points
+        ]
+        trials = tqdm(spread(jobs, workers), f"searching {rung} on {task}", len(jobs), leave=False, mininterval=2.0)
+        losses = [-sum(record.score for record in records) for records in trials]
+        leaders = points[np.argsort(losses, kind="stable")[:LEADERS]]
+    return _settings(ranges, leaders[0])
 
 
 def _settings(ranges: Mapping[str, tuple[float, float]], point: np.ndarray) -> dict[str, float]:

@@ -1,13 +1,15 @@
 """How fast the envs step on one core, beside bare `mj_step` on the very same motion."""
 
-import ctypes
-import statistics
+import json
+import subprocess
+import sys
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gymnasium
-import mujoco
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
@@ -45,31 +47,64 @@ def measure(task: str, episodes: int = 10, repeats: int = 5) -> Speed:
     recorded = [_record(plain, seed) for seed in range(episodes)]
     simulated = sum(len(episode.actions) for episode in recorded) / ACTION_HZ
     rounds = [
-        np.sum([(_time_env(plain, e), _time_env(seeing, e), _time_bare(plain, e), _time_reset(plain, e)) for e in recorded], axis=0)
+        np.sum(
+            [
+                (_time_env(plain, e), _time_env(seeing, e), _time_bare(plain, e), _time_reset(plain, e))
+                for e in recorded
+            ],
+            axis=0,
+        )
         for _ in range(repeats + 1)
     ]
-    wrenches, with_camera, bare, resets = (statistics.median(column) for column in np.transpose(rounds[1:]))
+    wrenches, with_camera, bare, resets = np.median(rounds[1:], axis=0).tolist()
     return Speed(task, simulated / wrenches, simulated / with_camera, simulated / bare, 1e3 * resets / episodes)
+
+
+def memory_mb(task: str) -> float:
+    """The resident size of a new process that has made one default env and stepped it."""
+    program = (
+        f"import gymnasium, psutil, wrenchbench; env = gymnasium.make({env_id(task)!r}); env.reset(seed=0)\n"
+        "for _ in range(100): env.step([0] * 7)\n"
+        "print(psutil.Process().memory_info().rss / 2**20)"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", program]))
+
+
+def measure_peers(python: Path) -> dict[str, float]:
+    """Runs peers.py with the interpreter of the peers' own environment."""
+    output = subprocess.check_output([python, "-P", Path(__file__).with_name("peers.py")])
+    return json.loads(output.splitlines()[-1])
+
+
+def lines(tasks: Sequence[str], episodes: int, peer_python: Path | None) -> Iterator[str]:
+    """The speed report, a line at a time."""
+    peers = measure_peers(peer_python) if peer_python else {}
+    for name, value in peers.items():
+        yield f"{name}: {value:.3g}"
+    for task in tasks:
+        speed = measure(task, episodes)
+        yield (
+            f"{task}: wrenches {speed.wrenches:.0f}× real time, {speed.wrenches / speed.bare:.0%} of bare mj_step; "
+            f"with a frame every step {speed.with_camera:.0f}×; reset {speed.reset_ms:.1f} ms; {memory_mb(task):.0f} MB"
+        )
+        if peers:
+            yield (
+                f"  {speed.wrenches / peers['robosuite_wipe']:.1f}× robosuite Wipe, "
+                f"{speed.wrenches / peers['dm_control_brick']:.1f}× dm_control's brick; "
+                f"with frames {speed.with_camera / peers['robosuite_lift_camera']:.0f}× robosuite Lift; "
+                f"reset in {speed.reset_ms / peers['dm_control_reset_ms']:.1%} of dm_control's"
+            )
 
 
 def _record(env: Any, seed: int) -> _Episode:
     observation, info = env.reset(seed=seed)
     rig, expert = env.unwrapped.rig, make_expert(env)
     expert.reset(info["instruction"], seed)
-    model, data = rig.world.model, rig.world.data
-    actions, inputs, over = [], [], False
-
-    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
-    def noting_step(_model: int, _data: int) -> None:
-        inputs.append(np.append(data.ctrl, data.qfrc_applied))
-        mujoco.mj_step(model, data)
-
-    rig.mj_step = ctypes.cast(noting_step, ctypes.c_void_p).value
-    while not over:
-        actions.append(expert.act(observation))
-        observation, _, terminated, truncated, _ = env.step(actions[-1])
-        over = terminated or truncated
-    rig.mj_step = native.MJ_STEP
+    data, actions, inputs, over = rig.world.data, [], [], False
+    with native.watching_ticks(rig, lambda: inputs.append(np.append(data.ctrl, data.qfrc_applied))):
+        while not over:
+            actions.append(expert.act(observation))
+            over = any(env.step(actions[-1])[2:4])
     return _Episode(seed, actions, np.array(inputs), data.qpos.copy())
 
 

@@ -5,7 +5,19 @@ import math
 import numpy as np
 
 from wrenchbench.controllers.compiled import compiled
-from wrenchbench.controllers.frames import Mat, Vec, add, combine, cross, mat_of, put_vec, scale, sub, turn_between, vec_at
+from wrenchbench.controllers.frames import (
+    Mat,
+    Vec,
+    add,
+    combine,
+    cross,
+    mat_of,
+    put_vec,
+    scale,
+    sub,
+    turn_between,
+    vec_at,
+)
 
 # Standard Denavit-Hartenberg parameters, from Universal Robots' description of the UR5e.
 DH_A = (0.0, -0.425, -0.3922, 0.0, 0.0, 0.0)

@@ -14,7 +14,7 @@ from wrenchbench.controllers.frames import norm
 
 @dataclass(frozen=True)
 class AdaptiveCompliance:
-    """Along the predicted force, stiffness falls linearly from the fixed value at `low_force` to `soft` at `high_force`."""
+    """Along the predicted force, stiffness falls from its fixed value at `low_force` to `soft` at `high_force`."""
 
     soft: float = 200.0  # N/m
     low_force: float = 2.0  # N

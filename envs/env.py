@@ -60,9 +60,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         self.rig, self.control, self.image_size, self.render_mode = rig, control, int(image_size), render_mode
         self.steps_per_frame = int(cmd.ACTION_HZ // camera_hz)
         self.action_space = actions.action_space(control)
-        self.observation_space = gymnasium.spaces.Dict(
-            {name: sensor_space(name, image_size, rig.state_size) for name in self.sensors}
-        )
+        spaces: Any = {name: sensor_space(name, image_size, rig.state_size) for name in self.sensors}
+        self.observation_space = gymnasium.spaces.Dict(spaces)
         self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
         self._steps = 0
         self._over = True

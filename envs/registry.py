@@ -36,12 +36,16 @@ def task_class(task: str) -> Any:
 
 def register() -> None:
     for task in _MODULES:
-        gymnasium.register(env_id(task), "wrenchbench.envs.sim.make:make_env", kwargs={"task": task}, disable_env_checker=True)
+        gymnasium.register(
+            env_id(task), "wrenchbench.envs.sim.make:make_env", kwargs={"task": task}, disable_env_checker=True
+        )
 
 
 def make_expert(env: gymnasium.Env) -> "Policy":
     """The scripted expert for a simulated env, in either control mode. Reset it after the env."""
     rig = getattr(env.unwrapped, "rig", None)
     if not hasattr(rig, "task_class"):
-        raise InputError(f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, _MODULES))}.")
+        raise InputError(
+            f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, _MODULES))}."
+        )
     return rig.task_class.scripts["expert"]().for_env(env)  # type: ignore[union-attr]

@@ -17,6 +17,7 @@ class Verdict(NamedTuple):
 class Rig(Protocol):
     max_steps: int
     state_size: int
+    delay: int  # how many samples late the 120 Hz streams arrive
     instruction: str
     proprio: np.ndarray  # (16,), float64
     samples: np.ndarray  # (SAMPLES, CHANNELS), the last step's measurements

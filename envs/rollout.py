@@ -1,6 +1,7 @@
 """The one rollout loop."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,11 +31,13 @@ def build_policy(source: PolicySource) -> Policy:
     is_factory = isinstance(source, type) or (callable(source) and not isinstance(source, Policy))
     policy = source() if is_factory else source  # type: ignore[operator]
     if not isinstance(policy, Policy):
-        raise InputError(f"A policy needs reset(instruction, seed) and act(obs), and {type(policy).__name__} lacks one.")
+        raise InputError(
+            f"A policy needs reset(instruction, seed) and act(obs), and {type(policy).__name__} lacks one."
+        )
     return policy
 
 
-def prepare(source: PolicySource, task: str, split: str, **overrides: Any) -> tuple[gymnasium.Env, Policy]:
+def prepare(source: PolicySource, task: str, split: str, **overrides: Any) -> tuple[gymnasium.Env, Any]:
     """The env that a policy asks for, and the policy ready to act in it."""
     policy: Any = build_policy(source)
     env = gymnasium.make(env_id(task), **{**getattr(policy, "env_kwargs", {}), **overrides, "split": split})
@@ -69,5 +72,5 @@ def run_episode(
 
 def run_episodes(source: PolicySource, task: str, split: str, seeds: Sequence[int]) -> list[Record]:
     env, policy = prepare(source, task, split)
-    with env:
+    with closing(env):
         return [run_episode(env, policy, seed) for seed in seeds]

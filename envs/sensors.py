@@ -14,7 +14,13 @@ SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
 # The channels of one sample.
 LEFT, RIGHT, WRIST, ANGLE, VELOCITY, TORQUE, CHANNELS = 0, 6, 12, 18, 24, 30, 36
 
-SHAPES = {"proprio": (16,), "wrist_wrench": (SAMPLES, 6), "finger_wrench": (2, SAMPLES, 6), "joint_state": (SAMPLES, 3, 6)}
+SHAPES = {
+    "proprio": (16,),
+    "wrist_wrench": (SAMPLES, 6),
+    "finger_wrench": (2, SAMPLES, 6),
+    "joint_state": (SAMPLES, 3, 6),
+}
+STREAMS = ("wrist_wrench", "finger_wrench", "joint_state")  # at 120 Hz
 CAMERAS = {"wrist_rgb": "wrist", "external_rgb": "external"}
 SENSORS = (*SHAPES, *CAMERAS, "state")
 DEFAULT_SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "wrist_rgb")

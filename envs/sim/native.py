@@ -1,6 +1,8 @@
 """Calling `mj_step` from compiled code, without the Python binding in between."""
 
 import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,14 @@ _LIBRARY = next(
     for pattern in ("libmujoco.so*", "libmujoco.*dylib", "mujoco.dll")
     for path in Path(mujoco.__file__).parent.glob(pattern)
 )
+
+
+def address(function: Any) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
 # Compiled code takes the address as an argument: baked in, it would stop numba from caching.
-MJ_STEP = ctypes.cast(ctypes.CDLL(str(_LIBRARY)).mj_step, ctypes.c_void_p).value
+MJ_STEP = address(ctypes.CDLL(str(_LIBRARY)).mj_step)
 
 
 @intrinsic
@@ -29,6 +37,22 @@ def _call(_context: Any, _function: Any, _model: Any, _data: Any) -> Any:
 
 
 call: Any = _call  # call(function, model, data), all three as addresses; only compiled code can use it
+
+
+@contextmanager
+def watching_ticks(rig: Any, look: Callable[[], None]) -> Iterator[None]:
+    """Calls `look()` after each of a simulated rig's physics steps. It is slow, and meant for tests and benchmarks."""
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+    def step(_model: int, _data: int) -> None:
+        mujoco.mj_step(rig.world.model, rig.world.data)
+        look()
+
+    rig.mj_step = address(step)
+    try:
+        yield
+    finally:
+        rig.mj_step = MJ_STEP
 
 
 def keep_log_off_disk() -> None:

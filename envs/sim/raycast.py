@@ -10,7 +10,21 @@ import mujoco
 import numpy as np
 
 from wrenchbench.controllers.compiled import compiled
-from wrenchbench.controllers.frames import Mat, Vec, scale, apply, apply_transposed, combine, dot, mat_of, product, sub, transposed, unit, vec_at
+from wrenchbench.controllers.frames import (
+    Mat,
+    Vec,
+    apply,
+    apply_transposed,
+    combine,
+    dot,
+    mat_of,
+    product,
+    scale,
+    sub,
+    transposed,
+    unit,
+    vec_at,
+)
 
 _KINDS = mujoco.mjtGeom
 PLANE, SPHERE, CAPSULE = int(_KINDS.mjGEOM_PLANE), int(_KINDS.mjGEOM_SPHERE), int(_KINDS.mjGEOM_CAPSULE)
@@ -50,7 +64,10 @@ def _hit_ellipsoid(origin: Vec, ray: Vec, half: Vec) -> float:
 
 @compiled
 def _hit_cylinder(origin: Vec, ray: Vec, radius: float, half_length: float) -> float:
-    side, ends = _ball((origin[0], origin[1], 0.0), (ray[0], ray[1], 0.0), radius), _slab(origin[2], ray[2], half_length)
+    side, ends = (
+        _ball((origin[0], origin[1], 0.0), (ray[0], ray[1], 0.0), radius),
+        _slab(origin[2], ray[2], half_length),
+    )
     entry = max(side[0], ends[0])
     return entry if entry <= min(side[1], ends[1]) else MISS
 

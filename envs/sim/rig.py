@@ -47,15 +47,12 @@ class SimRig:
         self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
         self.max_steps, self.state_size = task.max_steps, task.state_size
         self.sensor_model = noise if isinstance(noise, SensorModel) else SensorModel() if noise else NOISELESS
+        self.delay = self.sensor_model.delay
         self.mj_step = native.MJ_STEP
         self.true_samples = np.zeros((SAMPLES, CHANNELS))
         self._noise_table = self.sensor_model.table()
         self._normal = np.empty((SAMPLES + 1, CHANNELS))
         self._compile = lru_cache(CACHED_SCENES)(World)
-
-    @property
-    def instruction(self) -> str:
-        return self.task.instruction
 
     def reset(self, seed: int) -> None:
         name = zlib.crc32(self.task_class.__name__.encode())
@@ -80,7 +77,7 @@ class SimRig:
         self.proprio = np.empty(16)
         self._start_rotation = world.tcp_rotation.flatten()
         self._bias = np.zeros(CHANNELS)
-        self._queue = np.tile(self.true_samples[-1], (self.sensor_model.delay + SAMPLES, 1))
+        self._queue = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1))
         self._sense()
 
     def step(self, command: np.ndarray) -> Verdict:
@@ -121,10 +118,11 @@ class SimRig:
     __setstate__ = set_state
 
     def _setup(self) -> str:
-        return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.sensor_model.delay}"
+        return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.delay}"
 
     def _load_scene(self) -> World:
         self.world = world = self._compile(self.task.mjcf, self.physics_hz)
+        self.instruction = self.task.instruction
         self.task.paint(world)
         self.cameras = Cameras(world)
         data = world.data

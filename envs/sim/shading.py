@@ -105,5 +105,7 @@ def halve(image: np.ndarray) -> np.ndarray:
     small = np.empty((image.shape[0] // 2, image.shape[1] // 2, 3), np.uint8)
     for row, column, c in np.ndindex(small.shape):
         y, x = 2 * row, 2 * column
-        small[row, column, c] = (2 + image[y, x, c] + image[y, x + 1, c] + image[y + 1, x, c] + image[y + 1, x + 1, c]) // 4
+        small[row, column, c] = (
+            2 + image[y, x, c] + image[y, x + 1, c] + image[y + 1, x, c] + image[y + 1, x + 1, c]
+        ) // 4
     return small

@@ -5,7 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from wrenchbench.controllers.compiled import compiled
-from wrenchbench.controllers.frames import add, apply, apply_transposed, combine, dot, mat_of, norm, put_vec, sub, vec_at
+from wrenchbench.controllers.frames import (
+    add,
+    apply,
+    apply_transposed,
+    combine,
+    dot,
+    mat_of,
+    norm,
+    put_vec,
+    sub,
+    vec_at,
+)
 
 TEXELS = 192  # along each side of a surface's texture
 PEN_RADIUS = 0.0028

@@ -19,7 +19,7 @@ DEPTH = 0.045  # from the first ring to the bottom
 RINGS, RING_PITCH, RIDGE_RADIUS = 6, 0.008, 0.003
 CLEARANCE, MOUTH_CLEARANCE = 0.0005, 0.0025
 FRICTION = 1.5
-MAX_TILT = math.radians(20)
+TILTS = math.radians(5), math.radians(20)  # forwards or backwards; a bore that is nearly upright needs no feel
 COLLAR = 0.009  # from the first ring up to the top of the block
 RED, PURPLE, WHITE, GREEN = (0.85, 0.1, 0.1), (0.55, 0.2, 0.75), (0.95, 0.95, 0.93), (0.15, 0.62, 0.25)
 
@@ -60,9 +60,15 @@ def scene(section: Section) -> str:
         inner = (section.across if side % 2 else section.along) + 0.0055
         half = outer * math.tan(math.pi / sides)
         block += f"""<frame euler="0 0 {360 * side / sides}">
-          <geom type="box" size="{(outer - inner) / 2} {half} .0015" pos="{(outer + inner) / 2} 0 {COLLAR - 0.0015}" material="block"/>
-          <geom class="look" type="box" size=".001 {half} .034" pos="{outer - 0.001} 0 {COLLAR - 0.037}" material="block"/></frame>"""
-    shaft = f'type="cylinder" size="{section.along} .034"' if section.round else f'type="box" size="{section.across} {section.along} .034"'
+          <geom type="box" size="{(outer - inner) / 2} {half} .0015" pos="{(outer + inner) / 2} 0 {COLLAR - 0.0015}"
+                material="block"/>
+          <geom class="look" type="box" size=".001 {half} .034" pos="{outer - 0.001} 0 {COLLAR - 0.037}"
+                material="block"/></frame>"""
+    shaft = (
+        f'type="cylinder" size="{section.along} .034"'
+        if section.round
+        else f'type="box" size="{section.across} {section.along} .034"'
+    )
     return f"""
       <asset><material name="peg"/><material name="block"/><material name="bore"/></asset>
       <worldbody>
@@ -92,8 +98,10 @@ class Insert(Task):
         self.mjcf = scene(section)
         self.mouth = rng.uniform((0.46, -0.03, 0.06), (0.52, 0.03, 0.06))  # the middle of the first ring
         self.heading = yawed(rng.uniform(-0.12, 0.12))
-        self.axes = self.heading @ rotation_matrix(np.array([0.0, rng.uniform(-MAX_TILT, MAX_TILT), 0.0]))
-        self.hand_start = self.mouth + (0.0, 0.0, COLLAR + LENGTH) + rng.uniform((-0.02, -0.02, 0.025), (0.02, 0.02, 0.045))
+        self.axes = self.heading @ rotation_matrix(np.array([0.0, rng.choice((-1, 1)) * rng.uniform(*TILTS), 0.0]))
+        self.hand_start = (
+            self.mouth + (0.0, 0.0, COLLAR + LENGTH) + rng.uniform((-0.02, -0.02, 0.025), (0.02, 0.02, 0.045))
+        )
         self.seated_steps = 0
 
     def arrange(self, world: World) -> None:
@@ -118,7 +126,9 @@ class Insert(Task):
         self.seated_steps = self.seated_steps + 1 if inside and z < 0.002 - DEPTH else 0
         reward = self.progress(-10.0 * (aside + (z if inside else abs(z))))
         dropped = math.dist(world.body_position[self.peg].tolist(), world.tcp_position.tolist()) > 0.04
-        return Verdict(float(self.seated_steps >= 3), reward, "dropped" * dropped, "jammed" if inside else "missed_hole")
+        return Verdict(
+            float(self.seated_steps >= 3), reward, "dropped" * dropped, "jammed" if inside else "missed_hole"
+        )
 
     def state(self, world: World) -> np.ndarray:
         peg_axis = world.body_rotation[self.peg, 2::3]

@@ -14,7 +14,7 @@ ADVANCE = 0.001  # m in a step, with nothing in the way
 STALL_FORCE = 5.0  # N, at which the expert stops advancing; above it, it backs off
 FELT_FORCE = 1.5  # N, below which the bore's tilt cannot be told
 YIELD = 0.00012  # m in a step for each newton from the side
-TURN_RATE = 0.012  # rad in a step
+TURN_RATE = 0.01  # rad in a step
 HOVER = 0.005
 
 
@@ -33,7 +33,8 @@ class Inserter(Script):
 class PegExpert(Inserter):
     """Goes in straight, slows as force rises and yields sideways. It turns to the bore only while it feels it."""
 
-    kick_chance = 0.05
+    slip_chance = 0.07
+    misjudgement_share = 0.8
 
     def begin(self) -> None:
         self.height = 0.1
@@ -42,19 +43,25 @@ class PegExpert(Inserter):
         task, tool = self.task, self.world.tcp_rotation
         tip, force = task.tip(self.world), self.force()
         self.height = tip[2] - task.mouth[2] - task.collar
+        wrong = self.misjudgement
         if self.height > -0.001:
-            return self.approach(tip, task.mouth + (0.0, 0.0, task.collar), ADVANCE)
+            move = self.approach(tip, task.mouth + (0.003 * wrong[0], 0.003 * wrong[1], task.collar), ADVANCE)
+            move[2] += YIELD * max(force[2], 0.0)
+            return move
         strength, axis = np.linalg.norm(force), tool[:, 2]
         felt = np.clip((strength - FELT_FORCE) / 1.5, 0.0, 1.0)
-        shift = ADVANCE * np.clip(1 - strength / STALL_FORCE, -1.0, 1.0) * axis
+        shift = ADVANCE * np.clip(1 - strength / (STALL_FORCE + 2.0 * abs(wrong[2])), -1.0, 1.0) * axis
         shift += towards(force - (force @ axis) * axis, 0.001, YIELD)
-        astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2])
+        astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2] + 0.0005 * wrong[:2])
         shift += felt * towards(astray, 0.0003, 0.2)
         peg = self.world.body_rotation[task.peg].reshape(3, 3)
         error = rotation_vector(task.axes @ DOWN @ peg.T)
         hinge = task.heading[:, 1]  # the bore tilts about this, and the block shows every other angle
         tilt = error @ hinge
-        turn = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE) * hinge + towards(error - tilt * hinge, 0.005, 0.15)
+        swing = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE)
+        if self.slipping:  # turns to a wrong tilt, as far off as the peg's depth allows
+            swing = np.clip(0.3 * (tilt + wrong[3] * (0.2 if self.height > -0.02 else 0.08)), -TURN_RATE, TURN_RATE)
+        turn = swing * hinge + towards(error - tilt * hinge, 0.005, 0.15)
         return self.move(shift, turn, tip)
 
     def kick_size(self) -> np.ndarray:
@@ -73,14 +80,15 @@ class BlindInserter(Inserter, Blind):
         "pivot": (-0.01, 0.04),
         "circle": (0.0, 0.005),
         "circle_hz": (0.3, 4.0),
-        "peck": (0.0, 1.5),
-        "peck_hz": (0.3, 4.0),
     }
+    compliance_ranges: ClassVar = Blind.compliance_ranges | {"peck": (0.0, 1.5), "peck_hz": (0.3, 4.0)}
 
     def begin(self) -> None:
         self.mouth = self.task.mouth + self.rng.normal(0.0, self.LATERAL_ERROR, 3)
 
     def push(self) -> float:
+        if not self.settings["push"]:
+            return 0.0
         lull = 0.5 - 0.5 * math.cos(2 * math.pi * self.settings["peck_hz"] * self.contact_steps / ACTION_HZ)
         return super().push() * (1 - self.settings["peck"] * lull)
 

@@ -15,7 +15,6 @@ from wrenchbench.envs.tasks.script import TRAVEL, Script, towards
 LIFTED = 0.015  # m above the table, at which a held object counts as grasped
 RESTING_SPEED, RESTING_STEPS = 0.01, 4
 SPACING = 0.085
-LET_OBJECTS_SLEEP = '<option><flag sleep="enable" island="enable"/></option>'  # resting ones then cost nothing
 
 
 class Goal(NamedTuple):
@@ -74,10 +73,12 @@ class PickAndPlace(Task):
         extras = rng.choice(self.distractors + self.held_out_distractors * held_out, 2, replace=False)
         things = sorted({order[2] for order in self.orders} | set(extras.tolist()))
         goals = sorted({order[3] for order in self.orders})
-        self.mjcf = LET_OBJECTS_SLEEP + "".join(f'<include file="objects/{name}.xml"/>' for name in things + goals)
+        self.mjcf = "".join(f'<include file="objects/{name}.xml"/>' for name in things + goals)
         spots = _scatter(rng, len(things), (0.37, -0.12, 0.0), (0.5, 0.12, 0.0), SPACING)
         spots += _scatter(rng, len(goals), (0.62, -0.12, 0.0), (0.66, 0.12, 0.0), 0.17)
-        self.poses = {name: (spot, yawed(rng.uniform(-0.5, 0.5))) for name, spot in zip(things + goals, spots, strict=True)}
+        self.poses = {
+            name: (spot, yawed(rng.uniform(-0.5, 0.5))) for name, spot in zip(things + goals, spots, strict=True)
+        }
         self.goal_position = self.poses[self.goal][0]
         self.others = [name for name in things if name != self.thing]
         self.hand_start = rng.uniform((0.4, -0.02, 0.16), (0.44, 0.02, 0.2))

@@ -17,17 +17,20 @@ from wrenchbench.envs.sim.world import OPEN_WIDTH
 SMOOTHING = 0.4  # the share of the last move that carries into the next
 TRAVEL = 0.009  # m in a step, in free space
 FINGER_TRAVEL = 0.01
+RECOVERY_STEPS = 14  # at least, between slips
 
 
 class Script(ABC):
     """A policy that reads the simulation, but only for what a camera or the wrench sensors could have shown by then.
 
-    With `disturbed`, it trembles, and is now and then knocked off course so that demonstrations hold recoveries.
-    `kicked` says whether the last action was such a knock.
+    With `disturbed`, it trembles and now and then slips, so that demonstrations hold recoveries. A slip is a kick in a
+    random direction, or a spell in which `misjudgement` holds six standard normal errors for `plan` to believe.
+    `slipping` says whether the last action was part of one, and so is not to be imitated.
     """
 
     privileged = True
-    kick_chance: ClassVar[float] = 0.03  # in each step
+    slip_chance: ClassVar[float] = 0.05  # in each step
+    misjudgement_share: ClassVar[float] = 0.0
     env: Any
     rig: Any
 
@@ -45,8 +48,10 @@ class Script(ABC):
     def reset(self, instruction: str, seed: int = 0) -> None:
         self.rng = np.random.default_rng(seed)
         self.task, self.world = self.rig.task, self.rig.world
-        self.kicked = self.closing = False
-        self._kick, self._kick_steps = np.zeros(7), 0
+        self.slipping = self.closing = False
+        self.misjudgement = np.zeros(6)
+        self._kick: np.ndarray | None = None
+        self._slip_steps = -RECOVERY_STEPS
         self._motion, self._tremor = np.zeros(6), np.zeros(6)
         self.begin()
 
@@ -62,26 +67,28 @@ class Script(ABC):
         """The deviation of each of a kick's six pose entries in one step, small enough to be safe here."""
 
     def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
-        move = self.plan()
-        if self.disturbed:
-            move = self._disturb(move)
+        move = self._disturbed_plan() if self.disturbed else self.plan()
         self._motion = move[:6] = SMOOTHING * self._motion + (1 - SMOOTHING) * move[:6]
         delta = np.clip(move / cmd.MOVE_SCALE, -1.0, 1.0)
         if self.env.control == "delta":
             return delta.astype(np.float32)
         return cmd.moved(self.rig.command, delta * cmd.MOVE_SCALE, self.rig.proprio).astype(np.float32)
 
-    def _disturb(self, move: np.ndarray) -> np.ndarray:
-        size = self.kick_size()
-        self._kick_steps -= 1
-        if self._kick_steps < -8 and self.rng.random() < self.kick_chance:
-            self._kick[:6], self._kick_steps = self.rng.normal(0.0, size), int(self.rng.integers(2, 7))
-        self.kicked = self._kick_steps > 0
-        if self.kicked:
-            return self._kick.copy()
-        self._tremor = 0.8 * self._tremor + self.rng.normal(0.0, 0.03, 6)
+    def _disturbed_plan(self) -> np.ndarray:
+        rng, size = self.rng, self.kick_size()
+        self._slip_steps -= 1
+        if self._slip_steps == 0:
+            self._kick, self.misjudgement = None, np.zeros(6)
+        elif self._slip_steps < -RECOVERY_STEPS and rng.random() < self.slip_chance:
+            if rng.random() < self.misjudgement_share:
+                self.misjudgement, self._slip_steps = rng.normal(size=6), int(rng.integers(5, 18))
+            else:
+                self._kick, self._slip_steps = np.append(rng.normal(0.0, size), 0.0), int(rng.integers(2, 7))
+        self.slipping = self._slip_steps > 0
+        move = self.plan()
+        self._tremor = 0.8 * self._tremor + rng.normal(0.0, 0.02, 6)
         move[:6] += self._tremor * size
-        return move
+        return move if self._kick is None else self._kick.copy()
 
     def force(self) -> np.ndarray:
         """The measured net force of the last 25 ms, in base axes."""
@@ -91,11 +98,15 @@ class Script(ABC):
         """The measured force on the finger that presses less."""
         return min(self.rig.samples[-1, LEFT], -self.rig.samples[-1, RIGHT])
 
-    def move(self, shift: np.ndarray, turn: np.ndarray, pivot: np.ndarray | None = None, width: float = 0.0) -> np.ndarray:
+    def move(
+        self, shift: np.ndarray, turn: np.ndarray, pivot: np.ndarray | None = None, width: float = 0.0
+    ) -> np.ndarray:
         """A move that shifts `pivot` (the TCP by default), turns about it, and opens or closes towards `width`."""
         if pivot is not None:
             shift = shift + np.cross(turn, self.world.tcp_position - pivot)
-        return np.concatenate((shift, turn, (np.clip(width - self.rig.command[cmd.WIDTH], -FINGER_TRAVEL, FINGER_TRAVEL),)))
+        return np.concatenate(
+            (shift, turn, (np.clip(width - self.rig.command[cmd.WIDTH], -FINGER_TRAVEL, FINGER_TRAVEL),))
+        )
 
     def turn_to(self, rotation: np.ndarray, rate: float = 0.03) -> np.ndarray:
         return towards(rotation_vector(rotation @ self.world.tcp_rotation.T), rate)

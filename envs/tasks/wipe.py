@@ -102,7 +102,13 @@ class Wipe(Task):
         drawing, tcp = self.drawing, world.tcp_position
         remaining = self.point(drawing.stations @ drawing.ink / max(drawing.ink.sum(), 1e-9))
         return np.concatenate(
-            (self.face(world) - tcp, remaining - tcp, self.normal(remaining), drawing.along, (drawing.half_length, self.removed))
+            (
+                self.face(world) - tcp,
+                remaining - tcp,
+                self.normal(remaining),
+                drawing.along,
+                (drawing.half_length, self.removed),
+            )
         )
 
 
@@ -119,7 +125,10 @@ class WhiteboardWipe(Wipe):
         colour = str(rng.choice(("black", "blue", "green", "red", "orange")))
         self.drawing = ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
         self.starts_holding = rng.random() < 2 / 3
-        self.eraser_start = rng.uniform((0.33, -0.06, FELT_DEPTH), (0.355, 0.06, FELT_DEPTH)), yawed(rng.uniform(-0.3, 0.3)) @ DOWN
+        self.eraser_start = (
+            rng.uniform((0.33, -0.06, FELT_DEPTH), (0.355, 0.06, FELT_DEPTH)),
+            yawed(rng.uniform(-0.3, 0.3)) @ DOWN,
+        )
         middle = (0.5, 0.0, 0.16) if self.starts_holding else (0.36, 0.0, 0.15)
         self.hand_start = middle + rng.uniform(-0.02, 0.02, 3)
 
@@ -131,7 +140,7 @@ class WhiteboardWipe(Wipe):
 
 
 class VaseWipe(Wipe):
-    """Demonstrations have purple ink and the normal eraser. Held out: orange ink (4 in 15), a large eraser (3 in 15)."""
+    """Demonstrations have purple ink and one eraser. Held out: orange ink (4 in 15), a large eraser (3 in 15)."""
 
     instruction = "erase the drawing on the vase"
     curved = True

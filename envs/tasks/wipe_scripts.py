@@ -1,5 +1,6 @@
 """Scripted wipers: the expert, and the blind one of the force ladder."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -10,9 +11,9 @@ from wrenchbench.envs.tasks.script import TRAVEL, Blind, Script, towards
 
 UP = np.array([0.0, 0.0, 1.0])
 OVERRUN = 0.006  # m; a pass starts this far before the drawing
-PRESSURE = 8.0  # N
+PRESSURE = 9.0  # N
 PRESSURE_GAIN = 0.00015  # m in a step for each newton
-TOUCH_DOWN = 0.0011  # m in a step
+TOUCH_DOWN = 0.0009  # m in a step
 SLIDE = 0.003
 CLEARANCE = 0.008
 
@@ -42,41 +43,51 @@ class Wiper(Script):
 
 
 class WipeExpert(Wiper):
-    """Sweeps to and fro over the ink that is left, holding the felt force at `PRESSURE`."""
+    """Sweeps to and fro over the ink that is left, and sinks as it sweeps until it feels `PRESSURE`."""
+
+    slip_chance = 0.08
+    misjudgement_share = 0.75
 
     def begin(self) -> None:
-        self.touched = False
+        self.sweeping = False
         self.direction = 1.0
         self.gap = 0.1
+        self.sweeping_gap = self.rng.uniform(0.003, 0.012)  # the camera shows the gap only roughly
 
     def plan(self) -> np.ndarray:
-        task, drawing = self.task, self.task.drawing
+        task, drawing, error = self.task, self.task.drawing, self.misjudgement
         face = task.face(self.world)
         if self.squeeze() < 8.0:
-            self.touched, self.gap = False, self.world.tcp_position[2] - 0.06
+            self.sweeping, self.gap = False, self.world.tcp_position[2] - 0.06
             return self.pick_up()
-        # The vase's shape is plain to see; the board's slight tilt is not, until the felt lies on it.
-        start = task.point(-drawing.half_length - OVERRUN)
-        normal = task.normal(face if self.touched else start) if self.touched or task.curved else UP
-        pressure = self.force() @ normal
-        if not self.touched:
+        if not self.sweeping:
+            start = task.point(-drawing.half_length - OVERRUN)
+            normal = task.normal(start) if task.curved else UP
+            start += 0.012 * np.cross(normal, error[:3])
             self.gap = (face - start) @ normal
-            self.touched = pressure > 2.5 and np.linalg.norm(face - start) < 0.03
-            return self.approach(face, start, normal, TOUCH_DOWN)
+            self.sweeping = self.gap < self.sweeping_gap and math.dist(face, start) < 0.025
+            return self.approach(face, start, normal, 0.0015)
 
+        normal, wobble = task.normal(face), 0.012 * error[0] * task.rotation[:, 0]
+        pressure = self.force() @ normal
         station = ((face - task.position) @ task.rotation[:, :2] - drawing.centre) @ drawing.along
         left = drawing.stations[drawing.ink > 0.1]
-        if len(left) and (self.direction * (left - station)).max() < -0.012:
+        overshoot = 0.008 + 0.015 * abs(error[1])
+        if (self.direction * (left - station) < -overshoot).all() or self.direction * station > 0.055:
             self.direction = -self.direction
         here, ahead = task.point(station), task.point(station + 0.001 * self.direction)
-        slide = (ahead - here) / np.linalg.norm(ahead - here) * SLIDE * np.clip((pressure - 1.5) / 4.0, 0.0, 1.0)
-        astray = here - face - ((here - face) @ normal) * normal
-        press = np.clip(PRESSURE_GAIN * (PRESSURE - pressure), -0.002, TOUCH_DOWN)
-        turn = self.turn_to(facing(normal)) + task.curved * np.cross(task.normal(here), task.normal(here + slide))
+        slide = (ahead - here) / np.linalg.norm(ahead - here) * SLIDE
+        astray = here + wobble - face
+        astray -= (astray @ normal) * normal
+        wanted = min(PRESSURE + 3.0 * error[2] - 6.0 * abs(error[3]), PRESSURE + 4.0)
+        press = np.clip(PRESSURE_GAIN * (wanted - pressure), -0.001, TOUCH_DOWN)
+        # The vase's shape is plain to see; the board's slight tilt is not, until the felt lies on it.
+        turn = self.turn_to(facing(normal)) * (task.curved or pressure > 2.0)
+        turn += task.curved * np.cross(task.normal(here), task.normal(here + slide))
         return self.move(slide + towards(astray, 0.002) - press * normal, turn, face)
 
     def kick_size(self) -> np.ndarray:
-        if self.touched or self.gap < 0.012:
+        if self.sweeping or self.gap < 0.012:
             return np.array([0.0012, 0.0012, 0.0004, 0.004, 0.004, 0.004])
         return self.free_kick(self.gap)
 

@@ -1,0 +1,199 @@
+"""The command line. Each verb imports what it needs, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import platformdirs
+import typer
+from typer import Argument, Option
+
+from wrenchbench.envs import registry
+from wrenchbench.envs.errors import InputError
+
+if TYPE_CHECKING:
+    from wrenchbench.benchmarks.results import Results
+
+app = typer.Typer(
+    help="A MuJoCo benchmark for robot policies that feel.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+LISTS = ("--methods", "--tasks", "--sensors")
+CACHE = platformdirs.user_cache_path("wrenchbench")
+Tasks = Annotated[list[str] | None, Option(help="Task names, with spaces or commas between them.")]
+Episodes = Annotated[int, Option(min=1, help="Episodes for each task.")]
+Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
+Split = Annotated[str, Option(help="test or validation.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; one for each core by default.")]
+Profile = Annotated[str, Option(help="The size of the models: cpu or paper.")]
+Cache = Annotated[
+    Path,
+    Option(
+        envvar="WRENCHBENCH_CACHE",
+        show_default=False,
+        help="Where demonstrations and training progress are kept; the user's cache folder by default.",
+    ),
+]
+
+
+@app.command()
+def run(
+    suite: Annotated[str, Option(help="See `wrenchbench list`.")],
+    episodes: Annotated[int | None, Option(min=1, help="Episodes for each task; the suite has a default.")] = None,
+    seed: Seed = 0,
+    split: Split = "test",
+    methods: Annotated[list[str] | None, Option(help="Some of the suite's methods.")] = None,
+    tasks: Tasks = None,
+    workers: Workers = None,
+    retrain: Annotated[
+        bool, Option("--retrain", help="Collect and train from nothing; resumes if interrupted.")
+    ] = False,
+    profile: Profile = "cpu",
+    out: Annotated[Path | None, Option(help="The output folder; runs/SUITE by default.")] = None,
+    cache: Cache = CACHE,
+) -> None:
+    """Score a suite's methods, and write results.json and report.html."""
+    from wrenchbench.benchmarks.suite import Run, run_suite
+
+    settings = Run(out or Path("runs") / suite, episodes, seed, split, workers)
+    _show(run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None), settings.out)
+
+
+@app.command()
+def evaluate(
+    policy: Annotated[str, Option(help="A shipped checkpoint's name, or a .safetensors file.")],
+    tasks: Tasks = None,
+    episodes: Episodes = 50,
+    seed: Seed = 0,
+    split: Split = "test",
+    workers: Workers = None,
+    out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
+) -> None:
+    """Score one checkpoint, on every task unless some are named."""
+    from wrenchbench.benchmarks.suite import Run, run_checkpoint
+
+    settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
+    _show(run_checkpoint(policy, tasks or registry.tasks(), settings), settings.out)
+
+
+@app.command()
+def compare(
+    before: Annotated[str, Argument(help="A checkpoint, or a results.json.")],
+    after: Annotated[str, Argument(help="A checkpoint, or a results.json.")],
+    method: Annotated[str | None, Option(help="Which method of a results file to use.")] = None,
+    tasks: Tasks = None,
+    episodes: Annotated[int, Option(min=1, help="Validation episodes a task, for two checkpoints.")] = 50,
+    workers: Workers = None,
+) -> None:
+    """Exit with 1 if AFTER scores lower than BEFORE, on paired episodes, by more than chance explains."""
+    from wrenchbench.benchmarks.comparison import compare_files
+
+    changes = compare_files(before, after, method, tasks or (), episodes, workers)
+    print(*changes, sep="\n")
+    raise typer.Exit(any(change.regressed for change in changes))
+
+
+@app.command()
+def collect(
+    tasks: Tasks = None,
+    episodes: Annotated[int, Option(min=1, help="Successful episodes for each task.")] = 100,
+    out: Annotated[Path, Option(help="Gets a folder for each task.")] = Path("runs/demonstrations"),
+    sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb and state.")] = None,
+    image_size: int = 96,
+    workers: Workers = None,
+) -> None:
+    """Record scripted demonstrations; resumes if interrupted."""
+    from wrenchbench.demonstrations import collect as collection
+
+    for task in _checked(tasks or registry.tasks()):
+        store = collection.collect(task, episodes, out, workers, sensors or collection.SENSORS, image_size)
+        print(
+            f"{task}: {len(store.seeds())} episodes in {store.folder}; the expert failed {len(store.seeds(False))} more"
+        )
+
+
+@app.command()
+def train(
+    models: Annotated[list[str], Argument(help="See `wrenchbench list`.")],
+    profile: Profile = "cpu",
+    out: Annotated[Path, Option(help="Gets MODEL.safetensors.")] = Path("runs/checkpoints"),
+    workers: Workers = None,
+    cache: Cache = CACHE,
+) -> None:
+    """Collect, pretrain and fine-tune as far as these models need; resumes if interrupted."""
+    from wrenchbench.benchmarks.config import load_profile, load_recipes
+    from wrenchbench.benchmarks.retrain import Study
+
+    print(*Study(load_profile(profile), load_recipes(), cache).build(models, out, workers).values(), sep="\n")
+
+
+@app.command()
+def speed(
+    tasks: Tasks = None,
+    episodes: Episodes = 10,
+    peers: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="A Python that has robosuite and dm_control.")
+    ] = None,
+) -> None:
+    """Time the envs on one core, beside bare mj_step and, with --peers, beside other simulators."""
+    from wrenchbench.benchmarks import speed as timing
+
+    for line in timing.lines(_checked(tasks or timing.TASKS), episodes, peers):
+        print(line, flush=True)
+
+
+@app.command("list")
+def list_names() -> None:
+    """Show the tasks, suites, models and shipped checkpoints."""
+    from wrenchbench.assets import shipped_checkpoints
+    from wrenchbench.benchmarks.config import load_recipes, names
+
+    groups = {
+        "tasks": registry.tasks(),
+        "suites": names("suite"),
+        "models": load_recipes(),
+        "checkpoints": shipped_checkpoints(),
+    }
+    for kind, members in groups.items():
+        print(f"{kind}: {', '.join(members)}")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(_repeat_list_options(sys.argv[1:] if arguments is None else arguments), prog_name="wrenchbench")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _repeat_list_options(arguments: Sequence[str]) -> list[str]:
+    """`--tasks a b,c` -> `--tasks a --tasks b --tasks c`, which is the only form that Typer reads."""
+    result, option = [], ""
+    for argument in arguments:
+        if argument.startswith("-"):
+            option, _, argument = argument.partition("=") if argument.startswith(LISTS) else ("", "", argument)
+        result += (
+            [word for value in argument.split(",") if value for word in (option, value.strip())]
+            if option
+            else [argument]
+        )
+    return result
+
+
+def _checked(tasks: Sequence[str]) -> Sequence[str]:
+    """Refuses a misspelt task before work starts on the ones ahead of it."""
+    for task in tasks:
+        registry.env_id(task)
+    return tasks
+
+
+def _show(results: "Results", out: Path) -> None:
+    from rich.console import Console
+
+    Console().print(results.table())
+    print(f"\nWrote {out / 'report.html'} and {out / 'results.json'}")

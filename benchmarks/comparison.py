@@ -1,0 +1,34 @@
+"""`wrenchbench compare`: any two of checkpoints and results files."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from wrenchbench.benchmarks import regression
+from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
+from wrenchbench.benchmarks.results import Results, Row
+from wrenchbench.envs import registry
+from wrenchbench.envs.errors import check_choice
+from wrenchbench.policies.loading import load_policy
+
+
+def compare_files(
+    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: int | None
+) -> list[regression.Change]:
+    """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
+    stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
+    policies = {name: partial(load_policy, name) for name in (before, after) if name not in stored}
+    for policy in policies.values():
+        policy()  # a damaged checkpoint is refused before any episode runs
+    rows: dict[str, list[Row]] = {}
+    for name, results in stored.items():
+        for task in tasks:
+            check_choice("task", task, results.tasks)
+        one_method = policies or (method and len(results.methods) > 1)
+        chosen = regression.baseline(results, method) if one_method else results.rows
+        rows[name] = [row for row in chosen if not tasks or row.task in tasks]
+    if not rows:
+        entries = {("checkpoint", task): policies[before] for task in tasks or registry.tasks()}
+        rows[before] = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
+    for name in policies.keys() - rows.keys():
+        rows[name] = regression.rerun(policies[name], next(iter(rows.values())), workers)
+    return regression.compare(rows[before], rows[after])

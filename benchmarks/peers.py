@@ -1,0 +1,76 @@
+"""Times robosuite and dm_control with their own defaults, and prints one line of JSON.
+
+They need an older MuJoCo, so this file runs alone in their environment and imports nothing of wrenchbench. Each arm
+lowers its hand to the table and rubs it; only `step` is timed. Rates are simulated seconds for each CPU second.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+for name, value in {
+    "MUJOCO_GL": "osmesa",
+    "LP_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}.items():
+    os.environ.setdefault(name, value)
+
+
+def cpu_seconds(function: Callable, *arguments: Any) -> float:
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+def robosuite_rate(task: str, camera: bool, steps: int) -> float:
+    import numpy as np
+    import robosuite
+
+    env = robosuite.make(
+        task,
+        "UR5e",
+        has_offscreen_renderer=camera,
+        use_camera_obs=camera,
+        camera_heights=96,
+        camera_widths=96,
+        ignore_done=True,
+    )
+    env.reset()
+    spent = []
+    for step in range(steps + 1):
+        action = np.zeros(env.action_dim)
+        action[:3] = 0.15 * np.cos(step / 8), 0.15 * np.sin(step / 8), -0.7 if step < 20 else -0.2
+        spent.append(cpu_seconds(env.step, action))
+    env.close()
+    return steps * env.control_timestep / sum(spent[1:])
+
+
+def dm_control_rates(episodes: int = 8, steps: int = 200) -> dict[str, float]:
+    import mujoco
+    import numpy as np
+    from dm_control import manipulation
+
+    env = manipulation.load("place_brick_features", seed=0)
+    spec, resets, spent = env.action_spec(), [], 0.0
+    for _ in range(episodes):
+        resets.append(cpu_seconds(env.reset))
+        model, data = env.physics.model.ptr, env.physics.data.ptr
+        hand, jacobian = data.site("jaco_arm/jaco_hand/pinchsite"), np.zeros((3, model.nv))
+        for step in range(steps):
+            mujoco.mj_jacSite(model, data, jacobian, None, hand.id)
+            velocity = 0.04 * np.cos(step / 8), 0.04 * np.sin(step / 8), -max(0.03, 2 * (hand.xpos[2] - 0.05))
+            joints = np.linalg.lstsq(jacobian[:, :6], velocity, rcond=None)[0]
+            spent += cpu_seconds(env.step, np.append(joints, np.zeros(3)).clip(spec.minimum, spec.maximum))
+    rate = episodes * steps * env.control_timestep() / spent
+    return {"dm_control_brick": rate, "dm_control_reset_ms": 1e3 * float(np.median(resets))}
+
+
+if __name__ == "__main__":
+    rates = {
+        "robosuite_wipe": robosuite_rate("Wipe", False, 200),
+        "robosuite_lift_camera": robosuite_rate("Lift", True, 60),
+    }
+    print(json.dumps(rates | dm_control_rates()))

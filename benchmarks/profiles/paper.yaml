@@ -1,0 +1,35 @@
+# The paper's sizes and optimiser settings, with pretrained encoders. It needs a large GPU and the `pretrained` extra.
+episodes: # Table 5's counts for these tasks. Each of the two combinations that it lacks gets 50, like pepper in pot.
+  pretraining: {WhiteboardWipe: 278, PegInsertDiverse: 143, PickPlaceDiverse: 150}
+  finetuning: {VaseWipe: 160, PegInsert: 144, PickPlace: 110}
+
+network:
+  tokenizer: {image_size: 256, patch: 16, channels: 16, vae: stabilityai/sd-vae-ft-mse}
+  text_encoder: openai/clip-vit-base-patch32
+  text_size: 512
+  frames_per_token: 1
+  patches_per_token: 1
+  patch_width: 1024
+  width: 1024
+  layers: 32
+  heads: 16
+  mlp_ratio: 4
+  adapters: 4
+  summary_width: 1024
+  action_head: {width: 1024, depth: 6, pieces: 16}
+  wrench_head: {width: 1024, depth: 6, pieces: 16}
+  video_head: {width: 1024, depth: 6}
+  unet_channels: [256, 512, 1024]
+  mode_weights: [1, 1, 1, 1, 1]
+  video_loss_share: 1.0
+
+pretraining: &training
+  steps: 100000 # the paper trains until the validation loss settles, and gives no count
+  batch: 40
+  learning_rate: 0.0001
+  warmup: 1000
+  ema: 0.9999
+
+finetuning:
+  <<: *training
+  steps: 50000

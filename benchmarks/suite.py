@@ -1,0 +1,118 @@
+"""Runs a suite: finds or retrains its methods, scores them, and writes the results and the report."""
+
+import datetime
+import hashlib
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from wrenchbench.benchmarks import ladder
+from wrenchbench.benchmarks.config import Suite, load_profile, load_recipes, load_suite
+from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
+from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.executor import worker_count
+from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.registry import env_id, task_class
+from wrenchbench.envs.sim.rig import SPLITS
+from wrenchbench.policies.loading import load_policy, locate
+
+SCRIPTED = (*ladder.RUNGS, "expert")
+
+
+@dataclass(frozen=True)
+class Run:
+    """How to evaluate, and where the output goes."""
+
+    out: Path
+    episodes: int | None = None
+    seed: int = 0
+    split: str = "test"
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("split", self.split, SPLITS[1:])
+        episode_seeds(1 if self.episodes is None else self.episodes, self.seed)
+        worker_count(self.workers)
+
+
+def provenance(tasks: Sequence[str], seed: int) -> dict[str, Any]:
+    return {
+        "versions": versions(),
+        "tasks": [env_id(task) for task in tasks],
+        "seed": seed,
+        "platform": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
+        "date": datetime.date.today().isoformat(),
+    }
+
+
+def run_suite(
+    name: str, run: Run, methods: Sequence[str], tasks: Sequence[str], profile: str, cache: Path | None
+) -> Results:
+    """With a `cache`, models are retrained and scripts searched for; without one, the shipped ones are used."""
+    suite, sizes = load_suite(name), load_profile(profile)
+    methods, tasks = _chosen("method", methods, list(suite.methods)), _chosen("task", tasks, suite.tasks)
+    models = [method for method in methods if method not in SCRIPTED]
+    if models and cache is None and profile != "cpu":
+        raise InputError(f"Checkpoints are shipped only for the cpu profile. Add --retrain to use {profile!r}.")
+    run.out.mkdir(parents=True, exist_ok=True)
+    if models and cache is not None:
+        checkpoints = Study(sizes, load_recipes(), cache).build(models, run.out / "checkpoints", run.workers)
+    else:
+        checkpoints = {model: locate(model) for model in models}
+
+    entries: dict = {}
+    scripts: dict[str, dict[str, dict[str, float]]] = {}
+    for method in methods:
+        for task in tasks:
+            if method in checkpoints:
+                entries[method, task] = partial(load_policy, checkpoints[method], task)
+            elif method == "expert":
+                entries[method, task] = task_class(task).scripts["expert"]()
+            else:
+                settings = suite.scripts[method][task] if cache is None else ladder.search(task, method, run.workers)
+                scripts.setdefault(method, {})[task] = settings
+                entries[method, task] = task_class(task).scripts["blind"](settings)
+    details = {
+        "profile": profile,
+        "retrained": cache is not None,
+        "checkpoints": digests(checkpoints),
+        "scripts": scripts,
+    }
+    return score(name, suite, entries, run, details)
+
+
+def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
+    """Scores one checkpoint on any tasks."""
+    path = locate(checkpoint)
+    suite = Suite(
+        title=path.stem, description="One checkpoint.", tasks=tuple(tasks), methods={path.stem: path.name}, episodes=50
+    )
+    entries = {(path.stem, task): partial(load_policy, path, task) for task in tasks}
+    run.out.mkdir(parents=True, exist_ok=True)
+    return score("evaluate", suite, entries, run, {"checkpoints": digests({path.stem: path})})
+
+
+def score(name: str, suite: Suite, entries: Entries, run: Run, details: dict[str, Any]) -> Results:
+    from wrenchbench.benchmarks.report import write_report  # matplotlib is slow to import, and only this needs it
+
+    rows = evaluate_all(entries, episode_seeds(run.episodes or suite.episodes, run.seed), run.split, run.workers)
+    tasks = list(dict.fromkeys(row.task for row in rows))
+    results = Results(suite=name, provenance=provenance(tasks, run.seed) | details, rows=tuple(rows))
+    results.save(run.out / "results.json")
+    write_report(results, suite, entries, run.out / "report.html", run.workers)
+    return results
+
+
+def digests(checkpoints: dict[str, Path]) -> dict[str, str]:
+    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in checkpoints.items()}
+
+
+def _chosen(kind: str, names: Sequence[str], choices: Sequence[str]) -> list[str]:
+    for name in names:
+        check_choice(kind, name, choices)
+    return list(dict.fromkeys(names or choices))

@@ -1,0 +1,57 @@
+"""Films one episode, with the forces that were measured and predicted in it."""
+
+from dataclasses import dataclass
+
+import imageio.v3 as iio
+import numpy as np
+
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
+from wrenchbench.envs.sensors import SAMPLES, WRIST
+
+STEPS_PER_PICTURE = 2
+INSET = 96  # pixels of the wrist camera, in the corner
+
+
+@dataclass(frozen=True)
+class Film:
+    record: Record
+    instruction: str
+    mp4: bytes
+    measured: np.ndarray  # (steps, 3): the net force in tool axes
+    predicted: np.ndarray | None
+
+
+def film(source: PolicySource, task: str, split: str, seed: int) -> Film:
+    env, policy = prepare(source, task, split)
+    rig = env.get_wrapper_attr("rig")
+    pictures, measured, predicted = [], list[np.ndarray](), []
+
+    def shoot() -> None:
+        picture = rig.render()
+        picture[:INSET, -INSET:] = rig.frame("wrist", INSET)
+        pictures.append(picture)
+
+    def watch(_observation: dict[str, np.ndarray]) -> None:
+        if len(measured) % STEPS_PER_PICTURE == 0:
+            shoot()
+        measured.append(rig.samples[:, WRIST : WRIST + 3].mean(axis=0))
+        wrenches = policy.predict_wrench() if hasattr(policy, "predict_wrench") else None
+        if wrenches is not None:
+            predicted.append(wrenches[:, :SAMPLES, :3].sum(axis=0).mean(axis=0))
+
+    with env:
+        record = run_episode(env, policy, seed, watch)
+        shoot()
+    options = ["-crf", "28", "-preset", "veryfast", "-threads", "1"]
+    mp4 = iio.imwrite(
+        "<bytes>",
+        pictures,
+        extension=".mp4",
+        plugin="FFMPEG",
+        fps=ACTION_HZ / STEPS_PER_PICTURE,
+        quality=None,
+        macro_block_size=8,
+        output_params=options,
+    )
+    return Film(record, rig.instruction, mp4, np.reshape(measured, (-1, 3)), np.array(predicted) if predicted else None)

@@ -1,0 +1,68 @@
+"""Collects the scripted experts' demonstrations."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from tqdm import tqdm
+
+from wrenchbench.demonstrations.recorder import Recorder
+from wrenchbench.demonstrations.store import Store
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.executor import batches, spread
+from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.registry import env_id, task_class
+from wrenchbench.envs.rollout import prepare, run_episode
+
+SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
+BATCH = 25
+TOLERATED_FAILURES = 20  # beyond one for each success
+
+
+def collect(
+    task: str,
+    episodes: int,
+    folder: Path,
+    workers: int | None = None,
+    sensors: Sequence[str] = SENSORS,
+    image_size: int = 96,
+) -> Store:
+    """Fills `folder/task` up to `episodes` successes, from the train split's seeds in order.
+
+    Run again, it goes on where it stopped. It gives up if the expert fails more often than it succeeds.
+    """
+    options: dict[str, Any] = {"sensors": sorted(set(sensors)), "image_size": image_size, "control": "target"}
+    gymnasium.make(env_id(task), **options).close()  # bad options fail here, before anything is written
+    store = Store(Path(folder) / task)
+    store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
+    successes, failures = set(store.seeds()), set(store.seeds(succeeded=False))
+    untried = (seed for seed in itertools.count() if seed not in successes and seed not in failures)
+    with tqdm(desc=f"collecting {task}", total=episodes, initial=min(len(successes), episodes), unit="episode") as bar:
+        while len(successes) < episodes:
+            seeds = list(itertools.islice(untried, episodes - len(successes)))
+            jobs = [partial(_demonstrate, task, options, store, batch) for batch in batches(seeds, BATCH)]
+            for outcomes in spread(jobs, workers):
+                for seed, succeeded in outcomes.items():
+                    (successes if succeeded else failures).add(seed)
+                tried = len(successes) + len(failures)
+                bar.set_postfix(success=f"{len(successes) / tried:.1%}", refresh=False)
+                bar.update(sum(outcomes.values()))
+                if len(failures) > len(successes) + TOLERATED_FAILURES:
+                    raise InputError(
+                        f"Gave up on {task}: its expert succeeded in {len(successes)} of {tried} episodes."
+                    )
+    return store
+
+
+def _demonstrate(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> dict[int, bool]:
+    env, expert = prepare(task_class(task).scripts["expert"](disturbed=True), task, "train", **options)
+    outcomes = {}
+    with Recorder(env) as recorder:
+        for seed in seeds:
+            record = run_episode(recorder, expert, seed, lambda _: recorder.note(slipping=expert.slipping))
+            store.write(recorder.episode(seed))
+            outcomes[seed] = record.score == 1.0
+    return outcomes

@@ -1,0 +1,94 @@
+"""Settings of the networks, of training and of deployment."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from wrenchbench.controllers.compliance import AdaptiveCompliance
+from wrenchbench.demonstrations.settings import Settings
+
+HORIZON = 16  # actions in the past, and in the future
+FRAMES = 4  # likewise
+STEPS_PER_FRAME = HORIZON // FRAMES
+ACTION_SIZE = 7  # position and rotation vector in the present tool frame, and width
+WRENCH_SIZE = 12  # both fingers
+
+
+class TokenizerConfig(Settings):
+    image_size: PositiveInt
+    patch: PositiveInt  # pixels along a latent's side
+    channels: PositiveInt
+    # A diffusers AutoencoderKL that gives `channels` values a patch. Without one, the patches' principal components.
+    vae: str | None = None
+
+    @property
+    def grid(self) -> int:
+        return self.image_size // self.patch
+
+
+class HeadConfig(Settings):
+    width: PositiveInt
+    depth: PositiveInt
+    pieces: Literal[1, 2, 4, 8, 16] = 1  # how many parts of the horizon are denoised apart
+
+
+class NetworkConfig(Settings):
+    family: Literal["muse", "diffusion_policy"] = "muse"
+    force: bool = False
+    tokenizer: TokenizerConfig
+    text_encoder: str | None = None  # a CLIP model; without one, random vectors of words and word pairs
+    text_size: PositiveInt
+    frames_per_token: Literal[1, 2, 4]
+    patches_per_token: PositiveInt  # along a side
+    patch_width: PositiveInt
+    width: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
+    mlp_ratio: PositiveInt
+    adapters: int = Field(ge=0)  # after this many of the last layers
+    summary_width: PositiveInt
+    action_head: HeadConfig
+    wrench_head: HeadConfig
+    video_head: HeadConfig
+    unet_channels: tuple[PositiveInt, ...]
+    # How often each of MuSe's modes is drawn: video, dynamics, full dynamics, policy, inverse.
+    mode_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
+    video_loss_share: float = Field(gt=0, le=1)  # of the masked tokens
+    video_loss_weight: NonNegativeFloat = 1.0
+    wrench_loss_weight: NonNegativeFloat = 1.0
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> "NetworkConfig":
+        if self.width % self.heads or self.tokenizer.image_size % (self.tokenizer.patch * self.patches_per_token):
+            raise ValueError("heads must divide width, and patch × patches_per_token must divide image_size")
+        return self
+
+
+class TrainConfig(Settings):
+    steps: PositiveInt
+    batch: PositiveInt
+    optimiser: Literal["adamw", "muon"] = "adamw"  # Muon takes the linear layers' weights, and AdamW the rest
+    learning_rate: PositiveFloat
+    warmup: PositiveInt
+    weight_decay: NonNegativeFloat = 0.02
+    ema: float = Field(ge=0, lt=1)
+    seed: int = Field(default=0, ge=0)
+    threads: PositiveInt | None = None  # a fixed count makes the weights independent of the number of cores
+    language_dropout: float = Field(default=0.1, ge=0, le=1)
+    history_dropout: float = Field(default=0.0, ge=0, le=1)  # without it, small policies copy their own past motion
+    wrench_dropout: float = Field(default=0.0, ge=0, le=1)
+    horizon_decay: float = Field(default=1.0, gt=0, le=1)  # each step of a chunk counts this much of the one before
+    opening_share: float = Field(default=0.0, ge=0, le=1)  # extra draws of first steps, where the target is chosen
+
+
+class Deployment(Settings):
+    """The free settings, which are tuned on the validation split."""
+
+    executed_steps: Literal[4, 8, 12, 16] = 4
+    denoising_steps: PositiveInt = 4
+    temperature: NonNegativeFloat = 0.5
+    stiffness: PositiveFloat = 1500.0
+    rotational_stiffness: PositiveFloat = 10.0
+    # Where a chunk is anchored: 0 at the achieved pose, and 1 at the last reference, which keeps the spring's load.
+    carry: float = Field(default=0.0, ge=0, le=1)
+    compliance: AdaptiveCompliance | None = None

@@ -1,0 +1,114 @@
+"""Demonstrations cut into training samples, and kept in memory-mapped files so that no dataset has to fit in memory."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from tqdm import tqdm
+
+from wrenchbench.demonstrations.files import replacing
+from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.envs.sensors import SAMPLES
+from wrenchbench.policies import motion
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, STEPS_PER_FRAME, WRENCH_SIZE
+from wrenchbench.policies.encoders import Tokenizer
+from wrenchbench.policies.network import PROPRIO_SIZE
+
+Sources = Sequence[tuple[Store, int]]  # each store, and how many of its first episodes to use
+# The weight of steps that follow a slip or the episode's end. At zero, the denoiser could make anything of them.
+UNTRUSTED = 0.02
+TOKENIZER_EPISODES = 200
+
+
+def sample_type(force: bool) -> np.dtype:
+    fields: list = [
+        ("frames", np.int64, 2 * FRAMES),  # rows of the latents: the history, then the future
+        ("instruction", np.int64),
+        ("step", np.int64),
+        ("proprio", np.float32, PROPRIO_SIZE),
+        ("past", np.float32, (HORIZON, ACTION_SIZE)),
+        ("actions", np.float32, (HORIZON, ACTION_SIZE)),
+        ("weights", np.float32, HORIZON),
+    ]
+    return np.dtype(fields + [("wrenches", np.float32, (2 * HORIZON, SAMPLES, WRENCH_SIZE))] * force)
+
+
+def wrench_rows(finger_wrench: np.ndarray) -> np.ndarray:
+    """(..., 2, SAMPLES, 6) -> (..., SAMPLES, 12)."""
+    return np.concatenate((finger_wrench[..., 0, :, :], finger_wrench[..., 1, :, :]), axis=-1)
+
+
+def cut(episode: Episode, force: bool) -> np.ndarray:
+    """One sample at each camera frame. Before the start and after the end, the nearest row is repeated."""
+    proprio, slipping = episode.streams["proprio"].astype(float), episode.streams["slipping"]
+    end = len(slipping)
+    steps = np.arange(0, end, STEPS_PER_FRAME)
+    ahead = np.arange(1, HORIZON + 1)
+    samples = np.zeros(len(steps), sample_type(force))
+    samples["step"], samples["proprio"] = steps, proprio[steps]
+    frames = steps[:, None] // STEPS_PER_FRAME + np.arange(1 - FRAMES, FRAMES + 1)
+    samples["frames"] = frames.clip(0, end // STEPS_PER_FRAME)
+    samples["past"] = [motion.encode(proprio[(step - ahead).clip(0)], proprio[step]) for step in steps]
+    samples["actions"] = [motion.encode(proprio[(step + ahead).clip(0, end)], proprio[step]) for step in steps]
+    spoilt = np.append(slipping, np.ones(HORIZON, bool))[steps[:, None] + ahead - 1]
+    samples["weights"] = np.where(np.logical_or.accumulate(spoilt, axis=1), UNTRUSTED, 1.0)
+    if force:
+        window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
+        samples["wrenches"] = wrench_rows(episode.streams["finger_wrench"])[window]
+    return samples[~spoilt[:, 0]]
+
+
+def episodes(sources: Sources, streams: Sequence[str], stride: int = 1) -> Iterator[Episode]:
+    for store, count in sources:
+        for seed in store.seeds()[:count:stride]:
+            yield store.read(seed, streams)
+
+
+def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
+    stride = max(sum(count for _, count in sources) // TOKENIZER_EPISODES, 1)
+    frames = [episode.streams["wrist_rgb"][::3] for episode in episodes(sources, ["wrist_rgb"], stride)]
+    tokenizer.fit(torch.from_numpy(np.concatenate(frames)).to(tokenizer.mean.device))
+
+
+class Corpus:
+    """Without `force`, the wrenches are never read. The expert's commands never are."""
+
+    def __init__(self, sources: Sources, tokenizer: Tokenizer, force: bool, folder: Path) -> None:
+        """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
+        self.force = force
+        index = folder / "instructions.json"  # written last, so it marks a finished corpus
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):
+            if not index.exists():
+                instructions = _write(sources, tokenizer, force, folder)
+                with replacing(index) as scratch:
+                    scratch.write_text(json.dumps(instructions), encoding="utf-8")
+        self.instructions: list[str] = json.loads(index.read_bytes())
+        config = tokenizer.config
+        latents = np.memmap(folder / "latents", np.float16, "r")
+        self.latents = np.asarray(latents).reshape(-1, config.grid, config.grid, config.channels)
+        self.samples = np.asarray(np.memmap(folder / "samples", sample_type(force), "r"))
+
+    def spread(self, field: str, count: int = 5000) -> torch.Tensor:
+        """A field of about `count` samples from all over the corpus."""
+        return torch.tensor(self.samples[np.linspace(0, len(self.samples) - 1, count).astype(int)][field].copy())
+
+
+def _write(sources: Sources, tokenizer: Tokenizer, force: bool, folder: Path) -> list[str]:
+    instructions: dict[str, int] = {}
+    frames_written = 0
+    streams = ["proprio", "slipping", "wrist_rgb"] + ["finger_wrench"] * force
+    total = sum(count for _, count in sources)
+    with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
+        for episode in tqdm(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):
+            frames = torch.from_numpy(episode.streams["wrist_rgb"]).to(tokenizer.mean.device)
+            samples = cut(episode, force)
+            samples["frames"] += frames_written
+            samples["instruction"] = instructions.setdefault(episode.instruction, len(instructions))
+            latents.write(tokenizer(frames).half().cpu().numpy().tobytes())
+            file.write(samples.tobytes())
+            frames_written += len(frames)
+    return list(instructions)

@@ -1,0 +1,130 @@
+"""From predicted chunks to the rig's commands."""
+
+from collections import deque
+
+import numpy as np
+import torch
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.sensors import SAMPLES
+from wrenchbench.envs.sim.world import OPEN_WIDTH
+from wrenchbench.policies import motion
+from wrenchbench.policies.config import FRAMES, HORIZON, STEPS_PER_FRAME, WRENCH_SIZE, Deployment
+from wrenchbench.policies.corpus import wrench_rows
+from wrenchbench.policies.encoders import embed_text
+from wrenchbench.policies.network import Context, Network
+from wrenchbench.policies.threads import torch_threads
+
+# An achieved width only touches the object. Closing this much further than predicted makes the fingers squeeze it.
+CLOSURE_GAIN = 1.35
+
+
+def to_commands(
+    actions: np.ndarray, wrenches: np.ndarray | None, proprio: np.ndarray, last: np.ndarray, settings: Deployment
+) -> list[np.ndarray]:
+    """The commands that execute a chunk.
+
+    Args:
+        actions: (HORIZON, ACTION_SIZE), relative to `proprio`.
+        wrenches: (HORIZON, SAMPLES, WRENCH_SIZE), or None.
+        last: The last command, or `proprio` at the start.
+    """
+    path = motion.displacements(actions)
+    moves = np.diff(path, axis=0, prepend=0.0)
+    expected, soft = np.zeros((HORIZON, 6)), np.full(HORIZON, settings.stiffness)
+    if wrenches is not None and settings.compliance:
+        expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
+    anchor = proprio[: cmd.WIDTH] + settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
+    commands = []
+    for step in range(settings.executed_steps):
+        pose, force = motion.displaced(anchor, path[step]), np.linalg.norm(expected[step, :3])
+        command = cmd.target_action(
+            pose[: cmd.ROTATION],
+            pose[cmd.ROTATION :],
+            OPEN_WIDTH - CLOSURE_GAIN * max(OPEN_WIDTH - actions[step, 6], 0.0),
+            stiffness=settings.stiffness,
+            soft_stiffness=soft[step],
+            soft_direction=expected[step, :3] / force if force else (0.0, 0.0, 1.0),
+            rotational_stiffness=settings.rotational_stiffness,
+            wrench=expected[step] + cmd.drag(moves[step]),
+        )
+        commands.append(command.clip(TARGET_LOW, TARGET_HIGH).astype(np.float32))
+    return commands
+
+
+class ChunkPolicy:
+    """Runs a network in the loop: it keeps the histories, and decides again every few steps, on a fresh frame."""
+
+    def __init__(self, network: Network, settings: Deployment) -> None:
+        self.network, self.settings = network, settings
+        sensors = ("proprio", "wrist_rgb") + ("finger_wrench",) * network.config.force
+        self.env_kwargs = {"sensors": sensors, "control": "target", "image_size": network.config.tokenizer.image_size}
+        self.reset("")
+
+    def reset(self, instruction: str, seed: int = 0) -> None:
+        self._text = embed_text(instruction, self.network.config)
+        self._rng = np.random.default_rng(seed)
+        self._step = 0
+        self._poses: deque[np.ndarray] = deque(maxlen=HORIZON + 1)
+        self._wrenches: deque[np.ndarray] = deque(maxlen=HORIZON)
+        self._frames: deque[np.ndarray] = deque(maxlen=FRAMES)
+        self._commands: list[np.ndarray] = []
+        self._predicted: np.ndarray | None = None
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        if self._step == 0:
+            self._check(observation)
+        _remember(self._poses, observation["proprio"].astype(float))
+        if self.network.config.force:
+            _remember(self._wrenches, wrench_rows(observation["finger_wrench"]))
+        if self._step % STEPS_PER_FRAME == 0:
+            # One thread is the fastest at this size, and gives the same bytes however many cores there are.
+            with torch_threads(1), torch.inference_mode():
+                _remember(
+                    self._frames, self.network.tokenizer(torch.from_numpy(observation["wrist_rgb"].copy()))[0].numpy()
+                )
+                if self._step % self.settings.executed_steps == 0:
+                    self._decide()
+        self._step += 1
+        return self._commands[(self._step - 1) % self.settings.executed_steps].copy()
+
+    def predict_wrench(self) -> np.ndarray | None:
+        """Both fingers' wrenches from the last action on, (2, 96, 6). Past the chunk's end, its last step is held."""
+        if self._predicted is None:
+            return None
+        steps = (np.arange(HORIZON) + (self._step - 1) % self.settings.executed_steps).clip(0, HORIZON - 1)
+        return self._predicted[steps].reshape(-1, 2, 6).swapaxes(0, 1)
+
+    def _decide(self) -> None:
+        poses, force = np.array(self._poses), self.network.config.force
+        inputs = (
+            np.array(self._frames),
+            poses[-1],
+            motion.encode(poses[-2::-1].copy(), poses[-1]),
+            self._text,
+            np.array(self._wrenches) if force else np.zeros((HORIZON, SAMPLES, WRENCH_SIZE)),
+        )
+        flags = torch.tensor([[True], [bool(self._text.any())], [force]])
+        context = Context(*(torch.from_numpy(value[None]).float() for value in inputs), *flags)
+        actions, wrenches = self.network.predict(
+            context, self._rng, self.settings.denoising_steps, self.settings.temperature
+        )
+        self._predicted = None if wrenches is None else wrenches[0].numpy()
+        last = self._commands[-1] if self._commands else poses[-1]
+        self._commands = to_commands(actions[0].numpy(), self._predicted, poses[-1], last, self.settings)
+
+    def _check(self, observation: dict[str, np.ndarray]) -> None:
+        size = self.network.config.tokenizer.image_size
+        missing = [name for name in self.env_kwargs["sensors"] if name not in observation]  # type: ignore[attr-defined]
+        if missing or observation["wrist_rgb"].shape != (size, size, 3):
+            cause = (
+                f"lacks {', '.join(missing)}" if missing else f"has a frame of shape {observation['wrist_rgb'].shape}"
+            )
+            raise InputError(f"The observation {cause}. This checkpoint needs an env made with {self.env_kwargs}.")
+
+
+def _remember(history: deque[np.ndarray], value: np.ndarray) -> None:
+    """The first value fills the whole history, as in training."""
+    history.extend([value] * (1 if history else history.maxlen or 1))

@@ -1,0 +1,41 @@
+"""The Diffusion Policy baseline: MuSe's inputs and replay, but no future frames and no adapters."""
+
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
+from wrenchbench.policies.layers import PatchStem, Readout, mlp
+from wrenchbench.policies.network import Context, Future, Network
+from wrenchbench.policies.unet import UNet
+
+DEPTH = 2
+
+
+class DiffusionPolicy(Network):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config)
+        width, summary = config.width, config.summary_width
+        self.stem = PatchStem(config)
+        self.vision = nn.Sequential(nn.LayerNorm(width), *mlp(width, config.mlp_ratio * width, width))
+        self.readout = Readout(config, self.stem.side)
+        self.join = nn.Linear(2 * width, summary)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(summary), *mlp(summary, summary, summary)) for _ in range(DEPTH)
+        )
+        self.action_head = UNet(HORIZON, ACTION_SIZE, summary, config.unet_channels)
+        if config.force:
+            self.join_wrenches = nn.Linear(2 * FRAMES * width, summary, bias=False)
+            nn.init.zeros_(self.join_wrenches.weight)
+
+    def summarise(self, context: Context) -> Tensor:
+        language, state = self.embed_language(context), self.embed_state(context)
+        tokens = self.stem(context.frames, language) + state[:, None]
+        summary = self.readout(tokens + self.vision(tokens)) + self.join(torch.cat((language, state), dim=1))
+        if self.config.force:
+            summary = summary + self.join_wrenches(self.embed_wrenches(context).flatten(1))
+        for block in self.blocks:
+            summary = summary + block(summary)
+        return summary
+
+    def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
+        return self.head_losses(self.summarise(context), future, torch.ones_like(future.has_wrenches))

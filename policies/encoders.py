@@ -1,0 +1,77 @@
+"""The frozen encoders of images and instructions."""
+
+import itertools
+import re
+import zlib
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.envs.errors import InputError
+from wrenchbench.policies.config import NetworkConfig, TokenizerConfig
+
+
+class Tokenizer(nn.Module):
+    """Frames (n, size, size, 3) of uint8 -> latents (n, grid, grid, channels) of about unit size."""
+
+    mean: Tensor
+    basis: Tensor
+
+    def __init__(self, config: TokenizerConfig) -> None:
+        super().__init__()
+        self.config = config
+        features = config.channels if config.vae else 3 * config.patch**2
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("basis", torch.zeros(features, config.channels))
+
+    def fit(self, frames: Tensor) -> None:
+        features = self._features(frames).flatten(0, 2).double()
+        variance, vectors = torch.linalg.eigh(torch.cov(features.T))
+        # Half-way whitening: fine detail is lifted, but stays smaller than colour and brightness.
+        variance = variance[-self.config.channels :].clamp(min=1e-8)
+        self.mean[:] = features.mean(0)
+        self.basis[:] = vectors[:, -self.config.channels :] / variance**0.25 / variance.sqrt().mean().sqrt()
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return (self._features(frames) - self.mean) @ self.basis
+
+    @torch.no_grad()
+    def _features(self, frames: Tensor) -> Tensor:
+        grid, patch = self.config.grid, self.config.patch
+        if self.config.vae is None:
+            return frames.view(-1, grid, patch, grid, patch, 3).transpose(2, 3).flatten(3) / 255.0
+        vae = _pretrained("diffusers", "AutoencoderKL", self.config.vae).to(frames.device)
+        pixels = frames.permute(0, 3, 1, 2) / 127.5 - 1.0
+        latents = torch.cat([vae.encode(part).latent_dist.mode() for part in pixels.split(16)])
+        return nn.functional.pixel_unshuffle(latents, latents.shape[-1] // grid).permute(0, 2, 3, 1)
+
+
+def embed_text(instruction: str, config: NetworkConfig) -> np.ndarray:
+    """(text_size,) of about unit deviation."""
+    if config.text_encoder:
+        tokens = _pretrained("transformers", "AutoTokenizer", config.text_encoder)(
+            instruction, return_tensors="pt", truncation=True
+        )
+        with torch.no_grad():
+            vector = (
+                _pretrained("transformers", "CLIPTextModel", config.text_encoder)(**tokens).pooler_output[0].numpy()
+            )
+    else:
+        words = re.findall(r"\w+", instruction.lower())
+        terms = words + [" ".join(pair) for pair in itertools.pairwise(words)]
+        # RandomState, because numpy promises never to change its streams.
+        vectors = [np.random.RandomState(zlib.crc32(term.encode())).standard_normal(config.text_size) for term in terms]
+        vector = np.sum(vectors, axis=0) if terms else np.zeros(config.text_size)
+    return (vector / max(vector.std(), 1e-6)).astype(np.float32)
+
+
+@cache
+def _pretrained(library: str, kind: str, name: str) -> Any:
+    try:
+        module = __import__(library)
+    except ImportError as error:
+        raise InputError(f'{name} needs {library}. In the checkout, run: pip install ".[pretrained]"') from error
+    return getattr(module, kind).from_pretrained(name, **({} if kind == "AutoTokenizer" else {"use_safetensors": True}))

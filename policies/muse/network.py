@@ -1,0 +1,78 @@
+"""MuSe's network: a masked video-action transformer, with force fused early as tokens and late through adapters."""
+
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.policies import diffusion
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON, NetworkConfig
+from wrenchbench.policies.layers import Block, GatedCrossAttention, PatchStem, Readout, learned
+from wrenchbench.policies.muse import modes
+from wrenchbench.policies.network import Context, Future, Network
+
+
+class Muse(Network):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config)
+        self.stem = PatchStem(config)
+        self.future_frames = nn.Linear(self.stem.patch_size, config.patch_width)
+        self.future_actions = nn.Linear(HORIZON * ACTION_SIZE, config.width)
+        self.position = learned(self.stem.tokens, config.width)
+        self.blocks = nn.ModuleList(Block(config.width, config.heads, config.mlp_ratio) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(config.width)
+        self.readout = Readout(config, self.stem.side)
+        self.action_head = diffusion.ChunkHead(ACTION_SIZE, config.summary_width, config.action_head)
+        self.video_condition = nn.Linear(config.width, config.video_head.width)
+        token_size = self.stem.patches**2 * self.stem.patch_size
+        self.video_head = diffusion.MlpDenoiser(token_size, config.video_head.width, config.video_head.depth)
+        adapted = range(config.layers)[::-1][: config.adapters * config.force]
+        self.adapters = nn.ModuleDict(
+            {str(layer): GatedCrossAttention(config.width, config.heads) for layer in adapted}
+        )
+
+    def encode(
+        self, context: Context, future_frames: Tensor | None = None, future_actions: Tensor | None = None
+    ) -> Tensor:
+        """The visual tokens after the backbone. The future comes embedded, with zeros where it is masked."""
+        language, state = self.embed_language(context), self.embed_state(context)
+        if future_actions is not None:
+            state = state + future_actions
+        visual = self.stem(context.frames, language, future_frames)
+        parts = [language[:, None], visual + state[:, None] + self.position.to(visual.dtype)]
+        if self.config.force:
+            wrenches = self.embed_wrenches(context)
+            parts.insert(0, wrenches)
+        tokens = torch.cat(parts, dim=1)
+        for layer, block in enumerate(self.blocks):
+            tokens = block(tokens)
+            if str(layer) in self.adapters:
+                tokens = self.adapters[str(layer)](tokens, wrenches)
+        return self.norm(tokens[:, -self.stem.tokens :])
+
+    def summarise(self, context: Context) -> Tensor:
+        return self.readout(self.encode(context))
+
+    def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
+        frames = self.stem.fold(future.frames)
+        draw = modes.draw(self.config.mode_weights, len(frames), self.stem.side**2, frames.device)
+        shown = draw.shown.repeat(1, self.stem.tokens // self.stem.side**2)
+        patches = self.future_frames(frames[shown].float())
+        future_frames = patches.new_zeros((*shown.shape, *patches.shape[1:])).index_put((shown,), patches)
+        future_actions = self.future_actions(self.action_scale(future.actions).flatten(1)) * draw.shows_actions[:, None]
+        tokens = self.encode(context, future_frames, future_actions)
+        losses = self.head_losses(self.readout(tokens), future, draw.predicts_actions)
+        scored = (
+            draw.predicts_video[:, None]
+            & ~shown
+            & (torch.rand_like(shown, dtype=torch.float) < self.config.video_loss_share)
+        )
+        error = diffusion.squared_error(
+            self.video_head, frames[scored].flatten(1).float(), self.video_condition(tokens[scored])
+        )
+        return losses | {"video": self.config.video_loss_weight * error.sum() / max(error.numel(), 1)}
+
+    def predict_frames(self, context: Context, steps: int) -> Tensor:
+        """Samples the next four frames' latents, in the layout of `PatchStem.fold`."""
+        condition = self.video_condition(self.encode(context)).flatten(0, 1)
+        shape = (len(context.frames), self.stem.tokens, self.stem.patches**2, self.stem.patch_size)
+        noise = torch.randn(shape, device=condition.device).view(len(condition), -1)
+        return diffusion.sample(self.video_head, noise, condition, steps).view(shape)

@@ -1,0 +1,117 @@
+"""What every network has: frozen encoders and normalisers, diffusion heads, and one way to sample."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.envs.sensors import SAMPLES, SHAPES
+from wrenchbench.policies import diffusion
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON, WRENCH_SIZE, NetworkConfig
+from wrenchbench.policies.encoders import Tokenizer
+from wrenchbench.policies.layers import WrenchEncoder, learned, mlp
+from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
+
+(PROPRIO_SIZE,) = SHAPES["proprio"]
+
+
+class Context(NamedTuple):
+    """What a policy knows when it decides, for n decisions."""
+
+    frames: Tensor  # (n, FRAMES, grid, grid, channels), oldest first
+    proprio: Tensor  # (n, 16)
+    past: Tensor  # (n, HORIZON, ACTION_SIZE), latest first
+    text: Tensor  # (n, text_size)
+    wrenches: Tensor  # (n, HORIZON, SAMPLES, WRENCH_SIZE), oldest first
+    has_past: Tensor  # (n,) each
+    has_text: Tensor
+    has_wrenches: Tensor
+
+
+class Future(NamedTuple):
+    """What followed."""
+
+    frames: Tensor
+    actions: Tensor
+    wrenches: Tensor
+    weights: Tensor  # (n, HORIZON): how much each step counts
+    has_wrenches: Tensor
+
+
+class Network(nn.Module, ABC):
+    action_head: nn.Module
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.tokenizer = Tokenizer(config.tokenizer)
+        self.action_scale = Standardiser(ACTION_SIZE, floor=0.01)
+        self.proprio_scale = Standardiser(PROPRIO_SIZE, floor=0.02)
+        self.language = mlp(config.text_size, config.width, config.width)
+        self.no_language = learned(config.width)
+        self.state = mlp(PROPRIO_SIZE + HORIZON * ACTION_SIZE + 1, config.width, config.width)
+        if config.force:
+            self.wrench_scale = WrenchWhitener()
+            self.wrench_encoder = WrenchEncoder(config.width)
+            self.wrench_head = diffusion.ChunkHead(SAMPLES * WRENCH_SIZE, config.summary_width, config.wrench_head)
+
+    @abstractmethod
+    def summarise(self, context: Context) -> Tensor:
+        """The heads' condition, (n, summary_width)."""
+
+    @abstractmethod
+    def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
+        """The terms of the loss, already weighted."""
+
+    def predict(
+        self, context: Context, rng: np.random.Generator, steps: int, temperature: float
+    ) -> tuple[Tensor, Tensor | None]:
+        """Samples actions and, if the network has force, wrenches. numpy draws the noise, the same on any processor."""
+        summary = self.summarise(context)
+
+        def sample(head: nn.Module, *shape: int) -> Tensor:
+            noise = temperature * rng.standard_normal((len(summary), HORIZON, *shape), np.float32)
+            return diffusion.sample(head, torch.from_numpy(noise).to(summary.device), summary, steps)
+
+        actions = self.action_scale.inverse(sample(self.action_head, ACTION_SIZE))
+        return actions, self.wrench_scale.inverse(
+            sample(self.wrench_head, SAMPLES, WRENCH_SIZE)
+        ) if self.config.force else None
+
+    def embed_language(self, context: Context) -> Tensor:
+        language = self.language(context.text)
+        return torch.where(context.has_text[:, None], language, self.no_language.to(language.dtype))
+
+    def embed_state(self, context: Context) -> Tensor:
+        shown = context.has_past[:, None]
+        past = self.action_scale(context.past).flatten(1) * shown
+        return self.state(torch.cat((self.proprio_scale(context.proprio).asinh(), past, shown), dim=1))
+
+    def embed_wrenches(self, context: Context) -> Tensor:
+        return self.wrench_encoder(self._whiten(context.wrenches), context.has_wrenches)
+
+    def head_losses(self, summary: Tensor, future: Future, rows: Tensor) -> dict[str, Tensor]:
+        """The action loss on `rows`, and the wrench loss on those of them that have force."""
+        losses = {
+            "action": _chunk_loss(
+                self.action_head, self.action_scale(future.actions[rows]), summary[rows], future.weights[rows]
+            )
+        }
+        if self.config.force:
+            rows = rows & future.has_wrenches
+            error = _chunk_loss(
+                self.wrench_head, self._whiten(future.wrenches[rows]), summary[rows], future.weights[rows]
+            )
+            losses["wrench"] = self.config.wrench_loss_weight * error
+        return losses
+
+    def _whiten(self, wrenches: Tensor) -> Tensor:
+        with torch.autocast(wrenches.device.type, enabled=False):  # bfloat16 rounds a 20 N squeeze to 0.1 N
+            return self.wrench_scale(wrenches)
+
+
+def _chunk_loss(head: nn.Module, clean: Tensor, summary: Tensor, weights: Tensor) -> Tensor:
+    error = diffusion.squared_error(head, clean, summary).flatten(2).mean(dim=2)
+    return (error * weights).sum() / weights.sum().clamp(min=1.0)

@@ -1,0 +1,59 @@
+"""Normalisers, which are fitted once and then frozen."""
+
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.policies.config import WRENCH_SIZE
+
+LEVER = 0.05  # m, to weigh torques against forces
+FORCE_FLOOR = 0.4  # N; directions that vary less than this are not blown up
+
+
+class Standardiser(nn.Module):
+    """Zero mean and unit deviation for each channel. `floor` keeps a constant channel finite."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, size: int, floor: float) -> None:
+        super().__init__()
+        self.floor = floor
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("deviation", torch.ones(size))
+
+    def fit(self, values: Tensor) -> None:
+        values = values.flatten(0, -2).double()
+        self.mean[:], self.deviation[:] = values.mean(0), values.std(0, correction=0).clamp(min=self.floor)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.deviation
+
+    def inverse(self, values: Tensor) -> Tensor:
+        return values * self.deviation + self.mean
+
+
+class WrenchWhitener(nn.Module):
+    """Decorrelates both fingers' wrenches (..., 12), so that the squeeze cannot drown the net wrench."""
+
+    mean: Tensor
+    whiten: Tensor
+    colour: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(WRENCH_SIZE))
+        self.register_buffer("whiten", torch.eye(WRENCH_SIZE))
+        self.register_buffer("colour", torch.eye(WRENCH_SIZE))
+
+    def fit(self, wrenches: Tensor) -> None:
+        wrenches = wrenches.reshape(-1, WRENCH_SIZE).double()
+        to_newtons = wrenches.new_tensor([1.0] * 3 + [1 / LEVER] * 3).repeat(2)
+        variance, vectors = torch.linalg.eigh(torch.cov((wrenches * to_newtons).T, correction=0))
+        whiten = to_newtons[:, None] * (vectors / (variance + FORCE_FLOOR**2).sqrt() @ vectors.T)
+        self.mean[:], self.whiten[:], self.colour[:] = wrenches.mean(0), whiten, torch.linalg.inv(whiten)
+
+    def forward(self, wrenches: Tensor) -> Tensor:
+        return (wrenches - self.mean) @ self.whiten
+
+    def inverse(self, values: Tensor) -> Tensor:
+        return values @ self.colour + self.mean

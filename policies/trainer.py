@@ -1,0 +1,109 @@
+"""The one trainer: a cosine schedule and an average of the weights, resumable, on CPU or CUDA."""
+
+import copy
+import ctypes
+import math
+import platform
+import time
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from tqdm import tqdm
+
+from wrenchbench.demonstrations.files import replacing
+from wrenchbench.policies.batches import Batches
+from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.network import Network
+
+SAVE_EVERY = 30.0  # seconds
+MAX_GRADIENT_NORM = 1.0
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def train(network: Network, batches: Batches, progress_file: Path, name: str = "training") -> Network:
+    """Trains on the network's device and returns the averaged network, on the CPU.
+
+    Progress is kept in `progress_file`. A run that resumes from it ends with the weights of an unbroken one.
+    """
+    config, device = batches.config, network.tokenizer.mean.device
+    average = copy.deepcopy(network).requires_grad_(False)
+    parameters, averages = tuple(network.parameters()), tuple(average.parameters())
+    optimisers = _optimisers(network, config)
+    first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
+    dtype = torch.bfloat16 if _has_fast_bfloat16(device) else torch.float32
+    _keep_freed_memory()
+    saved, shown = time.monotonic(), dict[str, float]()
+
+    bar = tqdm(range(first, config.steps), name, config.steps, initial=first, mininterval=2.0, unit="step")
+    with torch.random.fork_rng():
+        for step in bar:
+            torch.manual_seed(config.seed * 2**32 + step)
+            rate = min((step + 1) / config.warmup, 1.0) * (0.01 + 0.495 * (1 + math.cos(math.pi * step / config.steps)))
+            with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+                losses = network.losses(*batches.draw(step, device, dtype))
+            network.zero_grad()
+            torch.stack(list(losses.values())).sum().backward()
+            torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, error_if_nonfinite=True, foreach=True)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = config.learning_rate * rate
+                optimiser.step()
+            with torch.no_grad():
+                torch._foreach_lerp_(averages, parameters, 1 - min(config.ema, 1 - (1 + step) ** -0.75))
+            shown = {key: 0.99 * shown.get(key, loss.item()) + 0.01 * loss.item() for key, loss in losses.items()}
+            bar.set_postfix(shown, refresh=False)
+            if time.monotonic() - saved > SAVE_EVERY:
+                _save(progress_file, step + 1, network, average, optimisers)
+                saved = time.monotonic()
+    return average.cpu().eval()
+
+
+def _optimisers(network: Network, config: TrainConfig) -> list[torch.optim.Optimizer]:
+    """One for the linear layers' weights, which decay, and one for the rest."""
+    weights = {id(m.weight): m.weight for m in network.modules() if isinstance(m, torch.nn.Linear)}
+    rest = [parameter for parameter in network.parameters() if id(parameter) not in weights]
+    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.95), fused=True)
+    main = (
+        partial(torch.optim.Muon, ns_steps=4, adjust_lr_fn="match_rms_adamw") if config.optimiser == "muon" else adamw
+    )
+    return [main(list(weights.values()), weight_decay=config.weight_decay), adamw(rest, weight_decay=0.0)]
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc returns each step's activations to the system, and then has to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+
+
+def _save(path: Path, step: int, network: Network, average: Network, optimisers: list[torch.optim.Optimizer]) -> None:
+    groups = {"network": network.state_dict(), "average": average.state_dict()}
+    for number, optimiser in enumerate(optimisers):
+        groups |= {f"{number}.{index}": state for index, state in optimiser.state_dict()["state"].items()}
+    tensors = {f"{group}/{key}": value for group, values in groups.items() for key, value in values.items()}
+    with replacing(path) as scratch:
+        save_file(tensors | {"run/step": torch.tensor(step)}, scratch)
+
+
+def _resume(path: Path, network: Network, average: Network, optimisers: list[torch.optim.Optimizer]) -> int:
+    groups: dict[str, dict[str, torch.Tensor]] = {}
+    for name, value in load_file(path).items():
+        group, key = name.split("/")
+        groups.setdefault(group, {})[key] = value.clone()
+    network.load_state_dict(groups["network"])
+    average.load_state_dict(groups["average"])
+    for number, optimiser in enumerate(optimisers):
+        states = {int(name.split(".")[1]): state for name, state in groups.items() if name.startswith(f"{number}.")}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
+    return int(groups["run"]["step"])

@@ -1,0 +1,47 @@
+import gymnasium
+import numpy as np
+import pytest
+
+import wrenchbench
+from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes
+from wrenchbench.benchmarks.retrain import Study
+
+
+def make(task, **options):
+    return gymnasium.make(f"wrenchbench/{task}-v0", **options)
+
+
+def play_expert(env, seed, steps=10_000):
+    """Yields (action, observation, reward, info) until the episode ends."""
+    observation, info = env.reset(seed=seed)
+    expert = wrenchbench.make_expert(env)
+    expert.reset(info["instruction"], seed)
+    for _ in range(steps):
+        action = expert.act(observation)
+        observation, reward, terminated, truncated, info = env.step(action)
+        yield action, observation, reward, info
+        if terminated or truncated:
+            return
+
+
+def as_bytes(observation):
+    return b"".join(np.ascontiguousarray(observation[name]).tobytes() for name in sorted(observation))
+
+
+def tiny_profile(**network):
+    values = load_profile("cpu").model_dump()
+    values["episodes"] = {"pretraining": {"WhiteboardWipe": 3}, "finetuning": {"VaseWipe": 3}}
+    head = {"width": 16, "depth": 1, "pieces": 2}
+    values["network"] |= {"width": 16, "patch_width": 8, "summary_width": 16, "unet_channels": (8, 8)}
+    values["network"] |= {"action_head": head, "wrench_head": head, "video_head": head, **network}
+    for stage in ("pretraining", "finetuning"):
+        values[stage] |= {"steps": 6, "batch": 16, "warmup": 2}
+    return Profile(**values)
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """A whole study at toy size, already trained; its checkpoints are in `cache / "out"`."""
+    study = Study(tiny_profile(), load_recipes(), tmp_path_factory.mktemp("study"))
+    study.build(["pretrain_only", "muse", "diffusion_policy"], study.cache / "out", workers=1)
+    return study

@@ -1,0 +1,31 @@
+"""Rewrites tests/data: `python tests/record.py golden` after a change of the rig, `checkpoints` after retraining."""
+
+import sys
+
+import numpy as np
+from conftest import make, play_expert
+from test_golden import DATA, replay
+
+import wrenchbench
+from wrenchbench import testing
+from wrenchbench.assets import shipped_checkpoints
+
+
+def golden():
+    for task in wrenchbench.tasks():
+        actions = np.array([step[0] for step in play_expert(make(task, control="target"), 0, 60)])
+        np.savez_compressed(DATA / f"{task}.npz", action=actions, **replay(task, actions))
+
+
+def checkpoints():
+    for name in shipped_checkpoints():
+        testing.record_actions(name, "PegInsertDiverse", DATA / f"{name}.npz")
+    for name in ("muse", "diffusion_policy"):
+        testing.record_scores(
+            name, ["VaseWipe", "PegInsert", "PickPlaceDiverse"], DATA / f"{name}.json", 20, workers=None
+        )
+
+
+if __name__ == "__main__":
+    DATA.mkdir(exist_ok=True)
+    {"golden": golden, "checkpoints": checkpoints}[sys.argv[1]]()

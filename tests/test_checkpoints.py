@@ -1,0 +1,162 @@
+"""The checkpoint format, the shipped checkpoints, and the faults that the regression checks must catch."""
+
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+import wrenchbench
+from wrenchbench import testing
+from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
+from wrenchbench.benchmarks.cli import main
+from wrenchbench.benchmarks.config import load_profile, load_recipes
+from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.policies.checkpoint import Checkpoint
+
+DATA = Path(__file__).parent / "data"
+MUSE = CHECKPOINTS / "muse.safetensors"
+
+
+@pytest.mark.parametrize("name", shipped_checkpoints())
+def test_shipped_checkpoints_give_their_recorded_actions(name):
+    testing.assert_same_actions(name, DATA / f"{name}.npz")
+
+
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy"])
+def test_shipped_checkpoints_keep_their_scores(name):
+    testing.assert_no_regression(name, DATA / f"{name}.json", workers=2)
+
+
+@pytest.mark.parametrize("name", shipped_checkpoints())
+def test_shipped_checkpoints_are_what_retraining_builds(name):
+    shipped, study = (
+        Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"),
+        Study(load_profile("cpu"), load_recipes(), Path()),
+    )
+    assert shipped.deployment == study.recipes[name].deployment
+    for key in ("network", "training", "episodes"):
+        assert shipped.provenance[key] == study._provenance(name)[key]
+
+
+def damaged_weights(network):
+    torch.manual_seed(0)
+    weight = network.readout.mix.weight
+    weight[:, ::2] = weight.std() * torch.randn_like(weight[:, ::2])
+
+
+def flipped_force_sign(network):
+    for buffer in network.wrench_scale.buffers():
+        buffer.neg_()
+
+
+def wrong_normaliser(network):
+    network.action_scale.mean.zero_()
+    network.action_scale.deviation.fill_(1.0)
+
+
+@pytest.fixture(params=[damaged_weights, flipped_force_sign, wrong_normaliser])
+def faulty(request, tmp_path):
+    checkpoint = Checkpoint.load(MUSE)
+    request.param(checkpoint.network)
+    checkpoint.save(tmp_path / "faulty.safetensors")
+    return tmp_path / "faulty.safetensors"
+
+
+def test_both_checks_catch_a_fault(faulty):
+    with pytest.raises(AssertionError, match=r"At step \d+, action\["):
+        testing.assert_same_actions(faulty, DATA / "muse.npz")
+    with pytest.raises(AssertionError, match="REGRESSION"):
+        testing.assert_no_regression(faulty, DATA / "muse.json", workers=2)
+
+
+def test_compare_exits_with_one_on_a_regression(tmp_path, capsys):
+    checkpoint = Checkpoint.load(MUSE)
+    wrong_normaliser(checkpoint.network)
+    checkpoint.save(tmp_path / "faulty.safetensors")
+    for pair, code in (
+        (["muse", str(tmp_path / "faulty.safetensors")], 1),
+        ([str(tmp_path / "faulty.safetensors"), "muse"], 2),
+    ):
+        with pytest.raises(SystemExit) as stop:
+            main(["compare", *pair, "--tasks", "VaseWipe", "--episodes", "10", "--workers", "1"])
+        assert stop.value.code == code
+    output = capsys.readouterr()
+    assert "REGRESSION" in output.out and "too few successes" in output.err
+
+
+def test_a_users_own_recordings_pass_against_the_same_policy(tmp_path):
+    testing.record_actions("muse", "PegInsert", tmp_path / "actions.npz")
+    testing.record_scores("muse", ["VaseWipe"], tmp_path / "scores.json", episodes=10)
+    testing.assert_same_actions(wrenchbench.load_policy("muse"), tmp_path / "actions.npz", slack=0.0)
+    testing.assert_no_regression(lambda: wrenchbench.load_policy(MUSE), tmp_path / "scores.json")
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_loading_never_unpickles(tmp_path):
+    (tmp_path / "a.pt").write_bytes(pickle.dumps(Trap(tmp_path / "sprung")))
+    torch.save({"weights": Trap(tmp_path / "sprung")}, tmp_path / "b.safetensors")
+    for name in ("a.pt", "b.safetensors"):
+        with pytest.raises(wrenchbench.InputError, match="not a safetensors file"):
+            wrenchbench.load_policy(tmp_path / name)
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"", "damaged"),
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "do not match their checksum"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, damage, message):
+    (tmp_path / "muse.safetensors").write_bytes(damage(MUSE.read_bytes()))
+    with pytest.raises(wrenchbench.InputError, match=message):
+        wrenchbench.load_policy(tmp_path / "muse.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda header: header.update(format=2), "has format 2.*reads format 1"),
+        (lambda header: header["network"].update(family="act"), "network.family.*'muse' or 'diffusion_policy'"),
+        (lambda header: header["network"].update(width=10**6), "does not match its muse settings"),
+        (lambda header: header["network"].update(force=False), "does not match.*not absent"),
+        (
+            lambda header: header["provenance"].update(episodes={"wrenchbench/VaseWipe-v7": 1}),
+            "trained on .*v7.*has .*v0",
+        ),
+    ],
+)
+def test_a_mismatched_header_is_refused(tmp_path, edit, message):
+    with safe_open(MUSE, "pt") as file:
+        header = json.loads(file.metadata()["wrenchbench"])
+    edit(header)
+    save_file(load_file(MUSE), tmp_path / "edited.safetensors", {"wrenchbench": json.dumps(header)})
+    with pytest.raises(wrenchbench.InputError, match=message):
+        wrenchbench.load_policy(tmp_path / "edited.safetensors", task="VaseWipe")
+
+
+def test_foreign_missing_and_non_finite_checkpoints_are_refused(tmp_path):
+    save_file({"weight": torch.zeros(1)}, tmp_path / "foreign.safetensors")
+    checkpoint = Checkpoint.load(MUSE)
+    checkpoint.network.no_language[0] = torch.nan
+    checkpoint.save(tmp_path / "nan.safetensors")
+    for name, message in (
+        ("foreign", "not a wrenchbench checkpoint"),
+        ("nan", "not finite"),
+        ("absent", "Valid choices: .*muse"),
+    ):
+        with pytest.raises(wrenchbench.InputError, match=message):
+            wrenchbench.load_policy(tmp_path / f"{name}.safetensors")

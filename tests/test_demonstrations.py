@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from conftest import make
+
+import wrenchbench
+from wrenchbench.demonstrations import collect as collection
+from wrenchbench.demonstrations.collect import collect
+from wrenchbench.demonstrations.store import Store
+from wrenchbench.envs.tasks.peg_scripts import PegExpert
+
+
+@pytest.mark.parametrize("task", wrenchbench.tasks())
+def test_every_stored_episode_replays_to_its_score(task, tmp_path):
+    store = collect(task, 3, tmp_path, workers=1)
+    env = make(task, **store.setup()["env"])
+    assert len(store.seeds()) == 3
+    for seed in store.seeds():
+        episode = store.read(seed)
+        env.reset(seed=seed)
+        for action in episode.streams["action"]:
+            observation, _, terminated, _, info = env.step(action)
+        assert terminated and (info["score"], info["instruction"]) == (episode.score, episode.instruction)
+        for name, value in observation.items():
+            np.testing.assert_array_equal(value, episode.streams[name][-1])
+
+
+def test_streams_have_their_rates_and_both_kinds_of_pose(tmp_path):
+    episode = collect("VaseWipe", 1, tmp_path, workers=1).read(0)
+    for name, hz in {"proprio": 20, "command": 20, "wrist_rgb": 5, "finger_wrench": 120, "joint_state": 120}.items():
+        assert len(episode.times[name]) == len(episode.streams[name])
+        np.testing.assert_allclose(np.diff(episode.times[name].ravel()), 1 / hz)
+    assert episode.times["wrist_wrench"][1, -1] == pytest.approx(1 / 20 - 1 / 120)
+    gap = np.linalg.norm(episode.streams["command"][:, :3] - episode.streams["proprio"][1:, :3], axis=1)
+    assert gap[0] < 0.003 and 0.004 < gap[-1] < 0.012  # about 8 N on a spring of 1000 N/m
+
+
+def test_an_interrupted_write_loses_nothing_and_resumes_to_the_same_dataset(tmp_path, monkeypatch):
+    monkeypatch.setattr(collection, "BATCH", 2)
+    whole = collect("VaseWipe", 5, tmp_path / "whole", workers=2)
+    calls = iter(range(10_000))
+
+    def interrupt(**options):
+        if next(calls) == 25:
+            raise KeyboardInterrupt
+        return {}
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("hdf5plugin.Zstd", interrupt)
+        collect("VaseWipe", 5, tmp_path / "broken", workers=1)
+    broken = Store(tmp_path / "broken" / "VaseWipe")
+    assert broken.seeds() == [0, 1]
+    written = (broken.folder / "000000.h5").stat().st_mtime_ns
+    assert collect("VaseWipe", 5, tmp_path / "broken", workers=1).seeds() == whole.seeds()
+    assert (broken.folder / "000000.h5").stat().st_mtime_ns == written
+    for seed in whole.seeds():
+        np.testing.assert_equal(broken.read(seed).streams, whole.read(seed).streams)
+
+
+def test_collection_gives_up_on_a_failing_expert(tmp_path, monkeypatch):
+    monkeypatch.setattr(PegExpert, "plan", lambda self: np.array([0, 0, -0.01, 0, 0, 0, 0.0]))
+    with pytest.raises(wrenchbench.InputError, match=r"Gave up on PegInsert.* 0 of 25"):
+        collect("PegInsert", 1000, tmp_path, workers=1)
+
+
+def test_other_settings_and_damaged_files_are_refused(tmp_path):
+    store = collect("VaseWipe", 1, tmp_path, workers=1)
+    with pytest.raises(wrenchbench.InputError, match=r"holds other episodes.*image_size"):
+        collect("VaseWipe", 2, tmp_path, workers=1, image_size=64)
+    path = store.folder / "000000.h5"
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(wrenchbench.InputError, match=r"Cannot read .*000000\.h5"):
+        store.read(0)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from conftest import make
+
+import wrenchbench
+from wrenchbench.benchmarks.config import load_recipes
+from wrenchbench.demonstrations.collect import collect
+from wrenchbench.envs.rollout import run_episode
+from wrenchbench.policies import corpus, motion
+from wrenchbench.policies.deploy import to_commands
+
+
+class Labels:
+    """Plays an episode's training labels through the deployment path, as a perfect network would predict them."""
+
+    def __init__(self, episode, settings):
+        self.poses, self.settings = episode.streams["proprio"].astype(float), settings
+        self.wrenches = corpus.wrench_rows(episode.streams["finger_wrench"])
+
+    def reset(self, instruction, seed):
+        self.step, self.commands = 0, []
+
+    def act(self, observation):
+        if self.step % self.settings.executed_steps == 0:
+            proprio = observation["proprio"].astype(float)
+            ahead = (self.step + np.arange(1, 17)).clip(0, len(self.poses) - 1)
+            last = self.commands[-1] if self.commands else proprio
+            self.commands = to_commands(
+                motion.encode(self.poses[ahead], proprio), self.wrenches[ahead], proprio, last, self.settings
+            )
+        self.step += 1
+        return self.commands[(self.step - 1) % self.settings.executed_steps]
+
+
+@pytest.mark.parametrize("task", wrenchbench.tasks())
+def test_labels_succeed_through_the_deployment_path(task, tmp_path):
+    store, env = collect(task, 10, tmp_path, workers=1), make(task, sensors=["proprio"], control="target")
+    settings = load_recipes()["muse"].deployment.model_copy(update={"carry": 0.0})
+    assert np.mean([run_episode(env, Labels(store.read(seed), settings), seed).score for seed in store.seeds()]) >= 0.8
+
+
+def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
+    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
+    network, contexts = policy.network, []
+    predict = network.predict
+    monkeypatch.setattr(network, "predict", lambda context, *rest: contexts.append(context) or predict(context, *rest))
+    episode = study._sources("finetuning")[0][0].read(0)
+    policy.reset(episode.instruction)
+    for step, (proprio, wrench) in enumerate(
+        zip(episode.streams["proprio"], episode.streams["finger_wrench"], strict=True)
+    ):
+        policy.act({"proprio": proprio, "finger_wrench": wrench, "wrist_rgb": episode.streams["wrist_rgb"][step // 4]})
+    assert policy.predict_wrench().shape == (2, 96, 6)
+    stored = study._corpus("finetuning", network)
+    for sample in stored.samples[:8]:
+        context = contexts[sample["step"] // policy.settings.executed_steps]
+        torch.testing.assert_close(
+            context.frames[0], torch.tensor(stored.latents[sample["frames"][:4]]).float(), atol=0.02, rtol=0
+        )
+        np.testing.assert_array_equal(context.past[0], sample["past"])
+        np.testing.assert_array_equal(context.proprio[0], sample["proprio"])
+        np.testing.assert_array_equal(context.wrenches[0], sample["wrenches"][:16])
+
+
+def test_an_env_that_lacks_the_policys_sensors_is_explained(study):
+    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
+    with pytest.raises(wrenchbench.InputError, match=r"lacks finger_wrench.*'control': 'target'"):
+        policy.act(make("VaseWipe", sensors=["proprio", "wrist_rgb"]).reset()[0])
+    with pytest.raises(wrenchbench.InputError, match=r"shape \(64, 64, 3\).*'image_size': 96"):
+        policy.act(make("VaseWipe", image_size=64).reset()[0])

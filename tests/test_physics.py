@@ -1,0 +1,234 @@
+"""The rig against known loads and closed forms."""
+
+
+import mujoco
+import numpy as np
+import pytest
+from conftest import make, play_expert
+
+import wrenchbench
+from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.envs.sensors import SensorModel
+from wrenchbench.envs.sim.native import watching_ticks
+from wrenchbench.envs.sim.rig import PHYSICS_HZ
+from wrenchbench.envs.sim.stepping import HAND, LEFT_FINGER, RIGHT_FINGER
+from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.envs.tasks import wipe_scripts
+
+FELT = ["proprio", "wrist_wrench", "finger_wrench", "joint_state"]
+WIPING, PEGS = ["WhiteboardWipe", "VaseWipe"], ["PegInsert", "PegInsertDiverse"]
+RIGID = {"stiffness": 1e5, "rotational_stiffness": 500.0}
+every_task = pytest.mark.parametrize("task", wrenchbench.tasks())
+
+
+def start(task, seed=0, **options):
+    env = make(task, **{"sensors": FELT, "control": "target", "noise": False, **options})
+    env.reset(seed=seed)
+    env.unwrapped.rig.max_steps = 10_000
+    return env, env.unwrapped.rig
+
+
+def hold(env, action, steps):
+    for _ in range(steps):
+        observation, *_ = env.step(action)
+    return observation
+
+
+def empty_handed(task):
+    """The task's scene with the hand open, high up, and whatever it held out of the way."""
+    env, rig = start(task)
+    rig.task.judge = lambda world: wrenchbench.envs.rig.Verdict()
+    rig.world.qpos[8] += 0.4
+    action = wrenchbench.target_action((0.45, 0.0, 0.4), DOWN, 0.06, **RIGID)
+    hold(env, action, 40)
+    return env, rig, action
+
+
+@every_task
+def test_an_empty_hand_reads_nothing_in_any_orientation(task):
+    env, _, _ = empty_handed(task)
+    for rotvec in np.random.default_rng(0).uniform(-0.8, 0.8, (20, 3)):
+        rotation = rotation_matrix(rotvec) @ DOWN
+        observation = hold(env, wrenchbench.target_action((0.45, 0.0, 0.4), rotation, 0.06, **RIGID), 35)
+        np.testing.assert_allclose(observation["proprio"][3:9], rotation[:, :2].T.ravel(), atol=0.01)
+        assert np.abs(observation["wrist_wrench"]).max() < 0.05 and np.abs(observation["finger_wrench"]).max() < 0.05
+
+
+@every_task
+def test_a_known_load_on_each_axis_reads_true(task):
+    env, rig, action = empty_handed(task)
+    world = rig.world
+    for body, finger in ((HAND, None), (LEFT_FINGER, 0), (RIGHT_FINGER, 1)):
+        for load in np.diag([4.0, 4.0, 4.0, 0.3, 0.3, 0.3]):
+            world.data.xfrc_applied[:] = 0
+            world.data.xfrc_applied[body] = load
+            observation = hold(env, action, 6)
+            torque = load[3:] + np.cross(world.data.xipos[body] - world.tcp_position, load[:3])
+            expected, fingers = np.append(load[:3] @ DOWN, torque @ DOWN), np.zeros((2, 6))
+            if finger is not None:
+                fingers[finger] = expected
+            np.testing.assert_allclose(observation["wrist_wrench"][-1], expected, atol=0.01 * load.max())
+            np.testing.assert_allclose(observation["finger_wrench"][:, -1], fingers, atol=0.01 * load.max())
+
+
+@every_task
+def test_wrenches_are_the_sum_of_the_same_steps_contacts(task):
+    env, rig = start(task, sensors=["wrist_wrench"])
+    world, forces = rig.world, []
+
+    def sum_contacts():
+        total, local = np.zeros(3), np.zeros(6)
+        on_hand = np.isin(world.model.geom_bodyid[world.data.contact.geom], (HAND, LEFT_FINGER, RIGHT_FINGER))
+        for index in np.flatnonzero(on_hand.any(axis=1)):
+            mujoco.mj_contactForce(world.model, world.data, index, local)
+            total += (1 if on_hand[index, 1] else -1) * local[:3] @ world.data.contact.frame[index].reshape(3, 3)
+        forces.append(total @ world.tcp_rotation)
+
+    with watching_ticks(rig, sum_contacts):
+        measured = np.concatenate([step[1]["wrist_wrench"][:, :3] for step in play_expert(env, 0, 50)])
+    means = np.reshape(forces, (-1, PHYSICS_HZ // 120, 3)).mean(axis=1)
+    assert np.abs(measured).max() > 0.5
+    np.testing.assert_allclose(measured, means[-len(measured) - 1 : -1], atol=1e-4)  # one sample late
+
+
+@pytest.mark.parametrize("grip", [5.0, 20.0, 30.0])
+def test_the_grip_force_and_a_held_objects_weight_show(grip):
+    env, rig = start("PegInsert")
+    observation = hold(env, wrenchbench.target_action(rig.proprio[:3], DOWN, 0.0, grip_force=grip, **RIGID), 10)
+    np.testing.assert_allclose(observation["finger_wrench"][:, -1, 0], (grip, -grip), rtol=0.01)
+    np.testing.assert_allclose(observation["wrist_wrench"][-1, :3], (0, 0, 0.07 * 9.81), atol=0.005)
+    assert 0.0005 < (0.024 - observation["proprio"][9]) / 2 < 0.0015  # the gel's indentation
+
+
+@pytest.mark.parametrize(("grip", "slip"), [(20.0, (0, 0.0007)), (1.0, (0.02, 1))])
+def test_things_are_held_by_friction_alone(grip, slip):
+    env, rig = start("PegInsert")
+    rig.task.judge = lambda world: wrenchbench.envs.rig.Verdict()
+    before = rig.world.body_position[rig.task.peg, 2]
+    rig.world.data.xfrc_applied[rig.task.peg, 2] = -4.0
+    action = wrenchbench.target_action(rig.proprio[:3], DOWN, 0.0, grip_force=grip, **RIGID)
+    for _ in range(200):
+        if before - rig.world.body_position[rig.task.peg, 2] > 0.02 or env.step(action)[2]:
+            break
+    assert slip[0] < before - rig.world.body_position[rig.task.peg, 2] < slip[1]
+
+
+def test_joint_torques_carry_gravity_and_a_load():
+    env, rig, action = empty_handed("PickPlace")
+    world = rig.world
+    world.data.xfrc_applied[HAND, 2] = -15.0
+    angle, velocity, torque = hold(env, action, 60)["joint_state"][-1]
+    jacobian = np.zeros((3, world.model.nv))
+    mujoco.mj_jacBodyCom(world.model, world.data, jacobian, None, HAND)
+    np.testing.assert_allclose(torque, world.data.qfrc_bias[:6] + 15.0 * jacobian[2, :6], atol=0.02)
+    np.testing.assert_allclose(angle, world.qpos[:6], atol=1e-5)
+    assert np.abs(velocity).max() < 1e-3
+
+
+def steady_wipe(task, seed, monkeypatch, pressure=5.0, **options):
+    """The force on the felt at 120 Hz, once the expert is sliding, and the share of the ink that came off."""
+    monkeypatch.setattr(wipe_scripts, "PRESSURE", pressure)
+    env = make(task, sensors=["wrist_wrench"], noise=False, **options)
+    weight = 0.07 * 9.81
+    force = np.concatenate([weight - step[1]["wrist_wrench"][:, 2] for step in play_expert(env, seed)])
+    return force[np.argmax(force > 3) + 60 :][:150], env.unwrapped.rig.task.removed
+
+
+@pytest.mark.parametrize("task", WIPING)
+def test_a_steady_wipe_is_smooth(task, monkeypatch):
+    for seed in range(4):
+        force, _ = steady_wipe(task, seed, monkeypatch)
+        assert force.min() > 4 and force.std() < 0.1 * force.mean() and force.mean() == pytest.approx(5, abs=0.5)
+
+
+@pytest.mark.parametrize("task", WIPING + PEGS)
+def test_halving_the_step_leaves_steady_forces_alone(task):
+    env, _ = start(task)
+    actions = [step[0] for step in play_expert(env, 0)]
+    forces = []
+    for hz in (PHYSICS_HZ, 2 * PHYSICS_HZ):
+        env, rig = start(task, physics_hz=hz)
+        for action in actions[: len(actions) - 12 if task in WIPING else 1]:
+            env.step(action)
+        press = rig.command.copy()
+        press[17:] = 0
+        if task in PEGS:  # onto the block's top, with the reference 8 mm inside it
+            press[:3] = rig.task.mouth + np.array([0.028, 0.0, rig.task.collar + rig.task.length - 0.008])
+            hold(env, press + np.eye(23)[2] * 0.012, 30)
+        forces.append(np.linalg.norm(hold(env, press, 30)["wrist_wrench"][-1, :3]))
+    assert forces[0] > 2 and forces[1] == pytest.approx(forces[0], rel=0.05)
+
+
+@pytest.mark.parametrize("task", WIPING)
+def test_marks_go_only_with_pressure_and_sliding(task, monkeypatch):
+    monkeypatch.setattr(wipe_scripts, "SLIDE", 0.02)
+    env = make(task, sensors=["proprio"], noise=False)
+    rig = env.unwrapped.rig
+    monkeypatch.setattr(wipe_scripts, "PRESSURE", 1.9)  # with the eraser's weight, 2.6 N
+    faces = [rig.task.face(rig.world) for _ in play_expert(env, 0)]
+    assert np.ptp(faces[-60:], axis=0).max() > 0.02 and rig.task.removed < 0.03
+
+    monkeypatch.setattr(wipe_scripts, "PRESSURE", 12.0)
+    monkeypatch.setattr(wipe_scripts, "SLIDE", 0.0)
+    monkeypatch.setattr(wipe_scripts, "OVERRUN", -0.02)
+    list(play_expert(env, 0, 60))
+    removed = [(env.step(np.zeros(7)), rig.task.removed)[1] for _ in range(100)]
+    assert np.linalg.norm(rig.samples[-1, 12:15]) > 10 and removed[-1] - removed[20] < 0.01
+
+    monkeypatch.setattr(wipe_scripts, "PRESSURE", 25.0)
+    *_, (_, _, _, info) = play_expert(env, 0)
+    assert (info["score"], info["failure"]) == (0, "force_limit")
+
+
+@pytest.mark.parametrize("task", PEGS)
+def test_a_peg_at_top_speed_sinks_in_under_half_a_millimetre(task):
+    env, rig = start(task)
+    depths = []
+
+    def note_depth():
+        contact = rig.world.data.contact
+        depths.extend(-contact.dist[(contact.geom == rig.world.model.geom("shaft").id).any(axis=1)])
+
+    for seed in range(10):
+        env.reset(seed=seed)
+        action = wrenchbench.target_action(rig.proprio[:3] - (0, 0, 0.3), DOWN, 0.0, **RIGID)
+        with watching_ticks(rig, note_depth):
+            while not env.step(action)[2]:
+                pass
+    assert 0 < max(depths) < 0.0005
+
+
+def test_a_placed_object_must_be_let_go():
+    env = make("PickPlace", sensors=["proprio"])
+    actions = [step[0] for step in play_expert(env, 0)]
+    env.reset(seed=0)
+    closed = False
+    for action in actions + [np.zeros(7)] * 20:
+        closed |= action[6] < 0
+        info = env.step(np.append(action[:6], -1 if closed else 0))[4]
+    assert info["score"] == 0.5
+
+
+def test_noise_drift_delay_and_range_follow_their_settings():
+    def forces(**settings):
+        quiet = {"force_noise": 0.0, "force_drift": 0.0, "delay": 0}
+        env, _ = start("VaseWipe", noise=SensorModel(**quiet | settings))
+        return np.concatenate([env.step(action)[0]["finger_wrench"][0, :, :3] for action in actions])
+
+    actions = [step[0] for step in play_expert(start("VaseWipe")[0], 0)]
+    true = forces()
+    assert (forces(force_noise=0.3) - true).std() == pytest.approx(0.3, rel=0.1)
+    assert np.diff((forces(force_drift=2.0) - true)[::6], axis=0).std() == pytest.approx(2.0 / np.sqrt(20), rel=0.2)
+    np.testing.assert_array_equal(forces(delay=8)[8:], true[:-8])
+    np.testing.assert_array_equal(forces(force_range=3.0), true.clip(-3, 3))
+
+
+def test_a_diverged_simulation_is_a_failure_and_leaves_no_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    env, rig = start("PegInsert")
+    rig.world.qvel[9] = np.nan
+    observation, _, terminated, _, info = env.step(rig.command)
+    assert terminated and info["failure"] == "diverged"
+    assert all(np.isfinite(value).all() for value in observation.values())
+    assert not list(tmp_path.iterdir())
+    assert list(play_expert(env, 0))[-1][3]["is_success"]

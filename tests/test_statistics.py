@@ -1,0 +1,61 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import wrenchbench
+from wrenchbench.benchmarks.regression import compare
+from wrenchbench.benchmarks.results import Row
+from wrenchbench.benchmarks.statistics import chance_of_fall, interval
+from wrenchbench.envs.rollout import Record
+
+
+def row(scores, method="a", task="VaseWipe", split="test", first_seed=0):
+    return Row.of(method, task, split, [Record(first_seed + i, s, "", 0.0, 1) for i, s in enumerate(scores)], False)
+
+
+@pytest.mark.parametrize(("wins", "n"), [(0, 1), (0, 50), (7, 20), (49, 50), (50, 50)])
+def test_the_interval_is_wilsons(wins, n):
+    expected = stats.binomtest(wins, n).proportion_ci(method="wilson")
+    assert interval([1.0] * wins + [0.0] * (n - wins)) == pytest.approx((expected.low, expected.high))
+
+
+def test_the_interval_covers_scores_with_half_credit():
+    rng = np.random.default_rng(0)
+    for chances in rng.dirichlet((1, 1, 1), 10):
+        intervals = np.array([interval(scores) for scores in rng.choice((0, 0.5, 1), (400, 50), p=chances).tolist()])
+        mean = chances @ (0, 0.5, 1)
+        assert ((intervals[:, 0] <= mean) & (mean <= intervals[:, 1])).mean() > 0.92
+
+
+def test_the_paired_test_matches_enumeration():
+    signs = np.array(list(itertools.product((-1, 1), repeat=8)))
+    for differences in np.random.default_rng(1).choice((-1, -0.5, 0, 0.5, 1), (50, 8)):
+        assert chance_of_fall(differences) == pytest.approx((signs @ differences <= differences.sum()).mean())
+
+
+def test_comparison_seldom_cries_wolf_and_sees_a_real_fall():
+    rng = np.random.default_rng(2)
+
+    def alarms(before, after):
+        sides = ([row(1.0 * (rng.random(50) < rate), task=task) for task in "xyz"] for rate in (before, after))
+        return any(change.regressed for change in compare(*sides))
+
+    assert np.mean([alarms(0.7, 0.7) for _ in range(200)]) <= 0.05
+    assert np.mean([alarms(0.7, 0.45) for _ in range(50)]) > 0.9
+    assert not any(alarms(0.45, 0.9) for _ in range(20))
+
+
+@pytest.mark.parametrize(
+    ("after", "message"),
+    [
+        (row([1.0] * 20, first_seed=100), "share no episode"),
+        (row([1.0] * 20, split="validation"), "share no episode"),
+        (row([1.0] * 20, task="PegInsert"), "lack a on VaseWipe"),
+        (row([0.0] * 3), "too few"),
+    ],
+)
+def test_results_that_cannot_be_paired_are_refused(after, message):
+    with pytest.raises(wrenchbench.InputError, match=message):
+        compare([row([1.0] * 20)], [after])

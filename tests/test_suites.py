@@ -1,0 +1,145 @@
+import base64
+import json
+import re
+import shutil
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+from conftest import make, tiny_profile
+
+import wrenchbench
+from wrenchbench.assets import CHECKPOINTS
+from wrenchbench.benchmarks import ladder, speed
+from wrenchbench.benchmarks.cli import main
+from wrenchbench.benchmarks.config import load_profile, load_suite, names
+from wrenchbench.benchmarks.results import Results
+from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.rollout import prepare, run_episode
+
+
+def command(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    return stop.value.code
+
+
+def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys):
+    selection = ["--methods", "muse", "no_er", "--tasks=WhiteboardWipe", "--episodes", 2, "--workers", 1]
+    assert command("run", "--suite", "backward_transfer", *selection, "--out", tmp_path) == 0
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert (results["format"], results["suite"]) == (1, "backward_transfer") and "mujoco" in results["provenance"][
+        "versions"
+    ]
+    assert [(row["method"], row["episodes"], row["privileged"]) for row in results["rows"]] == [
+        ("muse", 2, False),
+        ("no_er", 2, False),
+    ]
+    row = Results.load(tmp_path / "results.json").rows[0]
+    assert row.records == wrenchbench.evaluate(wrenchbench.load_policy("muse"), "WhiteboardWipe", 2).records
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert row.summary in capsys.readouterr().out and row.summary in page
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    videos = re.findall(r'data:video/mp4;base64,([^"]*)', page)
+    frames = iio.imread(base64.b64decode(videos[0]), extension=".mp4", plugin="FFMPEG")
+    assert len(videos) == 2 and len(frames) == (row.records[0].steps + 1) // 2 + 1 and frames.std() > 20
+
+
+def test_retrain_goes_from_nothing_to_a_report(tmp_path, monkeypatch):
+    monkeypatch.setattr("wrenchbench.benchmarks.suite.load_profile", lambda name: tiny_profile())
+    options = [
+        "--tasks",
+        "PegInsertDiverse",
+        "--episodes",
+        1,
+        "--workers",
+        1,
+        "--out",
+        tmp_path,
+        "--cache",
+        tmp_path / "cache",
+    ]
+    assert command("run", "--suite", "backward_transfer", "--retrain", *options) == 0
+    results = Results.load(tmp_path / "results.json")
+    assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 4
+    assert wrenchbench.load_policy(tmp_path / "checkpoints" / "no_er.safetensors").network.config.width == 16
+
+
+def test_a_checkpoints_name_stays_text(tmp_path, capsys):
+    name = "[red]a&b $x^$ {{1}}"
+    shutil.copy(CHECKPOINTS / "muse.safetensors", tmp_path / f"{name}.safetensors")
+    options = ["--tasks", "VaseWipe", "--episodes", 1, "--out", tmp_path]
+    assert command("evaluate", "--policy", tmp_path / f"{name}.safetensors", *options) == 0
+    assert name in capsys.readouterr().out
+    assert name.replace("&", "&amp;") in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--suite", "backward"], "Unknown suite 'backward'.*backward_transfer, force_ladder"),
+        (["run", "--suite", "backward_transfer", "--methods", "muse,act"], "Unknown method 'act'.*pretrain_only"),
+        (["run", "--suite", "backward_transfer", "--tasks", "Wipe"], "Unknown task 'Wipe'.*WhiteboardWipe"),
+        (["run", "--suite", "backward_transfer", "--split", "train"], "Valid choices: validation, test"),
+        (["run", "--suite", "backward_transfer", "--profile", "paper"], "Add --retrain"),
+        (["collect", "--tasks", "VaseWipe", "Peg"], "Unknown task 'Peg'"),
+        (["collect", "--sensors", "sonar"], "Unknown sensor 'sonar'"),
+        (["train", "mues"], "Did you mean 'muse'"),
+        (["evaluate", "--policy", "muse", "--tasks", "Peg"], "Unknown task 'Peg'"),
+        (["compare", "absent.json", "muse"], "Cannot read absent.json"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert command(*arguments) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert re.search(message, line) and not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_users_policy_fails_its_own_episodes_and_is_marked_if_privileged():
+    class Flaky:
+        def __init__(self):
+            self.env_kwargs = {"sensors": ["state"]}
+
+        def reset(self, instruction, seed):
+            self.seed = seed
+
+        def act(self, observation):
+            return [[0.0] * 7, [0.0] * 3][self.seed]
+
+    row = wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3)
+    assert [record.failure.partition(":")[0] for record in row.records] == ["no_pressure", "bad_action", "policy_error"]
+    assert row.privileged and row.score == 0
+
+
+def test_an_expert_made_for_one_env_can_be_evaluated():
+    assert wrenchbench.evaluate(wrenchbench.make_expert(make("VaseWipe")), "VaseWipe", episodes=3).score == 1
+
+
+@pytest.mark.parametrize("task", load_suite("force_ladder").tasks)
+@pytest.mark.parametrize("rung", ladder.RUNGS)
+def test_blind_scripts_never_read_a_force(task, rung):
+    script = task_class(task).scripts["blind"](load_suite("force_ladder").scripts[rung][task])
+    deafening = wrenchbench.SensorModel(force_noise=30.0, torque_noise=3.0)
+    for seed in range(3):
+        assert run_episode(*prepare(script, task, "validation"), seed) == run_episode(
+            *prepare(script, task, "validation", noise=deafening), seed
+        )
+
+
+def test_the_search_finds_a_compliant_script_that_wipes():
+    settings = ladder.search("VaseWipe", "compliant", 1, ((2, None, 2), (0, 0.0, 4)))
+    assert (
+        wrenchbench.evaluate(
+            task_class("VaseWipe").scripts["blind"](settings), "VaseWipe", 10, split="validation"
+        ).score
+        > 0.6
+    )
+
+
+def test_the_speed_benchmark_replays_the_same_motion_bare():
+    assert np.isfinite(speed.measure("PegInsert", episodes=1, repeats=1).bare)  # it raises if the motions differ
+
+
+def test_every_profile_is_valid():
+    assert [load_profile(name).network.tokenizer.grid for name in names("profile")] == [8, 16]

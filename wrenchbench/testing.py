@@ -1,0 +1,58 @@
+"""Checks of a checkpoint, for a user's own pytest.
+
+A `policy` is a checkpoint's name or path, any object with `reset` and `act`, or a factory of one.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from wrenchbench.benchmarks import regression
+from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
+from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.suite import provenance
+from wrenchbench.envs.rollout import PolicySource
+from wrenchbench.policies.loading import load_policy
+
+__all__ = ["assert_no_regression", "assert_same_actions", "record_actions", "record_scores"]
+
+AnyPolicy = PolicySource | str | Path
+
+
+def record_actions(policy: AnyPolicy, task: str, path: str | Path, steps: int = 60, seed: int = 0) -> None:
+    """Makes the file that `assert_same_actions` checks against. Choose a task and a length that reach contact."""
+    regression.record_actions(_source(policy), task, path, steps, seed)
+
+
+def assert_same_actions(policy: AnyPolicy, path: str | Path, slack: float = 1.0) -> None:
+    """Fails unless the recorded observations still give the recorded actions. `slack` scales the tolerances."""
+    __tracebackhide__ = True
+    if change := regression.changed_action(_source(policy), path, slack):
+        raise AssertionError(change)
+
+
+def record_scores(
+    policy: AnyPolicy, tasks: Sequence[str], path: str | Path, episodes: int = 50, workers: int | None = 1
+) -> None:
+    """Makes the file that `assert_no_regression` checks against, from validation episodes."""
+    entries = {("baseline", task): _source(policy) for task in ([tasks] if isinstance(tasks, str) else tasks)}
+    rows = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
+    Results(suite="baseline", provenance=provenance([row.task for row in rows], 0), rows=tuple(rows)).save(path)
+
+
+def assert_no_regression(
+    policy: AnyPolicy, path: str | Path, method: str | None = None, workers: int | None = 1
+) -> None:
+    """Reruns the episodes of a results file, and fails if the score has fallen by more than chance explains.
+
+    `method` says which rows to use, where the file has several methods.
+    """
+    __tracebackhide__ = True
+    before = regression.baseline(Results.load(path), method)
+    changes = regression.compare(before, regression.rerun(_source(policy), before, workers))
+    if any(change.regressed for change in changes):
+        raise AssertionError("\n".join(map(str, changes)))
+
+
+def _source(policy: AnyPolicy) -> PolicySource:
+    return partial(load_policy, policy) if isinstance(policy, str | Path) else policy
