@@ -17,8 +17,9 @@ from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Network
 from wrenchbench.policies.threads import torch_threads
 
-# An achieved width only touches the object. Closing this much further than predicted makes the fingers squeeze it.
-CLOSURE_GAIN = 1.35
+# Predicted widths, and the commands for them. An achieved width only touches the object, so the fingers close further
+# to squeeze it. A nearly open hand opens fully, or small errors would ratchet it shut.
+PREDICTED_WIDTHS, COMMANDED_WIDTHS = (0.015, 0.052, OPEN_WIDTH - 0.012), (0.0, 0.037, OPEN_WIDTH)
 
 
 def to_commands(
@@ -37,13 +38,14 @@ def to_commands(
     if wrenches is not None and settings.compliance:
         expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
     anchor = proprio[: cmd.WIDTH] + settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
+    widths = np.interp(actions[:, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS)
     commands = []
     for step in range(settings.executed_steps):
         pose, force = motion.displaced(anchor, path[step]), np.linalg.norm(expected[step, :3])
         command = cmd.target_action(
             pose[: cmd.ROTATION],
             pose[cmd.ROTATION :],
-            OPEN_WIDTH - CLOSURE_GAIN * max(OPEN_WIDTH - actions[step, 6], 0.0),
+            widths[step],
             stiffness=settings.stiffness,
             soft_stiffness=soft[step],
             soft_direction=expected[step, :3] / force if force else (0.0, 0.0, 1.0),

@@ -1,6 +1,5 @@
 """The rig against known loads and closed forms."""
 
-
 import mujoco
 import numpy as np
 import pytest

@@ -1,7 +1,7 @@
 # About a million parameters, trained from nothing on two cores, with no downloads.
 episodes:
-  pretraining: {WhiteboardWipe: 2000, PegInsertDiverse: 1500, PickPlaceDiverse: 2500}
-  finetuning: {VaseWipe: 1200, PegInsert: 1600, PickPlace: 800}
+  pretraining: {WhiteboardWipe: 2000, PegInsertDiverse: 2400, PickPlaceDiverse: 2500}
+  finetuning: {VaseWipe: 1200, PegInsert: 2000, PickPlace: 1500}
 
 network:
   tokenizer: {image_size: 96, patch: 12, channels: 32}
@@ -24,8 +24,8 @@ network:
   video_loss_weight: 0.3
 
 pretraining: &training
-  steps: 4000
-  batch: 128
+  steps: 5000
+  batch: 192
   optimiser: muon
   learning_rate: 0.002
   warmup: 100
@@ -37,6 +37,6 @@ pretraining: &training
 
 finetuning:
   <<: *training
-  steps: 3500
+  steps: 4500
   learning_rate: 0.0015
   wrench_dropout: 0.15

@@ -14,7 +14,7 @@ ADVANCE = 0.001  # m in a step, with nothing in the way
 STALL_FORCE = 5.0  # N, at which the expert stops advancing; above it, it backs off
 FELT_FORCE = 1.5  # N, below which the bore's tilt cannot be told
 YIELD = 0.00012  # m in a step for each newton from the side
-TURN_RATE = 0.01  # rad in a step
+TURN_RATE = 0.011  # rad in a step
 HOVER = 0.005
 
 
@@ -33,11 +33,12 @@ class Inserter(Script):
 class PegExpert(Inserter):
     """Goes in straight, slows as force rises and yields sideways. It turns to the bore only while it feels it."""
 
-    slip_chance = 0.07
+    slip_chance = 0.06
     misjudgement_share = 0.8
 
     def begin(self) -> None:
         self.height = 0.1
+        self.misreads_first_touch = self.disturbed and self.rng.random() < 0.6
 
     def plan(self) -> np.ndarray:
         task, tool = self.task, self.world.tcp_rotation
@@ -59,8 +60,12 @@ class PegExpert(Inserter):
         hinge = task.heading[:, 1]  # the bore tilts about this, and the block shows every other angle
         tilt = error @ hinge
         swing = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE)
-        if self.slipping:  # turns to a wrong tilt, as far off as the peg's depth allows
-            swing = np.clip(0.3 * (tilt + wrong[3] * (0.2 if self.height > -0.02 else 0.08)), -TURN_RATE, TURN_RATE)
+        if self.misreads_first_touch and felt:
+            self.misreads_first_touch = False
+            self.misjudge(int(self.rng.integers(3, 36)))
+            self.misjudgement[3] = -np.sign(tilt) * self.rng.uniform(0.5, 3.0)
+        elif wrong[3]:  # turns to a wrong tilt, as far off as the peg's depth allows
+            swing = np.clip(0.3 * (tilt + wrong[3] * (0.2 if self.height > -0.02 else 0.07)), -TURN_RATE, TURN_RATE)
         turn = swing * hinge + towards(error - tilt * hinge, 0.005, 0.15)
         return self.move(shift, turn, tip)
 

@@ -81,14 +81,19 @@ class Script(ABC):
             self._kick, self.misjudgement = None, np.zeros(6)
         elif self._slip_steps < -RECOVERY_STEPS and rng.random() < self.slip_chance:
             if rng.random() < self.misjudgement_share:
-                self.misjudgement, self._slip_steps = rng.normal(size=6), int(rng.integers(5, 18))
+                self.misjudge(int(rng.integers(5, 18)))
             else:
                 self._kick, self._slip_steps = np.append(rng.normal(0.0, size), 0.0), int(rng.integers(2, 7))
-        self.slipping = self._slip_steps > 0
+                if self.rig.proprio[cmd.WIDTH] > OPEN_WIDTH - 0.002 and self.world.tcp_position[2] > 0.09:
+                    self._kick[6] = -FINGER_TRAVEL * (rng.random() < 0.5)  # the hand closes on nothing
         move = self.plan()
+        self.slipping = self._slip_steps > 0
         self._tremor = 0.8 * self._tremor + rng.normal(0.0, 0.02, 6)
         move[:6] += self._tremor * size
         return move if self._kick is None else self._kick.copy()
+
+    def misjudge(self, steps: int) -> None:
+        self.misjudgement, self._slip_steps, self._kick = self.rng.normal(size=6), steps, None
 
     def force(self) -> np.ndarray:
         """The measured net force of the last 25 ms, in base axes."""
@@ -115,12 +120,13 @@ class Script(ABC):
         """Comes down on `point` through a funnel and closes the fingers; opens them again if they caught nothing."""
         offset = point - self.world.tcp_position
         aside = np.hypot(offset[0], offset[1])
-        if self.rig.proprio[cmd.WIDTH] < 0.01 or aside > 0.02:
+        if self.rig.proprio[cmd.WIDTH] < 0.01 or aside > 0.02 or offset[2] < -0.02:
             self.closing = False
         elif aside < 0.006 and offset[2] > -0.006:
             self.closing = True
         if not self.closing:
-            offset[2] += np.clip(3.0 * (aside - 0.006), 0.0, 0.1)
+            unopened = max(OPEN_WIDTH - 0.01 - self.rig.proprio[cmd.WIDTH], 0.0)
+            offset[2] += np.clip(3.0 * (aside - 0.006 + unopened), 0.0, 0.1)
         shift = np.append(towards(offset[:2], TRAVEL), np.clip(0.25 * offset[2], -0.008, 0.008))
         return self.move(shift, self.turn_to(rotation), width=0.0 if self.closing else OPEN_WIDTH)
 

@@ -24,6 +24,10 @@ def facing(normal: np.ndarray) -> np.ndarray:
     return np.column_stack((x, y, z))
 
 
+def along_surface(vector: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    return vector - (vector @ normal) * normal
+
+
 class Wiper(Script):
     def pick_up(self) -> np.ndarray:
         eraser = self.task.eraser
@@ -32,7 +36,7 @@ class Wiper(Script):
     def approach(self, face: np.ndarray, point: np.ndarray, normal: np.ndarray, touch_down: float) -> np.ndarray:
         """Carries the felt over `point` and lowers it, at `touch_down` for the last few millimetres."""
         gap = (face - point) @ normal
-        across = point + gap * normal - face
+        across = along_surface(point - face, normal)
         aside = np.linalg.norm(across)
         descent = np.clip(0.25 * (gap - CLEARANCE - min(aside, 0.03)), -0.008, 0.008)
         if aside < 0.008:
@@ -49,7 +53,7 @@ class WipeExpert(Wiper):
     misjudgement_share = 0.75
 
     def begin(self) -> None:
-        self.sweeping = False
+        self.sweeping = self.touched = False
         self.direction = 1.0
         self.gap = 0.1
         self.sweeping_gap = self.rng.uniform(0.003, 0.012)  # the camera shows the gap only roughly
@@ -68,7 +72,9 @@ class WipeExpert(Wiper):
             self.sweeping = self.gap < self.sweeping_gap and math.dist(face, start) < 0.025
             return self.approach(face, start, normal, 0.0015)
 
-        normal, wobble = task.normal(face), 0.012 * error[0] * task.rotation[:, 0]
+        # The vase's shape is plain to see; the board's slight tilt is not, until the felt has lain on it.
+        self.touched |= np.linalg.norm(self.force()) > 2.0
+        normal = task.normal(face) if task.curved or self.touched else UP
         pressure = self.force() @ normal
         station = ((face - task.position) @ task.rotation[:, :2] - drawing.centre) @ drawing.along
         left = drawing.stations[drawing.ink > 0.1]
@@ -76,14 +82,12 @@ class WipeExpert(Wiper):
         if (self.direction * (left - station) < -overshoot).all() or self.direction * station > 0.055:
             self.direction = -self.direction
         here, ahead = task.point(station), task.point(station + 0.001 * self.direction)
-        slide = (ahead - here) / np.linalg.norm(ahead - here) * SLIDE
-        astray = here + wobble - face
-        astray -= (astray @ normal) * normal
+        slide = along_surface(ahead - here, normal)
+        slide *= SLIDE / np.linalg.norm(slide)
+        astray = along_surface(here + 0.012 * error[0] * task.rotation[:, 0] - face, normal)
         wanted = min(PRESSURE + 3.0 * error[2] - 6.0 * abs(error[3]), PRESSURE + 4.0)
         press = np.clip(PRESSURE_GAIN * (wanted - pressure), -0.001, TOUCH_DOWN)
-        # The vase's shape is plain to see; the board's slight tilt is not, until the felt lies on it.
-        turn = self.turn_to(facing(normal)) * (task.curved or pressure > 2.0)
-        turn += task.curved * np.cross(task.normal(here), task.normal(here + slide))
+        turn = self.turn_to(facing(normal)) + np.cross(task.normal(here), task.normal(here + slide))
         return self.move(slide + towards(astray, 0.002) - press * normal, turn, face)
 
     def kick_size(self) -> np.ndarray:
