@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import platformdirs
 import typer
@@ -11,9 +11,6 @@ from typer import Argument, Option
 
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError
-
-if TYPE_CHECKING:
-    from wrenchbench.benchmarks.results import Results
 
 app = typer.Typer(
     help="A MuJoCo benchmark for robot policies that feel.",
@@ -61,7 +58,7 @@ def run(
     from wrenchbench.benchmarks.suite import Run, run_suite
 
     settings = Run(out or Path("runs") / suite, episodes, seed, split, workers)
-    _show(run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None), settings.out)
+    run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None)
 
 
 @app.command()
@@ -78,7 +75,7 @@ def evaluate(
     from wrenchbench.benchmarks.suite import Run, run_checkpoint
 
     settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
-    _show(run_checkpoint(policy, tasks or registry.tasks(), settings), settings.out)
+    run_checkpoint(policy, tasks or registry.tasks(), settings)
 
 
 @app.command()
@@ -172,16 +169,27 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _repeat_list_options(arguments: Sequence[str]) -> list[str]:
-    """`--tasks a b,c` -> `--tasks a --tasks b --tasks c`, which is the only form that Typer reads."""
+    """`--tasks a b,c` -> `--tasks a --tasks b --tasks c`, which is the only form that Typer reads.
+
+    `compare` has positional arguments, so there a list is one word.
+    """
     result, option = [], ""
     for argument in arguments:
         if argument.startswith("-"):
-            option, _, argument = argument.partition("=") if argument.startswith(LISTS) else ("", "", argument)
-        result += (
-            [word for value in argument.split(",") if value for word in (option, value.strip())]
-            if option
-            else [argument]
-        )
+            name, equals, value = argument.partition("=")
+            option = name if name in LISTS else ""
+            if option and not equals:
+                continue
+            argument = value if option else argument
+        if option:
+            result += [word for value in argument.strip(", ").split(",") for word in (option, value.strip())]
+        else:
+            result.append(argument)
+        if arguments[0] == "compare":
+            option = ""
+    for name in LISTS:
+        if name in arguments and name not in result:
+            raise InputError(f"{name} needs at least one name.")
     return result
 
 
@@ -190,10 +198,3 @@ def _checked(tasks: Sequence[str]) -> Sequence[str]:
     for task in tasks:
         registry.env_id(task)
     return tasks
-
-
-def _show(results: "Results", out: Path) -> None:
-    from rich.console import Console
-
-    Console().print(results.table())
-    print(f"\nWrote {out / 'report.html'} and {out / 'results.json'}")

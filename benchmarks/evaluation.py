@@ -1,16 +1,22 @@
 """Scores policies on seeded episodes."""
 
 import itertools
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
+from typing import Any
 
+import numpy as np
+from pydantic_core import to_jsonable_python
 from tqdm import tqdm
 
 from wrenchbench.benchmarks.results import Row
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import batches, spread
-from wrenchbench.envs.rollout import PolicySource, prepare, run_episodes
+from wrenchbench.envs.executor import batches, spread, worker_count
+from wrenchbench.envs.rollout import PolicySource, Record, build_policy, prepare, run_episodes
+from wrenchbench.envs.sensors import SensorModel
+from wrenchbench.envs.sim.rig import PHYSICS_HZ
 
 SEED_BLOCK = 10**6
 BATCH = 10
@@ -40,7 +46,9 @@ def evaluate(
 
 def evaluate_all(entries: Entries, seeds: Sequence[int], split: str, workers: int | None) -> list[Row]:
     """A row for each entry. All of them meet the same episodes."""
-    privileged = {key: _is_privileged(source, key[1], split) for key, source in entries.items()}
+    if worker_count(workers) == 1:
+        entries = {key: build_policy(source) for key, source in entries.items()}  # once, and not for every batch
+    setups = {key: _setup(source, key[1], split) for key, source in entries.items()}
     parts = batches(seeds, BATCH)
     jobs = [partial(run_episodes, source, task, split, part) for (_, task), source in entries.items() for part in parts]
     finished, rows = spread(jobs, workers), []
@@ -50,12 +58,28 @@ def evaluate_all(entries: Entries, seeds: Sequence[int], split: str, workers: in
             for part in itertools.islice(finished, len(parts)):
                 records += part
                 bar.update(len(part))
-            rows.append(Row.of(method, task, split, records, privileged[method, task]))
+            _report_faults(f"{method} on {task}", records)
+            rows.append(Row.of(method, task, split, records, *setups[method, task]))
     return rows
 
 
-def _is_privileged(source: PolicySource, task: str, split: str) -> bool:
-    """Building the env here also reports a bad task, sensor or checkpoint before any episode starts."""
+def _setup(source: PolicySource, task: str, split: str) -> tuple[bool, dict[str, Any]]:
+    """Whether the policy is privileged, and its env's options. A bad task, sensor or checkpoint fails here."""
     env, policy = prepare(source, task, split)
+    options = dict(getattr(policy, "env_kwargs", {}))
     with closing(env):
-        return getattr(policy, "privileged", False) or "state" in env.get_wrapper_attr("sensors")
+        rig = env.get_wrapper_attr("rig")
+        altered = (rig.sensor_model, rig.physics_hz) != (SensorModel(), PHYSICS_HZ)
+        privileged = getattr(policy, "privileged", False) or "state" in env.get_wrapper_attr("sensors") or altered
+    return privileged, to_jsonable_python(options, fallback=lambda value: np.asarray(value).tolist())
+
+
+def _report_faults(name: str, records: Sequence[Record]) -> None:
+    """A policy that never took a step is a mistake to fix, and not a score of zero."""
+    faults = [record for record in records if record.is_fault]
+    if len(faults) == len(records) and not any(record.steps for record in faults):
+        raise InputError(f"{name} failed before its first step in every episode. {faults[0].failure}")
+    if faults:
+        warnings.warn(
+            f"{name}: {len(faults)} episodes scored 0 through faults such as {faults[0].failure}", stacklevel=4
+        )

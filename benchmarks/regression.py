@@ -47,7 +47,7 @@ def record_actions(policy: PolicySource, task: str, path: str | Path, steps: int
     tap = _Tap(ready)
     with env:
         record = run_episode(env, tap, seed)
-    if record.failure.startswith(("policy_error", "bad_action")):
+    if record.is_fault:
         raise InputError(f"The policy failed while it was being recorded: {record.failure}")
     streams: dict = {name: np.stack([step[name] for step in tap.steps[:steps]]) for name in tap.steps[0]}
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
@@ -84,14 +84,17 @@ class Change:
     """A paired comparison on one task, or on all of a method's tasks together."""
 
     name: str
+    episodes: int
     before: float
     after: float
     chance: float  # of a fall this large if nothing had changed
     regressed: bool
+    testable: bool  # whether a fall to zero would count
 
     def __str__(self) -> str:
-        verdict = "REGRESSION" if self.regressed else "ok"
-        return f"{self.name}: {self.before:.2f} -> {self.after:.2f} (p = {self.chance:.2g}) {verdict}"
+        verdict = "REGRESSION" if self.regressed else "ok" if self.testable else "too few successes to test"
+        evidence = f"{self.episodes} episodes, p = {self.chance:.2g}"
+        return f"{self.name}: {self.before:.2f} -> {self.after:.2f} ({evidence}) {verdict}"
 
 
 def baseline(results: Results, method: str | None) -> list[Row]:
@@ -123,18 +126,25 @@ def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
             raise InputError(
                 f"The new results lack {name}. They have: {', '.join(f'{r.method} on {r.task}' for r in after)}."
             )
+        if new.env_id != old.env_id:
+            raise InputError(f"{old.env_id} and {new.env_id} have different episodes. Record a new baseline.")
         scores = {record.seed: record.score for record in new.records if new.split == old.split}
-        pairs[name] = [(record.score, scores[record.seed]) for record in old.records if record.seed in scores]
-        if not pairs[name]:
-            raise InputError(f"The two results of {name} share no episode. Use the same split and seed for both.")
+        if missing := sum(record.seed not in scores for record in old.records):
+            raise InputError(
+                f"The new results lack {missing} of the {old.episodes} episodes of {name}. "
+                "Use the same split and seed, and at least as many episodes."
+            )
+        pairs[name] = [(record.score, scores[record.seed]) for record in old.records]
         if sum(row.method == old.method for row in before) > 1:
             pairs.setdefault(f"{old.method} on all tasks", []).extend(pairs[name])
     level = FALSE_ALARM_RATE / max(len(pairs), 1)
-    if not any(chance_of_fall([-old for old, _ in scores]) < level for scores in pairs.values()):
-        raise InputError("The baseline has too few successes for even a fall to zero to count. Use more episodes.")
     changes = []
     for name, paired in sorted(pairs.items()):
         old_scores, new_scores = np.transpose(paired)
-        chance = chance_of_fall((new_scores - old_scores).tolist())
-        changes.append(Change(name, old_scores.mean(), new_scores.mean(), chance, chance < level))
+        chance, testable = chance_of_fall(new_scores - old_scores), chance_of_fall(-old_scores) < level
+        changes.append(
+            Change(name, len(paired), old_scores.mean(), new_scores.mean(), chance, chance < level, testable)
+        )
+    if not any(change.testable for change in changes):
+        raise InputError("The baseline has too few successes for even a fall to zero to count. Use more episodes.")
     return changes

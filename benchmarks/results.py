@@ -14,6 +14,7 @@ from wrenchbench.benchmarks.statistics import interval
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.rollout import Record
 
 FORMAT = 1
@@ -24,6 +25,8 @@ class Row(Settings):
 
     method: str
     task: str
+    env_id: str
+    env_kwargs: dict[str, Any]  # the options that the policy asked for
     split: str
     episodes: int
     score: float
@@ -32,11 +35,15 @@ class Row(Settings):
     records: tuple[Record, ...]
 
     @staticmethod
-    def of(method: str, task: str, split: str, records: Sequence[Record], privileged: bool) -> "Row":
+    def of(
+        method: str, task: str, split: str, records: Sequence[Record], privileged: bool, env_kwargs: dict[str, Any]
+    ) -> "Row":
         scores = [record.score for record in records]
         return Row(
             method=method,
             task=task,
+            env_id=env_id(task),
+            env_kwargs=env_kwargs,
             split=split,
             episodes=len(scores),
             score=sum(scores) / len(scores),

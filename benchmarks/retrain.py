@@ -20,6 +20,7 @@ from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
+from wrenchbench.policies.config import NetworkConfig, TrainConfig
 from wrenchbench.policies.corpus import Corpus, Sources, fit_tokenizer
 from wrenchbench.policies.network import Network
 from wrenchbench.policies.threads import torch_threads
@@ -59,13 +60,18 @@ class Study:
         start = self.recipes[name].start
         return [*(self._lineage(start) if start else ()), name]
 
+    def _configs(self, recipe: Recipe) -> tuple[NetworkConfig, TrainConfig]:
+        network = self.profile.network.model_copy(update={"family": recipe.family, "force": recipe.force})
+        return network, self.profile.finetuning if recipe.start else self.profile.pretraining
+
     def _provenance(self, name: str) -> dict[str, Any]:
         """All that the weights depend on."""
         recipe = self.recipes[name]
+        network, training = self._configs(recipe)
         return {
             "versions": versions(),
-            "network": self.profile.network.model_dump(mode="json") | {"family": recipe.family, "force": recipe.force},
-            "training": (self.profile.finetuning if recipe.start else self.profile.pretraining).model_dump(mode="json"),
+            "network": network.model_dump(mode="json"),
+            "training": training.model_dump(mode="json"),
             "episodes": {env_id(task): n for data in recipe.data for task, n in self.profile.episodes[data].items()},
             "start": recipe.start and self._provenance(recipe.start),
         }
@@ -84,16 +90,13 @@ class Study:
 
     def _train(self, name: str) -> None:
         recipe, weights = self.recipes[name], self._weights(name)
-        config = self.profile.finetuning if recipe.start else self.profile.pretraining
+        network_config, config = self._configs(recipe)
         weights.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(weights.with_suffix(".lock")), torch_threads(config.threads), torch.random.fork_rng():
             if weights.exists():  # another run has just finished it
                 return
             torch.manual_seed(config.seed)
-            network = build_network(
-                self.profile.network.model_copy(update={"family": recipe.family, "force": recipe.force})
-            )
-            network.to(default_device())
+            network = build_network(network_config).to(default_device())
             if recipe.start:
                 network.load_state_dict(Checkpoint.load(self._weights(recipe.start)).network.state_dict(), strict=False)
             else:

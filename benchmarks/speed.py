@@ -14,7 +14,9 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.controllers.compiled import compiled
+from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import env_id, make_expert
+from wrenchbench.envs.rollout import run_episode
 from wrenchbench.envs.sim import native
 
 WRENCHES = ("wrist_wrench", "finger_wrench")
@@ -97,15 +99,12 @@ def lines(tasks: Sequence[str], episodes: int, peer_python: Path | None) -> Iter
 
 
 def _record(env: Any, seed: int) -> _Episode:
-    observation, info = env.reset(seed=seed)
-    rig, expert = env.unwrapped.rig, make_expert(env)
-    expert.reset(info["instruction"], seed)
-    data, actions, inputs, over = rig.world.data, [], [], False
-    with native.watching_ticks(rig, lambda: inputs.append(np.append(data.ctrl, data.qfrc_applied))):
-        while not over:
-            actions.append(expert.act(observation))
-            over = any(env.step(actions[-1])[2:4])
-    return _Episode(seed, actions, np.array(inputs), data.qpos.copy())
+    rig, recorder, inputs = env.unwrapped.rig, Recorder(env), []
+    with native.watching_ticks(rig, lambda: inputs.append(np.append(rig.world.data.ctrl, rig.world.data.qfrc_applied))):
+        record = run_episode(recorder, make_expert(env), seed)
+    after_reset = inputs[-record.steps * rig.physics_hz // ACTION_HZ :]
+    actions = list(recorder.episode(seed).streams["action"])
+    return _Episode(seed, actions, np.array(after_reset), rig.world.qpos.copy())
 
 
 def _time_env(env: gymnasium.Env, episode: _Episode) -> float:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Z_95 = 1.959963984540054
 
@@ -16,7 +17,7 @@ def interval(scores: Sequence[float]) -> tuple[float, float]:
     return min(max(low, 0.0), mean), max(min(high, 1.0), mean)
 
 
-def chance_of_fall(differences: Sequence[float]) -> float:
+def chance_of_fall(differences: ArrayLike) -> float:
     """The exact chance of a sum this low or lower, if each paired difference were as likely to have the other sign."""
     halves = np.rint(2 * np.asarray(differences)).astype(int)
     chances = np.ones(1)  # of each sum of the sizes of the positive differences

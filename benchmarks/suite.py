@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
+
 from wrenchbench.benchmarks import ladder
 from wrenchbench.benchmarks.config import Suite, load_profile, load_recipes, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
@@ -17,9 +19,10 @@ from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import worker_count
 from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.registry import env_id, task_class
+from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sim.rig import SPLITS
 from wrenchbench.policies.loading import load_policy, locate
+from wrenchbench.policies.trainer import default_device
 
 SCRIPTED = (*ladder.RUNGS, "expert")
 
@@ -40,10 +43,9 @@ class Run:
         worker_count(self.workers)
 
 
-def provenance(tasks: Sequence[str], seed: int) -> dict[str, Any]:
+def provenance(seed: int) -> dict[str, Any]:
     return {
         "versions": versions(),
-        "tasks": [env_id(task) for task in tasks],
         "seed": seed,
         "platform": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
         "date": datetime.date.today().isoformat(),
@@ -55,7 +57,10 @@ def run_suite(
 ) -> Results:
     """With a `cache`, models are retrained and scripts searched for; without one, the shipped ones are used."""
     suite, sizes = load_suite(name), load_profile(profile)
-    methods, tasks = _chosen("method", methods, list(suite.methods)), _chosen("task", tasks, suite.tasks)
+    methods, tasks = (
+        _chosen(f"{name} method", methods, list(suite.methods)),
+        _chosen(f"{name} task", tasks, suite.tasks),
+    )
     models = [method for method in methods if method not in SCRIPTED]
     if models and cache is None and profile != "cpu":
         raise InputError(f"Checkpoints are shipped only for the cpu profile. Add --retrain to use {profile!r}.")
@@ -65,12 +70,13 @@ def run_suite(
     else:
         checkpoints = {model: locate(model) for model in models}
 
+    device = "cpu" if profile == "cpu" else default_device().type
     entries: dict = {}
     scripts: dict[str, dict[str, dict[str, float]]] = {}
     for method in methods:
         for task in tasks:
             if method in checkpoints:
-                entries[method, task] = partial(load_policy, checkpoints[method], task)
+                entries[method, task] = partial(load_policy, checkpoints[method], task, device)
             elif method == "expert":
                 entries[method, task] = task_class(task).scripts["expert"]()
             else:
@@ -101,10 +107,13 @@ def score(name: str, suite: Suite, entries: Entries, run: Run, details: dict[str
     from wrenchbench.benchmarks.report import write_report  # matplotlib is slow to import, and only this needs it
 
     rows = evaluate_all(entries, episode_seeds(run.episodes or suite.episodes, run.seed), run.split, run.workers)
-    tasks = list(dict.fromkeys(row.task for row in rows))
-    results = Results(suite=name, provenance=provenance(tasks, run.seed) | details, rows=tuple(rows))
+    results = Results(suite=name, provenance=provenance(run.seed) | details, rows=tuple(rows))
+    report = run.out / "report.html"
+    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
     results.save(run.out / "results.json")
-    write_report(results, suite, entries, run.out / "report.html", run.workers)
+    Console().print(results.table())
+    write_report(results, suite, entries, report, run.workers)
+    print(f"\nWrote {report} and {run.out / 'results.json'}")
     return results
 
 

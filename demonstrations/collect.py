@@ -63,6 +63,8 @@ def _demonstrate(task: str, options: dict[str, Any], store: Store, seeds: Sequen
     with Recorder(env) as recorder:
         for seed in seeds:
             record = run_episode(recorder, expert, seed, lambda _: recorder.note(slipping=expert.slipping))
+            if record.is_fault:
+                raise RuntimeError(f"The expert of {task} failed on seed {seed} with {record.failure}")
             store.write(recorder.episode(seed))
             outcomes[seed] = record.score == 1.0
     return outcomes

@@ -16,6 +16,7 @@ from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS, SENSORS, read_str
 Observation = dict[str, np.ndarray]
 CAMERA_RATES = (1, 2, 4, 5, 10, 20)
 MAX_IMAGE_SIZE = 2048
+FIXED_SETTINGS = [cmd.GRIP_FORCE, cmd.SOFT, cmd.STIFF, cmd.ROTATIONAL]  # of a command, in delta control
 
 
 class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
@@ -70,7 +71,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
         super().reset(seed=seed)
         self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
-        self.rig.command[[cmd.GRIP_FORCE, cmd.SOFT, cmd.STIFF, cmd.ROTATIONAL]] = self._settings
+        self.rig.command[FIXED_SETTINGS] = self._settings
         self._steps, self._over = 0, False
         return self._observe(), self._info(Verdict(), "")
 
@@ -98,6 +99,11 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
     def set_state(self, state: dict[str, Any]) -> None:
         self.rig.set_state(state["rig"])
         self._steps, self._over, self._frames, self.np_random = copy.deepcopy(state["env"])
+        if self.control == "delta":
+            self.rig.command[FIXED_SETTINGS] = self._settings
+        for name in self.sensors:  # the snapshot may come from an env with other cameras
+            if name in CAMERAS and len(self._frames.get(name, ())) != self.image_size:
+                self._frames[name] = self.rig.frame(CAMERAS[name], self.image_size)
 
     def _observe(self) -> Observation:
         observation = {}

@@ -2,6 +2,8 @@
 
 from importlib import metadata
 
+VERSION = "0.1.0"
+
 
 def versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in ("wrenchbench", "mujoco")}
+    return {"wrenchbench": VERSION, "mujoco": metadata.version("mujoco")}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -25,9 +26,16 @@ class Record:
     peak_force: float
     steps: int
 
+    @property
+    def is_fault(self) -> bool:
+        """Whether the policy's code failed, as opposed to its attempt."""
+        return self.failure.startswith(("policy_error", "bad_action"))
+
 
 def build_policy(source: PolicySource) -> Policy:
     """The policy itself, or the one that a factory makes."""
+    if isinstance(source, str | Path):
+        raise InputError(f"A name is not a policy. Pass wrenchbench.load_policy({str(source)!r}).")
     is_factory = isinstance(source, type) or (callable(source) and not isinstance(source, Policy))
     policy = source() if is_factory else source  # type: ignore[operator]
     if not isinstance(policy, Policy):

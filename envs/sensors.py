@@ -60,7 +60,7 @@ class SensorModel:
     def __post_init__(self) -> None:
         if not all(value >= 0 for value in astuple(self)):
             raise InputError(f"Sensor settings must be zero or more: {self}")
-        if not isinstance(self.delay, int) or self.delay > MAX_DELAY:
+        if not isinstance(self.delay, int | np.integer) or self.delay > MAX_DELAY:
             raise InputError(f"delay is a whole number of 120 Hz samples up to {MAX_DELAY}, and {self.delay} is not.")
 
     def table(self) -> np.ndarray:

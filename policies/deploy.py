@@ -61,6 +61,7 @@ class ChunkPolicy:
 
     def __init__(self, network: Network, settings: Deployment) -> None:
         self.network, self.settings = network, settings
+        self._device = network.tokenizer.mean.device
         sensors = ("proprio", "wrist_rgb") + ("finger_wrench",) * network.config.force
         self.env_kwargs = {"sensors": sensors, "control": "target", "image_size": network.config.tokenizer.image_size}
         self.reset("")
@@ -84,9 +85,8 @@ class ChunkPolicy:
         if self._step % STEPS_PER_FRAME == 0:
             # One thread is the fastest at this size, and gives the same bytes however many cores there are.
             with torch_threads(1), torch.inference_mode():
-                _remember(
-                    self._frames, self.network.tokenizer(torch.from_numpy(observation["wrist_rgb"].copy()))[0].numpy()
-                )
+                frame = torch.tensor(observation["wrist_rgb"].copy(), device=self._device)
+                _remember(self._frames, self.network.tokenizer(frame)[0].cpu().numpy())
                 if self._step % self.settings.executed_steps == 0:
                     self._decide()
         self._step += 1
@@ -108,14 +108,14 @@ class ChunkPolicy:
             self._text,
             np.array(self._wrenches) if force else np.zeros((HORIZON, SAMPLES, WRENCH_SIZE)),
         )
-        flags = torch.tensor([[True], [bool(self._text.any())], [force]])
-        context = Context(*(torch.from_numpy(value[None]).float() for value in inputs), *flags)
+        flags = torch.tensor([[True], [bool(self._text.any())], [force]], device=self._device)
+        context = Context(*(torch.from_numpy(value[None]).to(self._device, torch.float) for value in inputs), *flags)
         actions, wrenches = self.network.predict(
             context, self._rng, self.settings.denoising_steps, self.settings.temperature
         )
-        self._predicted = None if wrenches is None else wrenches[0].numpy()
+        self._predicted = None if wrenches is None else wrenches[0].cpu().numpy()
         last = self._commands[-1] if self._commands else poses[-1]
-        self._commands = to_commands(actions[0].numpy(), self._predicted, poses[-1], last, self.settings)
+        self._commands = to_commands(actions[0].cpu().numpy(), self._predicted, poses[-1], last, self.settings)
 
     def _check(self, observation: dict[str, np.ndarray]) -> None:
         size = self.network.config.tokenizer.image_size

@@ -20,7 +20,7 @@ def locate(checkpoint: str | Path) -> Path:
     return path
 
 
-def load_policy(checkpoint: str | Path, task: str | None = None) -> ChunkPolicy:
+def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "cpu") -> ChunkPolicy:
     """A shipped checkpoint by name, or one from a file. Make its env with `**policy.env_kwargs`.
 
     With `task`, it is an error if the checkpoint was trained on another version of that task.
@@ -31,4 +31,4 @@ def load_policy(checkpoint: str | Path, task: str | None = None) -> ChunkPolicy:
         for trained in loaded.provenance.get("episodes", ()):
             if trained != current and trained.rpartition("-v")[0] == current.rpartition("-v")[0]:
                 raise InputError(f"{checkpoint} was trained on {trained}, and this version has {current}. Retrain it.")
-    return ChunkPolicy(loaded.network, loaded.deployment)
+    return ChunkPolicy(loaded.network.to(device), loaded.deployment)

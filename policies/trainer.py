@@ -17,7 +17,7 @@ from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.network import Network
 
-SAVE_EVERY = 30.0  # seconds
+SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
 MAX_GRADIENT_NORM = 1.0
 
 
@@ -37,6 +37,7 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
     first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
     dtype = torch.bfloat16 if _has_fast_bfloat16(device) else torch.float32
     _keep_freed_memory()
+    patience = SAVE_EVERY * max(sum(parameter.numel() for parameter in parameters) / 1e7, 1.0)
     saved, shown = time.monotonic(), dict[str, float]()
 
     bar = tqdm(range(first, config.steps), name, config.steps, initial=first, mininterval=2.0, unit="step")
@@ -56,7 +57,7 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
                 torch._foreach_lerp_(averages, parameters, 1 - min(config.ema, 1 - (1 + step) ** -0.75))
             shown = {key: 0.99 * shown.get(key, loss.item()) + 0.01 * loss.item() for key, loss in losses.items()}
             bar.set_postfix(shown, refresh=False)
-            if time.monotonic() - saved > SAVE_EVERY:
+            if time.monotonic() - saved > patience:
                 _save(progress_file, step + 1, network, average, optimisers)
                 saved = time.monotonic()
     return average.cpu().eval()

@@ -38,8 +38,10 @@ def test_shipped_checkpoints_are_what_retraining_builds(name):
         Study(load_profile("cpu"), load_recipes(), Path()),
     )
     assert shipped.deployment == study.recipes[name].deployment
-    for key in ("network", "training", "episodes"):
-        assert shipped.provenance[key] == study._provenance(name)[key]
+    found, wanted = shipped.provenance, study._provenance(name)
+    while wanted:
+        assert all(found[key] == wanted[key] for key in ("network", "training", "episodes"))
+        found, wanted = found["start"], wanted["start"]
 
 
 def damaged_weights(network):

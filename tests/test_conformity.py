@@ -62,11 +62,13 @@ def test_splits_share_no_episode(task):
 
 def test_a_state_restored_in_contact_continues_exactly(task):
     env, other = (make(task, sensors=SENSORS, image_size=32) for _ in range(2))
-    length = len(list(play_expert(env, 0)))
+    # The moment of the most force on the tool. In pick and place, that is while the object is carried.
+    forces = [np.linalg.norm(step[1]["wrist_wrench"][:, :3].mean(axis=0)) for step in play_expert(env, 0)]
+    moment = np.argmax(np.convolve(forces[:-20], np.ones(3), "same"))
+    assert forces[moment] > (0.5 if task.startswith("Pick") else 3)
     for either in (env, other):
         either.unwrapped.rig.max_steps = 1000
-    *_, (_, observation, _, _) = play_expert(env, 0, length - 22)
-    assert np.abs(observation["finger_wrench"]).max() > 10
+    list(play_expert(env, 0, moment + 1))
     state = pickle.loads(pickle.dumps(env.unwrapped.get_state()))
     actions = np.random.default_rng(0).uniform(-0.02, 0.02, (200, 7))
 

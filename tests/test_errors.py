@@ -20,6 +20,7 @@ import wrenchbench
         ({"image_size": 0}, "image_size is 0"),
         ({"physics_hz": 500}, "multiple of 120"),
         ({"stiffness": float("nan")}, "stiffness is nan"),
+        ({"sensor": ["proprio"]}, "Unknown option 'sensor'. Did you mean 'sensors'"),
         ({"noise": 0.1}, "True, False, or a wrenchbench.SensorModel"),
     ],
 )
@@ -59,6 +60,16 @@ def test_a_state_of_another_task_is_refused():
     vase.reset(seed=0)
     with pytest.raises(wrenchbench.InputError, match=r"VaseWipe.*PegInsert"):
         peg.unwrapped.set_state(vase.unwrapped.get_state())
+
+
+def test_a_state_moves_to_an_env_with_other_cameras_and_stiffness():
+    plain, seeing = make("VaseWipe", sensors=["proprio"], stiffness=100), make("VaseWipe", stiffness=5000)
+    plain.reset(seed=0)
+    seeing.reset(seed=1)
+    seeing.unwrapped.set_state(plain.unwrapped.get_state())
+    restored = seeing.step(np.ones(7))[0]
+    seeing.reset(seed=0)
+    np.testing.assert_equal(restored, seeing.step(np.ones(7))[0])
 
 
 def test_a_finished_episode_needs_a_reset():

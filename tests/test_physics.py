@@ -84,9 +84,9 @@ def test_wrenches_are_the_sum_of_the_same_steps_contacts(task):
         forces.append(total @ world.tcp_rotation)
 
     with watching_ticks(rig, sum_contacts):
-        measured = np.concatenate([step[1]["wrist_wrench"][:, :3] for step in play_expert(env, 0, 50)])
+        measured = np.concatenate([step[1]["wrist_wrench"][:, :3] for step in play_expert(env, 0, 70)])
     means = np.reshape(forces, (-1, PHYSICS_HZ // 120, 3)).mean(axis=1)
-    assert np.abs(measured).max() > 0.5
+    assert np.abs(measured).max() > (0.5 if task.startswith("Pick") else 3)
     np.testing.assert_allclose(measured, means[-len(measured) - 1 : -1], atol=1e-4)  # one sample late
 
 
@@ -142,20 +142,23 @@ def test_a_steady_wipe_is_smooth(task, monkeypatch):
 
 @pytest.mark.parametrize("task", WIPING + PEGS)
 def test_halving_the_step_leaves_steady_forces_alone(task):
-    env, _ = start(task)
-    actions = [step[0] for step in play_expert(env, 0)]
+    """The same commands, without feedback: the expert's slide over the surface, or a straight push that jams."""
+    env, rig = start(task)
+    if task in WIPING:
+        actions = [step[0] for step in play_expert(env, 0)][:-3]
+    else:
+        ahead = rig.task.mouth + (0, 0, rig.task.length)
+        heights = np.append(np.linspace(0.03, -0.018, 80), np.full(30, -0.018))
+        actions = [
+            wrenchbench.target_action(ahead + (0, 0, z), rig.task.heading @ DOWN, 0.0, stiffness=600) for z in heights
+        ]
     forces = []
     for hz in (PHYSICS_HZ, 2 * PHYSICS_HZ):
-        env, rig = start(task, physics_hz=hz)
-        for action in actions[: len(actions) - 12 if task in WIPING else 1]:
-            env.step(action)
-        press = rig.command.copy()
-        press[17:] = 0
-        if task in PEGS:  # onto the block's top, with the reference 8 mm inside it
-            press[:3] = rig.task.mouth + np.array([0.028, 0.0, rig.task.collar + rig.task.length - 0.008])
-            hold(env, press + np.eye(23)[2] * 0.012, 30)
-        forces.append(np.linalg.norm(hold(env, press, 30)["wrist_wrench"][-1, :3]))
-    assert forces[0] > 2 and forces[1] == pytest.approx(forces[0], rel=0.05)
+        env, _ = start(task, physics_hz=hz)
+        forces.append(np.mean([env.step(action)[0]["wrist_wrench"][:, :3] for action in actions][-6:], axis=(0, 1)))
+    normal, sideways = np.abs(np.array(forces)[:, 2]), np.linalg.norm(np.array(forces)[:, :2], axis=1)
+    assert normal[0] > 3 and sideways[0] > 0.2
+    np.testing.assert_allclose([normal[1], sideways[1]], [normal[0], sideways[0]], rtol=0.05)
 
 
 @pytest.mark.parametrize("task", WIPING)

@@ -12,7 +12,7 @@ from wrenchbench.envs.rollout import Record
 
 
 def row(scores, method="a", task="VaseWipe", split="test", first_seed=0):
-    return Row.of(method, task, split, [Record(first_seed + i, s, "", 0.0, 1) for i, s in enumerate(scores)], False)
+    return Row.of(method, task, split, [Record(first_seed + i, s, "", 0.0, 1) for i, s in enumerate(scores)], False, {})
 
 
 @pytest.mark.parametrize(("wins", "n"), [(0, 1), (0, 50), (7, 20), (49, 50), (50, 50)])
@@ -39,7 +39,10 @@ def test_comparison_seldom_cries_wolf_and_sees_a_real_fall():
     rng = np.random.default_rng(2)
 
     def alarms(before, after):
-        sides = ([row(1.0 * (rng.random(50) < rate), task=task) for task in "xyz"] for rate in (before, after))
+        sides = (
+            [row(1.0 * (rng.random(50) < rate), task=task) for task in wrenchbench.tasks()[:3]]
+            for rate in (before, after)
+        )
         return any(change.regressed for change in compare(*sides))
 
     assert np.mean([alarms(0.7, 0.7) for _ in range(200)]) <= 0.05
@@ -50,12 +53,21 @@ def test_comparison_seldom_cries_wolf_and_sees_a_real_fall():
 @pytest.mark.parametrize(
     ("after", "message"),
     [
-        (row([1.0] * 20, first_seed=100), "share no episode"),
-        (row([1.0] * 20, split="validation"), "share no episode"),
+        (row([1.0] * 20, first_seed=100), "lack 20 of the 20 episodes"),
+        (row([1.0] * 20, split="validation"), "lack 20 of the 20 episodes"),
         (row([1.0] * 20, task="PegInsert"), "lack a on VaseWipe"),
-        (row([0.0] * 3), "too few"),
+        (row([1.0] * 6), "lack 14 of the 20 episodes"),
+        (row([1.0] * 20).model_copy(update={"env_id": "wrenchbench/VaseWipe-v1"}), "different episodes"),
     ],
 )
 def test_results_that_cannot_be_paired_are_refused(after, message):
     with pytest.raises(wrenchbench.InputError, match=message):
         compare([row([1.0] * 20)], [after])
+
+
+def test_a_baseline_that_could_never_fail_says_so():
+    weak, strong = row([1.0] * 3 + [0.0] * 17), row([1.0] * 20, task="PegInsert")
+    with pytest.raises(wrenchbench.InputError, match="too few successes"):
+        compare([weak], [weak])
+    verdicts = [str(change).rpartition(") ")[2] for change in compare([weak, strong], [weak, strong])]
+    assert verdicts == ["ok", "too few successes to test", "ok"]

@@ -2,6 +2,7 @@ import base64
 import json
 import re
 import shutil
+from types import SimpleNamespace
 
 import imageio.v3 as iio
 import numpy as np
@@ -78,15 +79,23 @@ def test_a_checkpoints_name_stays_text(tmp_path, capsys):
     ("arguments", "message"),
     [
         (["run", "--suite", "backward"], "Unknown suite 'backward'.*backward_transfer, force_ladder"),
-        (["run", "--suite", "backward_transfer", "--methods", "muse,act"], "Unknown method 'act'.*pretrain_only"),
-        (["run", "--suite", "backward_transfer", "--tasks", "Wipe"], "Unknown task 'Wipe'.*WhiteboardWipe"),
+        (
+            ["run", "--suite", "backward_transfer", "--methods", "muse,act"],
+            "Unknown backward_transfer method 'act'.*pretrain_only",
+        ),
+        (
+            ["run", "--suite", "backward_transfer", "--tasks", "Wipe"],
+            "Unknown backward_transfer task 'Wipe'.*WhiteboardWipe",
+        ),
         (["run", "--suite", "backward_transfer", "--split", "train"], "Valid choices: validation, test"),
         (["run", "--suite", "backward_transfer", "--profile", "paper"], "Add --retrain"),
         (["collect", "--tasks", "VaseWipe", "Peg"], "Unknown task 'Peg'"),
         (["collect", "--sensors", "sonar"], "Unknown sensor 'sonar'"),
         (["train", "mues"], "Did you mean 'muse'"),
         (["evaluate", "--policy", "muse", "--tasks", "Peg"], "Unknown task 'Peg'"),
-        (["compare", "absent.json", "muse"], "Cannot read absent.json"),
+        (["collect", "--tasks", ""], "Unknown task ''"),
+        (["collect", "--tasks", "--episodes", "1"], "--tasks needs at least one name"),
+        (["compare", "--tasks", "VaseWipe", "absent.json", "muse"], "Cannot read absent.json"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(arguments, message, capsys, tmp_path, monkeypatch):
@@ -107,9 +116,23 @@ def test_a_users_policy_fails_its_own_episodes_and_is_marked_if_privileged():
         def act(self, observation):
             return [[0.0] * 7, [0.0] * 3][self.seed]
 
-    row = wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3)
+    with pytest.warns(match="2 episodes scored 0 through faults such as bad_action"):
+        row = wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3)
+    with pytest.raises(wrenchbench.InputError, match=r"before its first step.*IndexError"):
+        wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3, seed=1)
     assert [record.failure.partition(":")[0] for record in row.records] == ["no_pressure", "bad_action", "policy_error"]
     assert row.privileged and row.score == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "privileged"), [({}, False), ({"noise": False}, True), ({"physics_hz": 360}, True)]
+)
+def test_a_result_keeps_its_envs_options_and_marks_an_altered_rig(options, privileged):
+    policy = SimpleNamespace(
+        env_kwargs=options, reset=lambda instruction, seed: None, act=lambda obs: [0, 0, -1, 0, 0, 0, 0]
+    )
+    row = wrenchbench.evaluate(policy, "VaseWipe", episodes=1)
+    assert (row.env_kwargs, row.privileged, row.env_id) == (options, privileged, "wrenchbench/VaseWipe-v0")
 
 
 def test_an_expert_made_for_one_env_can_be_evaluated():

@@ -37,7 +37,7 @@ def record_scores(
     """Makes the file that `assert_no_regression` checks against, from validation episodes."""
     entries = {("baseline", task): _source(policy) for task in ([tasks] if isinstance(tasks, str) else tasks)}
     rows = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
-    Results(suite="baseline", provenance=provenance([row.task for row in rows], 0), rows=tuple(rows)).save(path)
+    Results(suite="baseline", provenance=provenance(0), rows=tuple(rows)).save(path)
 
 
 def assert_no_regression(

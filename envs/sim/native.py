@@ -1,6 +1,7 @@
 """Calling `mj_step` from compiled code, without the Python binding in between."""
 
 import ctypes
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +12,14 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-_LIBRARY = next(
+_CANDIDATES = [
     path
+    for folder in (Path(mujoco.__file__).parent, Path(sys.prefix, "lib"), Path(sys.prefix, "Library", "bin"))
     for pattern in ("libmujoco.so*", "libmujoco.*dylib", "mujoco.dll")
-    for path in Path(mujoco.__file__).parent.glob(pattern)
-)
+    for path in folder.glob(pattern)
+]
+if not _CANDIDATES:
+    raise ImportError("MuJoCo's shared library is neither in its package nor in this environment. Install it with pip.")
 
 
 def address(function: Any) -> int:
@@ -23,7 +27,7 @@ def address(function: Any) -> int:
 
 
 # Compiled code takes the address as an argument: baked in, it would stop numba from caching.
-MJ_STEP = address(ctypes.CDLL(str(_LIBRARY)).mj_step)
+MJ_STEP = address(ctypes.CDLL(str(_CANDIDATES[0])).mj_step)
 
 
 @intrinsic

@@ -21,7 +21,7 @@ RECOVERY_STEPS = 14  # at least, between slips
 
 
 class Script(ABC):
-    """A policy that reads the simulation, but only for what a camera or the wrench sensors could have shown by then.
+    """A policy that reads the simulation, but acts on nothing before a camera or the wrenches give a clue to it.
 
     With `disturbed`, it trembles and now and then slips, so that demonstrations hold recoveries. A slip is a kick in a
     random direction, or a spell in which `misjudgement` holds six standard normal errors for `plan` to believe.
