@@ -103,7 +103,7 @@ class Results(Settings):
         title = f"{self.suite}: mean score [95% interval] over {first.episodes} {first.split} episodes a task"
         table = Table(title=Text(title), box=None, pad_edge=False, title_justify="left")
         for heading in ("method", *self.tasks, "mean"):
-            table.add_column(heading, overflow="fold")
+            table.add_column(heading)
         for method in self.methods:
             table.add_row(Text(method), *(row.summary for row in self.rows_of(method)), f"{self.mean(method):.2f}")
         return table

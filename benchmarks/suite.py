@@ -111,7 +111,7 @@ def score(name: str, suite: Suite, entries: Entries, run: Run, details: dict[str
     report = run.out / "report.html"
     report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
     results.save(run.out / "results.json")
-    Console().print(results.table())
+    Console(width=1000).print(results.table())  # folded to fit, the intervals are unreadable
     write_report(results, suite, entries, report, run.workers)
     print(f"\nWrote {report} and {run.out / 'results.json'}")
     return results

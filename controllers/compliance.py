@@ -20,14 +20,15 @@ class AdaptiveCompliance:
     low_force: float = 2.0  # N
     high_force: float = 8.0  # N
     window: int = 5  # steps of the moving average
+    gain: float = 1.0  # on the predicted wrench, which falls short in scenes whose force was never taught
 
     def __post_init__(self) -> None:
-        if not (self.soft >= 0 and 0 <= self.low_force < self.high_force and self.window >= 1):
-            raise ValueError(f"compliance needs soft >= 0, 0 <= low_force < high_force and window >= 1: {self}")
+        if not (self.soft >= 0 and 0 <= self.low_force < self.high_force and min(self.window, self.gain) > 0):
+            raise ValueError(f"compliance needs soft >= 0, 0 <= low_force < high_force and window, gain > 0: {self}")
 
     def plan(self, wrenches: np.ndarray, stiff: float) -> tuple[np.ndarray, np.ndarray]:
         """Net wrenches (steps, samples, 6) -> each step's expected wrench (steps, 6) and stiffness along its force."""
-        profile = wrench_profile(wrenches, self.window)
+        profile = self.gain * wrench_profile(wrenches, self.window)
         force = np.linalg.norm(profile[:, :3], axis=1)
         profile[force < self.low_force] = 0.0
         return profile, np.interp(force, (self.low_force, self.high_force), (stiff, self.soft))

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.settings import Settings, parse_versioned
@@ -47,7 +47,7 @@ class Checkpoint:
             provenance=self.provenance,
         )
         with replacing(Path(path)) as scratch:
-            save_file(tensors, scratch, {"wrenchbench": header.model_dump_json()})
+            scratch.write_bytes(save(tensors, {"wrenchbench": header.model_dump_json()}))
 
     @staticmethod
     def load(path: Path) -> "Checkpoint":
