@@ -13,7 +13,7 @@ from wrenchbench.benchmarks.video import Film
 from wrenchbench.controllers.command import ACTION_HZ
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a6a53", "#999933", "#332288", "#444444")
-TIME_AXIS = (0.11, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
+TIME_AXIS = (0.15, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
 STYLE: Any = {
     "text.parse_math": False,
     "font.size": 10,

@@ -4,10 +4,10 @@ import torch
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_recipes
-from wrenchbench.demonstrations.collect import collect
+from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.rollout import run_episode
 from wrenchbench.policies import corpus, motion
+from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import to_commands
 
 
@@ -34,10 +34,12 @@ class Labels:
 
 
 @pytest.mark.parametrize("task", wrenchbench.tasks())
-def test_labels_succeed_through_the_deployment_path(task, tmp_path):
-    store, env = collect(task, 10, tmp_path, workers=1), make(task, sensors=["proprio"], control="target")
-    settings = load_recipes()["muse"].deployment.model_copy(update={"carry": 0.0})
-    assert np.mean([run_episode(env, Labels(store.read(seed), settings), seed).score for seed in store.seeds()]) >= 0.8
+def test_labels_succeed_through_the_deployment_path(task):
+    env, scores = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target")), []
+    for seed in range(10):
+        run_episode(env, wrenchbench.make_expert(env), seed)
+        scores.append(run_episode(env, Labels(env.episode(seed), Deployment(compliance={})), seed).score)
+    assert np.mean(scores) >= 0.8
 
 
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):

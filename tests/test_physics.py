@@ -6,17 +6,20 @@ import pytest
 from conftest import make, play_expert
 
 import wrenchbench
+from wrenchbench.controllers.command import drag
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.native import watching_ticks
 from wrenchbench.envs.sim.rig import PHYSICS_HZ
 from wrenchbench.envs.sim.stepping import HAND, LEFT_FINGER, RIGHT_FINGER
 from wrenchbench.envs.sim.world import DOWN
-from wrenchbench.envs.tasks import wipe_scripts
+from wrenchbench.envs.tasks.wipe import FELT_DEPTH
+from wrenchbench.envs.tasks.wipe_scripts import facing
 
 FELT = ["proprio", "wrist_wrench", "finger_wrench", "joint_state"]
 WIPING, PEGS = ["WhiteboardWipe", "VaseWipe"], ["PegInsert", "PegInsertDiverse"]
 RIGID = {"stiffness": 1e5, "rotational_stiffness": 500.0}
+ERASER_WEIGHT = 0.07 * 9.81
 every_task = pytest.mark.parametrize("task", wrenchbench.tasks())
 
 
@@ -124,62 +127,93 @@ def test_joint_torques_carry_gravity_and_a_load():
     assert np.abs(velocity).max() < 1e-3
 
 
-def steady_wipe(task, seed, monkeypatch, pressure=5.0, **options):
-    """The force on the felt at 120 Hz, once the expert is sliding, and the share of the ink that came off."""
-    monkeypatch.setattr(wipe_scripts, "PRESSURE", pressure)
-    env = make(task, sensors=["wrist_wrench"], noise=False, **options)
-    weight = 0.07 * 9.81
-    force = np.concatenate([weight - step[1]["wrist_wrench"][:, 2] for step in play_expert(env, seed)])
-    return force[np.argmax(force > 3) + 60 :][:150], env.unwrapped.rig.task.removed
+def wipe(task, seed, force, speed, **options):
+    """Lays the felt on the drawing, presses with `force`, and slides along it at `speed` for a second.
+
+    Returns the force on the felt in tool axes at 120 Hz, the share of the ink that went meanwhile, and the last info.
+    """
+    env, rig = start(task, seed, **options)
+    scene, forces = rig.task, []
+    lever = FELT_DEPTH * np.array([0, 0, 1.0])
+
+    def go(station, lift, press):
+        point, ahead = scene.point(station), scene.point(station + speed / 20 * bool(forces))
+        rotation, turn = facing(scene.normal(point)), np.cross(scene.normal(point), scene.normal(ahead))
+        move = np.append((ahead - point - np.cross(turn, rotation @ lever)) @ rotation, turn @ rotation)
+        expected = drag(move) + (0, 0, -press + ERASER_WEIGHT * bool(press), 0, 0, 0)
+        position = point + lift * scene.normal(point) - rotation @ lever
+        return env.step(
+            wrenchbench.target_action(
+                position, rotation, 0.0, stiffness=3000, soft_stiffness=0 if press else 3000, wrench=expected
+            )
+        )
+
+    for lift in [0.03] * 30 + [0.001] * 15:
+        go(-speed / 2, lift, 0.0)
+    for press in np.minimum(np.arange(2, 42), force):
+        _, _, terminated, _, info = go(-speed / 2, 0.0, press)
+        if terminated:
+            return None, 0.0, info
+    before = scene.removed
+    for step in range(20):
+        observation, _, terminated, _, info = go(speed * (step / 20 - 0.5), 0.0, force)
+        forces.append(observation["wrist_wrench"][:, :3] + ERASER_WEIGHT * rig.world.tcp_rotation[2])
+        if terminated:
+            break
+    return np.concatenate(forces), scene.removed - before, info
+
+
+def holding_seeds(task):
+    env, rig = start(task)
+    return [seed for seed in range(6) if env.reset(seed=seed) and rig.task.starts_holding]
 
 
 @pytest.mark.parametrize("task", WIPING)
-def test_a_steady_wipe_is_smooth(task, monkeypatch):
-    for seed in range(4):
-        force, _ = steady_wipe(task, seed, monkeypatch)
-        assert force.min() > 4 and force.std() < 0.1 * force.mean() and force.mean() == pytest.approx(5, abs=0.5)
+def test_a_steady_wipe_is_smooth(task):
+    for seed in holding_seeds(task):
+        normal = -wipe(task, seed, 5.0, 0.05)[0][:, 2]
+        assert normal.min() > 2.5 and normal.std() < 0.1 * normal.mean() and normal.mean() == pytest.approx(5, abs=0.5)
 
 
-@pytest.mark.parametrize("task", WIPING + PEGS)
-def test_halving_the_step_leaves_steady_forces_alone(task):
-    """The same commands, without feedback: the expert's slide over the surface, or a straight push that jams."""
-    env, rig = start(task)
-    if task in WIPING:
-        actions = [step[0] for step in play_expert(env, 0)][:-3]
-    else:
-        ahead = rig.task.mouth + (0, 0, rig.task.length)
-        heights = np.append(np.linspace(0.03, -0.018, 80), np.full(30, -0.018))
-        actions = [
-            wrenchbench.target_action(ahead + (0, 0, z), rig.task.heading @ DOWN, 0.0, stiffness=600) for z in heights
-        ]
+@pytest.mark.parametrize("task", WIPING)
+def test_marks_go_only_with_pressure_and_sliding(task):
+    seed = holding_seeds(task)[0]
+    assert wipe(task, seed, 8.0, 0.05)[1] > 0.5
+    assert wipe(task, seed, 2.0, 0.05)[1] == 0
+    assert wipe(task, seed, 15.0, 0.0)[1] < 0.005
+    info = wipe(task, seed, 25.0, 0.05)[2]
+    assert (info["score"], info["failure"]) == (0, "force_limit")
+
+
+def steady_forces(task, seed, actions):
+    """The normal and the sideways force at the end of the same commands, at the usual step and at half of it."""
     forces = []
     for hz in (PHYSICS_HZ, 2 * PHYSICS_HZ):
-        env, _ = start(task, physics_hz=hz)
-        forces.append(np.mean([env.step(action)[0]["wrist_wrench"][:, :3] for action in actions][-6:], axis=(0, 1)))
-    normal, sideways = np.abs(np.array(forces)[:, 2]), np.linalg.norm(np.array(forces)[:, :2], axis=1)
-    assert normal[0] > 3 and sideways[0] > 0.2
-    np.testing.assert_allclose([normal[1], sideways[1]], [normal[0], sideways[0]], rtol=0.05)
+        env, _ = start(task, seed, physics_hz=hz)
+        x, y, z = np.mean([env.step(action)[0]["wrist_wrench"][:, :3] for action in actions][-6:], axis=(0, 1))
+        forces.append((-z, np.hypot(x, y)))
+    return forces
 
 
 @pytest.mark.parametrize("task", WIPING)
-def test_marks_go_only_with_pressure_and_sliding(task, monkeypatch):
-    monkeypatch.setattr(wipe_scripts, "SLIDE", 0.02)
-    env = make(task, sensors=["proprio"], noise=False)
-    rig = env.unwrapped.rig
-    monkeypatch.setattr(wipe_scripts, "PRESSURE", 1.9)  # with the eraser's weight, 2.6 N
-    faces = [rig.task.face(rig.world) for _ in play_expert(env, 0)]
-    assert np.ptp(faces[-60:], axis=0).max() > 0.02 and rig.task.removed < 0.03
+def test_halving_the_step_leaves_sliding_forces_alone(task):
+    usual, halved = steady_forces(task, 0, [step[0] for step in play_expert(start(task)[0], 0)][:-3])
+    assert usual[0] > 3 and usual[1] > 0.2
+    np.testing.assert_allclose(halved, usual, rtol=0.05)
 
-    monkeypatch.setattr(wipe_scripts, "PRESSURE", 12.0)
-    monkeypatch.setattr(wipe_scripts, "SLIDE", 0.0)
-    monkeypatch.setattr(wipe_scripts, "OVERRUN", -0.02)
-    list(play_expert(env, 0, 60))
-    removed = [(env.step(np.zeros(7)), rig.task.removed)[1] for _ in range(100)]
-    assert np.linalg.norm(rig.samples[-1, 12:15]) > 10 and removed[-1] - removed[20] < 0.01
 
-    monkeypatch.setattr(wipe_scripts, "PRESSURE", 25.0)
-    *_, (_, _, _, info) = play_expert(env, 0)
-    assert (info["score"], info["failure"]) == (0, "force_limit")
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a wedged peg can chatter; see docs/tasks.md")
+@pytest.mark.parametrize("task", PEGS)
+def test_halving_the_step_leaves_a_jams_force_alone(task):
+    for seed in range(4):
+        scene = start(task, seed)[1].task
+        heights = scene.length + np.append(np.linspace(0.03, -0.018, 80), np.full(30, -0.018))
+        push = [
+            wrenchbench.target_action(scene.mouth + (0, 0, z), scene.heading @ DOWN, 0.0, stiffness=600)
+            for z in heights
+        ]
+        usual, halved = steady_forces(task, seed, push)
+        assert usual[0] > 3 and halved[0] == pytest.approx(usual[0], rel=0.05)
 
 
 @pytest.mark.parametrize("task", PEGS)

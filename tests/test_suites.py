@@ -120,7 +120,11 @@ def test_a_users_policy_fails_its_own_episodes_and_is_marked_if_privileged():
         row = wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3)
     with pytest.raises(wrenchbench.InputError, match=r"before its first step.*IndexError"):
         wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3, seed=1)
-    assert [record.failure.partition(":")[0] for record in row.records] == ["no_pressure", "bad_action", "policy_error"]
+    assert [record.failure.partition(":")[0] for record in row.records] == [
+        "nothing_erased",
+        "bad_action",
+        "policy_error",
+    ]
     assert row.privileged and row.score == 0
 
 

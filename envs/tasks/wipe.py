@@ -95,7 +95,7 @@ class Wipe(Task):
         reach = math.dist(eraser, world.tcp_position.tolist())
         reward = self.progress(0.8 * removed / FULL_CREDIT - math.dist(eraser, self.middle) - reach)
         score = 1.0 if removed > FULL_CREDIT else 0.5 if removed > HALF_CREDIT else 0.0
-        shortfall = "eraser_not_held" if reach > 2 * FELT_DEPTH else "marks_left" if removed else "no_pressure"
+        shortfall = "eraser_not_held" if reach > 2 * FELT_DEPTH else "marks_left" if removed else "nothing_erased"
         return Verdict(score, reward, "", shortfall)
 
     def state(self, world: World) -> np.ndarray:
