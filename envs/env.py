@@ -62,7 +62,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         self.steps_per_frame = int(cmd.ACTION_HZ // camera_hz)
         self.action_space = actions.action_space(control)
         spaces: Any = {name: sensor_space(name, image_size, rig.state_size) for name in self.sensors}
-        self.observation_space = gymnasium.spaces.Dict(spaces)
+        self.observation_space: Any = gymnasium.spaces.Dict(spaces)
         self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
         self._steps = 0
         self._over = True

@@ -73,7 +73,7 @@ class WipeExpert(Wiper):
             return self.approach(face, start, normal, 0.0015)
 
         # The vase's shape is plain to see; the board's slight tilt is not, until the felt has lain on it.
-        self.touched |= np.linalg.norm(self.force()) > 2.0
+        self.touched |= math.hypot(*self.force()) > 2.0
         normal = task.normal(face) if task.curved or self.touched else UP
         pressure = self.force() @ normal
         station = ((face - task.position) @ task.rotation[:, :2] - drawing.centre) @ drawing.along
