@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, PositiveInt, RootModel
 
 from wrenchbench.demonstrations.settings import Settings, validate
 from wrenchbench.envs.errors import check_choice
-from wrenchbench.policies.config import Deployment, NetworkConfig, TrainConfig
+from wrenchbench.policies.config import Deployment, Family, NetworkConfig, TrainConfig
 
 HERE = Path(__file__).parent
 Data = Literal["pretraining", "finetuning"]
@@ -25,7 +25,7 @@ class Profile(Settings):
 
 
 class Recipe(Settings):
-    family: Literal["muse", "diffusion_policy"] = "muse"
+    family: Family = "muse"
     start: str | None = None
     data: tuple[Data, ...]
     force: bool = False  # read only from the fine-tuning data

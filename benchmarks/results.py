@@ -1,5 +1,7 @@
 """The format of `results.json`, and the table that is printed from it."""
 
+import datetime
+import platform
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +16,20 @@ from wrenchbench.benchmarks.statistics import interval
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.rollout import Record
 
 FORMAT = 1
+
+
+def provenance(seed: int) -> dict[str, Any]:
+    return {
+        "versions": versions(),
+        "seed": seed,
+        "platform": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
+        "date": datetime.date.today().isoformat(),
+    }
 
 
 class Row(Settings):

@@ -1,8 +1,6 @@
 """Runs a suite: finds or retrains its methods, scores them, and writes the results and the report."""
 
-import datetime
 import hashlib
-import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,11 +12,11 @@ from rich.console import Console
 from wrenchbench.benchmarks import ladder
 from wrenchbench.benchmarks.config import Suite, load_profile, load_recipes, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.report import write_report
+from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import worker_count
-from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sim.rig import SPLITS
 from wrenchbench.policies.loading import load_policy, locate
@@ -41,15 +39,6 @@ class Run:
         check_choice("split", self.split, SPLITS[1:])
         episode_seeds(1 if self.episodes is None else self.episodes, self.seed)
         worker_count(self.workers)
-
-
-def provenance(seed: int) -> dict[str, Any]:
-    return {
-        "versions": versions(),
-        "seed": seed,
-        "platform": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
-        "date": datetime.date.today().isoformat(),
-    }
 
 
 def run_suite(
@@ -104,8 +93,6 @@ def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
 
 
 def score(name: str, suite: Suite, entries: Entries, run: Run, details: dict[str, Any]) -> Results:
-    from wrenchbench.benchmarks.report import write_report  # matplotlib is slow to import, and only this needs it
-
     rows = evaluate_all(entries, episode_seeds(run.episodes or suite.episodes, run.seed), run.split, run.workers)
     results = Results(suite=name, provenance=provenance(run.seed) | details, rows=tuple(rows))
     report = run.out / "report.html"

@@ -20,18 +20,9 @@ from wrenchbench.controllers.frames import (
 )
 
 ACTION_HZ = 20
-POSITION, ROTATION, WIDTH, GRIP_FORCE, SOFT, STIFF, SOFT_DIRECTION, ROTATIONAL, WRENCH, SIZE = (
-    0,
-    3,
-    9,
-    10,
-    11,
-    12,
-    13,
-    16,
-    17,
-    23,
-)
+# Where each field of a command starts.
+POSITION, ROTATION, WIDTH, GRIP_FORCE = 0, 3, 9, 10
+SOFT, STIFF, SOFT_DIRECTION, ROTATIONAL, WRENCH = 11, 12, 13, 16, 17
 
 MAX_WIDTH = 0.11
 DEFAULT_GRIP_FORCE = 20.0  # N on each finger

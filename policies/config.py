@@ -13,6 +13,8 @@ STEPS_PER_FRAME = HORIZON // FRAMES
 ACTION_SIZE = 7  # position and rotation vector in the present tool frame, and width
 WRENCH_SIZE = 12  # both fingers
 
+Family = Literal["muse", "diffusion_policy"]
+
 
 class TokenizerConfig(Settings):
     image_size: PositiveInt
@@ -33,7 +35,7 @@ class HeadConfig(Settings):
 
 
 class NetworkConfig(Settings):
-    family: Literal["muse", "diffusion_policy"] = "muse"
+    family: Family = "muse"
     force: bool = False
     tokenizer: TokenizerConfig
     text_encoder: str | None = None  # a CLIP model; without one, random vectors of words and word pairs

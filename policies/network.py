@@ -76,9 +76,9 @@ class Network(nn.Module, ABC):
             return diffusion.sample(head, torch.from_numpy(noise).to(summary.device), summary, steps)
 
         actions = self.action_scale.inverse(sample(self.action_head, ACTION_SIZE))
-        return actions, self.wrench_scale.inverse(
-            sample(self.wrench_head, SAMPLES, WRENCH_SIZE)
-        ) if self.config.force else None
+        if not self.config.force:
+            return actions, None
+        return actions, self.wrench_scale.inverse(sample(self.wrench_head, SAMPLES, WRENCH_SIZE))
 
     def embed_language(self, context: Context) -> Tensor:
         language = self.language(context.text)

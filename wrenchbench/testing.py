@@ -9,8 +9,7 @@ from pathlib import Path
 
 from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
-from wrenchbench.benchmarks.results import Results
-from wrenchbench.benchmarks.suite import provenance
+from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.loading import load_policy
 

@@ -87,13 +87,12 @@ class BlindInserter(Inserter, Blind):
         "circle_hz": (0.3, 4.0),
     }
     compliance_ranges: ClassVar = Blind.compliance_ranges | {"peck": (0.0, 1.5), "peck_hz": (0.3, 4.0)}
+    RIGID: ClassVar = Blind.RIGID | {"peck": 0.0, "peck_hz": 0.0}
 
     def begin(self) -> None:
         self.mouth = self.task.mouth + self.rng.normal(0.0, self.LATERAL_ERROR, 3)
 
     def push(self) -> float:
-        if not self.settings["push"]:
-            return 0.0
         lull = 0.5 - 0.5 * math.cos(2 * math.pi * self.settings["peck_hz"] * self.contact_steps / ACTION_HZ)
         return super().push() * (1 - self.settings["peck"] * lull)
 
