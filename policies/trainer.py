@@ -19,6 +19,7 @@ from wrenchbench.policies.network import Network
 
 SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
 MAX_GRADIENT_NORM = 1.0
+SEED_STRIDE = 10_000_019  # more than any run's steps, and odd: torch's CPU generator keeps only a seed's low 32 bits
 
 
 def default_device() -> torch.device:
@@ -43,7 +44,7 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
     bar = tqdm(range(first, config.steps), name, config.steps, initial=first, mininterval=2.0, unit="step")
     with torch.random.fork_rng():
         for step in bar:
-            torch.manual_seed(config.seed * 2**32 + step)
+            torch.manual_seed(config.seed * SEED_STRIDE + step)
             rate = min((step + 1) / config.warmup, 1.0) * (0.01 + 0.495 * (1 + math.cos(math.pi * step / config.steps)))
             with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
                 losses = network.losses(*batches.draw(step, device, dtype))

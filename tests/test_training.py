@@ -87,6 +87,16 @@ def test_interrupted_training_resumes_to_the_same_weights(study, tmp_path, monke
     assert same_weights(built["muse"], study.cache / "out" / "muse.safetensors")
 
 
+def test_training_seeds_share_no_diffusion_noise(study, tmp_path, monkeypatch):
+    network, draws = load(study, "pretrain_only").requires_grad_(True), []
+    losses = type(network).losses
+    monkeypatch.setattr(type(network), "losses", lambda *args: draws.append(torch.rand(()).item()) or losses(*args))
+    for seed in (0, 1):
+        config = study.profile.pretraining.model_copy(update={"seed": seed})
+        trainer.train(network, Batches([study._corpus("pretraining", network)], network.config, config), tmp_path / "p")
+    assert len(set(draws)) == 2 * config.steps
+
+
 def test_a_changed_setting_is_trained_anew(study, tmp_path):
     profile = study.profile.model_copy(update={"pretraining": study.profile.pretraining.model_copy(update={"seed": 1})})
     built = replace(study, profile=profile).build(["muse"], tmp_path, workers=1)
