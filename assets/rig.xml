@@ -3,8 +3,9 @@
 <mujoco model="wrenchbench">
   <compiler angle="degree" autolimits="true"/>
   <size memory="4M"/>
-  <option integrator="discrete" cone="elliptic" impratio="100" tolerance="1e-6">
-    <flag autoreset="disable" island="disable"/>
+  <!-- The no-slip pass stops a held tool from creeping. A high impratio would too, but makes a wedged peg chatter. -->
+  <option integrator="discrete" cone="elliptic" impratio="5" noslip_iterations="1" tolerance="1e-6">
+    <flag autoreset="disable" island="disable" primalnoslip="enable"/>
   </option>
 
   <!-- The robot touches fixtures and objects; objects also touch each other. -->

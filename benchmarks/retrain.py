@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import torch
 from filelock import FileLock
 
 from wrenchbench.benchmarks.config import Data, Profile, Recipe
-from wrenchbench.demonstrations.collect import collect
+from wrenchbench.demonstrations.collect import collect, fingerprint
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import check_choice
 from wrenchbench.envs.executor import spread
@@ -42,7 +42,7 @@ class Study:
         lineages = [self._lineage(name) for name in models]
         for data in sorted({data for lineage in lineages for name in lineage for data in self.recipes[name].data}):
             for task, count in self.profile.episodes[data].items():
-                collect(task, count, self.demonstrations, workers, image_size=self.profile.network.tokenizer.image_size)
+                collect(task, count, self._folders[task], workers, image_size=self.profile.network.tokenizer.image_size)
         for generation in range(max(map(len, lineages))):
             wave = dict.fromkeys(lineage[generation] for lineage in lineages if generation < len(lineage))
             jobs = [partial(self._train, name) for name in wave if not self._weights(name).exists()]
@@ -52,9 +52,12 @@ class Study:
             replace(Checkpoint.load(self._weights(name)), deployment=self.recipes[name].deployment).save(path)
         return paths
 
-    @property
-    def demonstrations(self) -> Path:
-        return self.cache / "demonstrations" / _key(versions(), self.profile.network.tokenizer.image_size)
+    @cached_property
+    def _folders(self) -> dict[str, Path]:
+        """Where each task's demonstrations go."""
+        size = self.profile.network.tokenizer.image_size
+        tasks = [task for episodes in self.profile.episodes.values() for task in episodes]
+        return {task: self.cache / "demonstrations" / _key(versions(), fingerprint(task, size)) for task in tasks}
 
     def _lineage(self, name: str) -> list[str]:
         start = self.recipes[name].start
@@ -77,15 +80,19 @@ class Study:
         }
 
     def _weights(self, name: str) -> Path:
-        return self.cache / "models" / f"{_key(self._provenance(name))}.safetensors"
+        data = [self._data_key(data) for model in self._lineage(name) for data in self.recipes[model].data]
+        return self.cache / "models" / f"{_key(self._provenance(name), data)}.safetensors"
+
+    def _data_key(self, data: Data) -> str:
+        return _key([(self._folders[task].name, count) for task, count in self.profile.episodes[data].items()])
 
     def _sources(self, data: Data) -> Sources:
-        return [(Store(self.demonstrations / task), count) for task, count in self.profile.episodes[data].items()]
+        return [(Store(self._folders[task] / task), count) for task, count in self.profile.episodes[data].items()]
 
     def _corpus(self, data: Data, network: Network) -> Corpus:
         force = network.config.force and data == "finetuning"  # the pretraining tasks' force stays withheld
         tokenizer = hashlib.sha256(network.tokenizer.basis.cpu().numpy().tobytes()).hexdigest()
-        folder = self.cache / "corpora" / _key(self.demonstrations.name, self.profile.episodes[data], tokenizer, force)
+        folder = self.cache / "corpora" / _key(self._data_key(data), tokenizer, force)
         return Corpus(self._sources(data), network.tokenizer, force, folder)
 
     def _train(self, name: str) -> None:

@@ -1,7 +1,8 @@
 """Collects the scripted experts' demonstrations."""
 
+import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import gymnasium
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.recorder import Recorder
-from wrenchbench.demonstrations.store import Store
+from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import batches, spread
 from wrenchbench.envs.provenance import versions
@@ -19,6 +20,7 @@ from wrenchbench.envs.rollout import prepare, run_episode
 
 SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
 BATCH = 25
+FINGERPRINT_EPISODES = 6
 TOLERATED_FAILURES = 20  # beyond one for each success
 
 
@@ -34,7 +36,7 @@ def collect(
 
     Run again, it goes on where it stopped. It gives up if the expert fails more often than it succeeds.
     """
-    options: dict[str, Any] = {"sensors": sorted(set(sensors)), "image_size": image_size, "control": "target"}
+    options = _options(sensors, image_size)
     gymnasium.make(env_id(task), **options).close()  # bad options fail here, before anything is written
     store = Store(Path(folder) / task)
     store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
@@ -43,7 +45,7 @@ def collect(
     with tqdm(desc=f"collecting {task}", total=episodes, initial=min(len(successes), episodes), unit="episode") as bar:
         while len(successes) < episodes:
             seeds = list(itertools.islice(untried, episodes - len(successes)))
-            jobs = [partial(_demonstrate, task, options, store, batch) for batch in batches(seeds, BATCH)]
+            jobs = [partial(_fill, task, options, store, batch) for batch in batches(seeds, BATCH)]
             for outcomes in spread(jobs, workers):
                 for seed, succeeded in outcomes.items():
                     (successes if succeeded else failures).add(seed)
@@ -57,14 +59,33 @@ def collect(
     return store
 
 
-def _demonstrate(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> dict[int, bool]:
-    env, expert = prepare(task_class(task).scripts["expert"](disturbed=True), task, "train", **options)
+def fingerprint(task: str, image_size: int) -> str:
+    """A hash of a few demonstrations. It changes with the physics, the cameras, the task or its expert."""
+    digest = hashlib.sha256()
+    for episode in _demonstrate(task, _options(SENSORS, image_size), range(FINGERPRINT_EPISODES)):
+        digest.update(episode.instruction.encode())
+        for name in ("proprio", "finger_wrench", "wrist_rgb", "slipping"):
+            digest.update(episode.streams[name].tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _options(sensors: Sequence[str], image_size: int) -> dict[str, Any]:
+    return {"sensors": sorted(set(sensors)), "image_size": image_size, "control": "target"}
+
+
+def _fill(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> dict[int, bool]:
     outcomes = {}
+    for episode in _demonstrate(task, options, seeds):
+        store.write(episode)
+        outcomes[episode.seed] = episode.score == 1.0
+    return outcomes
+
+
+def _demonstrate(task: str, options: dict[str, Any], seeds: Sequence[int]) -> Iterator[Episode]:
+    env, expert = prepare(task_class(task).scripts["expert"](disturbed=True), task, "train", **options)
     with Recorder(env) as recorder:
         for seed in seeds:
             record = run_episode(recorder, expert, seed, lambda _: recorder.note(slipping=expert.slipping))
             if record.is_fault:
                 raise RuntimeError(f"The expert of {task} failed on seed {seed} with {record.failure}")
-            store.write(recorder.episode(seed))
-            outcomes[seed] = record.score == 1.0
-    return outcomes
+            yield recorder.episode(seed)

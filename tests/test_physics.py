@@ -202,7 +202,6 @@ def test_halving_the_step_leaves_sliding_forces_alone(task):
     np.testing.assert_allclose(halved, usual, rtol=0.05)
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a wedged peg can chatter; see docs/tasks.md")
 @pytest.mark.parametrize("task", PEGS)
 def test_halving_the_step_leaves_a_jams_force_alone(task):
     for seed in range(4):

@@ -62,8 +62,8 @@ class PegExpert(Inserter):
         swing = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE)
         if self.misreads_first_touch and felt:
             self.misreads_first_touch = False
-            self.misjudge(int(self.rng.integers(3, 36)))
-            self.misjudgement[3] = -np.sign(tilt) * self.rng.uniform(0.5, 3.0)
+            errors = np.insert(self.rng.normal(size=5), 3, -np.sign(tilt) * self.rng.uniform(0.5, 3.0))
+            self.misjudge(int(self.rng.integers(3, 36)), errors)
         elif wrong[3]:  # turns to a wrong tilt, as far off as the peg's depth allows
             swing = np.clip(0.3 * (tilt + wrong[3] * (0.2 if self.height > -0.02 else 0.07)), -TURN_RATE, TURN_RATE)
         turn = swing * hinge + towards(error - tilt * hinge, 0.005, 0.15)

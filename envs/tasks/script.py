@@ -48,7 +48,7 @@ class Script(ABC):
     def reset(self, instruction: str, seed: int = 0) -> None:
         self.rng = np.random.default_rng(seed)
         self.task, self.world = self.rig.task, self.rig.world
-        self.slipping = self.closing = False
+        self.slipping = self.closing = self._fumbles = False
         self.misjudgement = np.zeros(6)
         self._kick: np.ndarray | None = None
         self._slip_steps = -RECOVERY_STEPS
@@ -81,19 +81,18 @@ class Script(ABC):
             self._kick, self.misjudgement = None, np.zeros(6)
         elif self._slip_steps < -RECOVERY_STEPS and rng.random() < self.slip_chance:
             if rng.random() < self.misjudgement_share:
-                self.misjudge(int(rng.integers(5, 18)))
+                self.misjudge(int(rng.integers(5, 18)), rng.normal(size=6))
             else:
                 self._kick, self._slip_steps = np.append(rng.normal(0.0, size), 0.0), int(rng.integers(2, 7))
-                if self.rig.proprio[cmd.WIDTH] > OPEN_WIDTH - 0.002 and self.world.tcp_position[2] > 0.09:
-                    self._kick[6] = -FINGER_TRAVEL * (rng.random() < 0.5)  # the hand closes on nothing
+                self._fumbles = rng.random() < 0.5
         move = self.plan()
         self.slipping = self._slip_steps > 0
         self._tremor = 0.8 * self._tremor + rng.normal(0.0, 0.02, 6)
         move[:6] += self._tremor * size
         return move if self._kick is None else self._kick.copy()
 
-    def misjudge(self, steps: int) -> None:
-        self.misjudgement, self._slip_steps, self._kick = self.rng.normal(size=6), steps, None
+    def misjudge(self, steps: int, errors: np.ndarray) -> None:
+        self.misjudgement, self._slip_steps, self._kick = errors, steps, None
 
     def force(self) -> np.ndarray:
         """The measured net force of the last 25 ms, in base axes."""
@@ -120,6 +119,8 @@ class Script(ABC):
         """Comes down on `point` through a funnel and closes the fingers; opens them again if they caught nothing."""
         offset = point - self.world.tcp_position
         aside = np.hypot(offset[0], offset[1])
+        if self._kick is not None and self._fumbles and offset[2] < -0.06:
+            self._kick[6] = -FINGER_TRAVEL  # the hand closes on nothing
         if self.rig.proprio[cmd.WIDTH] < 0.01 or aside > 0.02 or offset[2] < -0.02:
             self.closing = False
         elif aside < 0.006 and offset[2] > -0.006:
