@@ -49,6 +49,7 @@ class NetworkConfig(Settings):
     mlp_ratio: PositiveInt
     adapters: int = Field(ge=0)  # after this many of the last layers
     summary_width: PositiveInt
+    summary_depth: PositiveInt
     action_head: HeadConfig
     wrench_head: HeadConfig
     video_head: HeadConfig

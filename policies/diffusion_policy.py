@@ -4,11 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import PatchStem, Readout, mlp
+from wrenchbench.policies.layers import PatchStem, Readout, Residual
 from wrenchbench.policies.network import Context, Future, Network
 from wrenchbench.policies.unet import UNet
-
-DEPTH = 2
 
 
 class DiffusionPolicy(Network):
@@ -16,12 +14,8 @@ class DiffusionPolicy(Network):
         super().__init__(config)
         width, summary = config.width, config.summary_width
         self.stem = PatchStem(config)
-        self.vision = nn.Sequential(nn.LayerNorm(width), *mlp(width, config.mlp_ratio * width, width))
+        self.vision = Residual(width, config.mlp_ratio * width)
         self.readout = Readout(config, self.stem.side)
-        self.join = nn.Linear(2 * width, summary)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(summary), *mlp(summary, summary, summary)) for _ in range(DEPTH)
-        )
         self.action_head = UNet(HORIZON, ACTION_SIZE, summary, config.unet_channels)
         if config.force:
             self.join_wrenches = nn.Linear(2 * FRAMES * width, summary, bias=False)
@@ -29,13 +23,10 @@ class DiffusionPolicy(Network):
 
     def summarise(self, context: Context) -> Tensor:
         language, state = self.embed_language(context), self.embed_state(context)
-        tokens = self.stem(context.frames, language) + state[:, None]
-        summary = self.readout(tokens + self.vision(tokens)) + self.join(torch.cat((language, state), dim=1))
+        features = self.readout(self.vision(self.stem(context.frames, language) + state[:, None]))
         if self.config.force:
-            summary = summary + self.join_wrenches(self.embed_wrenches(context).flatten(1))
-        for block in self.blocks:
-            summary = summary + block(summary)
-        return summary
+            features = features + self.join_wrenches(self.embed_wrenches(context).flatten(1))
+        return self.condense(features, language, state)
 
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
         return self.head_losses(self.summarise(context), future, torch.ones_like(future.has_wrenches))

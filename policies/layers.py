@@ -15,6 +15,16 @@ def mlp(*sizes: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
+class Residual(nn.Sequential):
+    """A pre-norm MLP with a skip. Its ReLU costs a CPU a fraction of a GELU's time."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values + super().forward(values)
+
+
 def learned(*shape: int) -> nn.Parameter:
     return nn.Parameter(0.1 * torch.randn(shape))
 
@@ -86,7 +96,8 @@ class WrenchEncoder(nn.Module):
         self.position = learned(2 * FRAMES, width)
 
     def forward(self, history: Tensor, present: Tensor) -> Tensor:
-        windows = (finger.reshape(len(history), FRAMES, -1) for finger in history.asinh().chunk(2, dim=-1))
+        squashed = history * (1 + history.abs() / 2).rsqrt()  # light touches stay large beside hard ones
+        windows = (finger.reshape(len(history), FRAMES, -1) for finger in squashed.chunk(2, dim=-1))
         tokens = torch.cat([encode(window) for encode, window in zip(self.fingers, windows, strict=True)], dim=1)
         return (torch.where(present[:, None, None], tokens, self.mask) + self.position).to(tokens.dtype)
 
@@ -117,12 +128,11 @@ class Block(nn.Module):
     def __init__(self, width: int, heads: int, mlp_ratio: int) -> None:
         super().__init__()
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
-        self.mlp = nn.Sequential(nn.LayerNorm(width), *mlp(width, mlp_ratio * width, width))
+        self.mlp = Residual(width, mlp_ratio * width)
 
     def forward(self, tokens: Tensor) -> Tensor:
         normed = self.norm(tokens)
-        tokens = tokens + self.attention(normed, normed)
-        return tokens + self.mlp(tokens)
+        return self.mlp(tokens + self.attention(normed, normed))
 
 
 class GatedCrossAttention(nn.Module):

@@ -11,7 +11,7 @@ from wrenchbench.envs.sensors import SAMPLES, SHAPES
 from wrenchbench.policies import diffusion
 from wrenchbench.policies.config import ACTION_SIZE, HORIZON, WRENCH_SIZE, NetworkConfig
 from wrenchbench.policies.encoders import Tokenizer
-from wrenchbench.policies.layers import WrenchEncoder, learned, mlp
+from wrenchbench.policies.layers import Residual, WrenchEncoder, learned, mlp
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
 
 (PROPRIO_SIZE,) = SHAPES["proprio"]
@@ -52,6 +52,10 @@ class Network(nn.Module, ABC):
         self.language = mlp(config.text_size, config.width, config.width)
         self.no_language = learned(config.width)
         self.state = mlp(PROPRIO_SIZE + HORIZON * ACTION_SIZE + 1, config.width, config.width)
+        self.join = nn.Linear(2 * config.width, config.summary_width)
+        self.refine = nn.Sequential(
+            *(Residual(config.summary_width, config.summary_width) for _ in range(config.summary_depth))
+        )
         if config.force:
             self.wrench_scale = WrenchWhitener()
             self.wrench_encoder = WrenchEncoder(config.width)
@@ -91,6 +95,10 @@ class Network(nn.Module, ABC):
 
     def embed_wrenches(self, context: Context) -> Tensor:
         return self.wrench_encoder(self._whiten(context.wrenches), context.has_wrenches)
+
+    def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
+        """The last stage of a summary, where the instruction and the state join a network's own features."""
+        return self.refine(features + self.join(torch.cat((language, state), dim=1)))
 
     def head_losses(self, summary: Tensor, future: Future, rows: Tensor) -> dict[str, Tensor]:
         """The action loss on `rows`, and the wrench loss on those of them that have force."""

@@ -59,7 +59,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
 @pytest.mark.parametrize(("task", "same"), [("WhiteboardWipe", True), ("VaseWipe", False)])
 def test_only_the_fine_tuning_tasks_force_reaches_the_weights(study, tmp_path, task, same):
     copy = with_demonstrations_only(study, tmp_path)
-    for path in copy.demonstrations.glob("*/*.h5"):
+    for path in tmp_path.glob("demonstrations/*/*/*.h5"):
         with h5py.File(path, "r+") as file:
             for name in ["action", "command", "wrist_wrench", "joint_state"] + ["finger_wrench"] * (
                 path.parent.name == task

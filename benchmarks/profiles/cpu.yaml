@@ -15,6 +15,7 @@ network:
   mlp_ratio: 2
   adapters: 1
   summary_width: 192
+  summary_depth: 2
   action_head: {width: 224, depth: 2}
   wrench_head: {width: 96, depth: 1, pieces: 4}
   video_head: {width: 96, depth: 1}

@@ -16,6 +16,7 @@ network:
   mlp_ratio: 4
   adapters: 4
   summary_width: 1024
+  summary_depth: 2
   action_head: {width: 1024, depth: 6, pieces: 16}
   wrench_head: {width: 1024, depth: 6, pieces: 16}
   video_head: {width: 1024, depth: 6}

@@ -31,8 +31,8 @@ class Muse(Network):
 
     def encode(
         self, context: Context, future_frames: Tensor | None = None, future_actions: Tensor | None = None
-    ) -> Tensor:
-        """The visual tokens after the backbone. The future comes embedded, with zeros where it is masked."""
+    ) -> tuple[Tensor, Tensor]:
+        """The backbone's visual tokens, and their summary. The future comes embedded, with zeros where it is masked."""
         language, state = self.embed_language(context), self.embed_state(context)
         if future_actions is not None:
             state = state + future_actions
@@ -46,10 +46,11 @@ class Muse(Network):
             tokens = block(tokens)
             if str(layer) in self.adapters:
                 tokens = self.adapters[str(layer)](tokens, wrenches)
-        return self.norm(tokens[:, -self.stem.tokens :])
+        tokens = self.norm(tokens[:, -self.stem.tokens :])
+        return tokens, self.condense(self.readout(tokens), language, state)
 
     def summarise(self, context: Context) -> Tensor:
-        return self.readout(self.encode(context))
+        return self.encode(context)[1]
 
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
         frames = self.stem.fold(future.frames)
@@ -58,8 +59,8 @@ class Muse(Network):
         patches = self.future_frames(frames[shown].float())
         future_frames = patches.new_zeros((*shown.shape, *patches.shape[1:])).index_put((shown,), patches)
         future_actions = self.future_actions(self.action_scale(future.actions).flatten(1)) * draw.shows_actions[:, None]
-        tokens = self.encode(context, future_frames, future_actions)
-        losses = self.head_losses(self.readout(tokens), future, draw.predicts_actions)
+        tokens, summary = self.encode(context, future_frames, future_actions)
+        losses = self.head_losses(summary, future, draw.predicts_actions)
         scored = (
             draw.predicts_video[:, None]
             & ~shown
@@ -72,7 +73,7 @@ class Muse(Network):
 
     def predict_frames(self, context: Context, steps: int) -> Tensor:
         """Samples the next four frames' latents, in the layout of `PatchStem.fold`."""
-        condition = self.video_condition(self.encode(context)).flatten(0, 1)
+        condition = self.video_condition(self.encode(context)[0]).flatten(0, 1)
         shape = (len(context.frames), self.stem.tokens, self.stem.patches**2, self.stem.patch_size)
         noise = torch.randn(shape, device=condition.device).view(len(condition), -1)
         return diffusion.sample(self.video_head, noise, condition, steps).view(shape)
