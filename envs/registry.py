@@ -9,14 +9,17 @@ from wrenchbench.envs.errors import InputError, check_choice
 if TYPE_CHECKING:
     from wrenchbench.envs.policy import Policy
 
-_MODULES = {
-    "WhiteboardWipe": "wipe",
-    "VaseWipe": "wipe",
-    "PegInsert": "peg",
-    "PegInsertDiverse": "peg",
-    "PickPlace": "pick_place",
-    "PickPlaceDiverse": "pick_place",
+_TASKS_OF_MODULE = {
+    "wipe": "WhiteboardWipe VaseWipe RagWipe SpongeWipe",
+    "insert": "PegInsert PegInsertDiverse RectangularPegInsert PurplePegInsert WhitePegInsert GreenPegInsert",
+    "fittings": "EthernetInsert ConnectorInsert LightbulbInsert SkewerZucchini",
+    "orders": "PickPlace CanInBowl WhiteCupOnSaucer PickPlaceDiverse PepperInPot GrapesInPot PepperOnPlate "
+    "BeansInBowl PearInBowl BlockInBowl PizzaInBin RedCupOnSaucer",
+    "throw": "ThrowInBin",
+    "opening": "OpenDrawer OpenCupboard",
+    "push": "PushDisc PushT",
 }
+_MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}
 
 
 def tasks() -> list[str]:

@@ -22,8 +22,30 @@ class Goal(NamedTuple):
     drop: float  # how high an object can be let go with the open fingers clear of the rim
 
 
-GOALS = {"pot": Goal(0.06, 0.022), "plate": Goal(0.06, 0.012), "bowl": Goal(0.055, 0.014), "saucer": Goal(0.035, 0.01)}
-GRASP_HEIGHTS = {"pepper": 0.03, "grapes": 0.024, "can": 0.038, "cup": 0.03}
+class Order(NamedTuple):
+    instruction: str
+    thing: str
+    goal: str
+
+
+GOALS = {
+    "pot": Goal(0.06, 0.022),
+    "plate": Goal(0.06, 0.012),
+    "bowl": Goal(0.055, 0.014),
+    "saucer": Goal(0.035, 0.01),
+    "bin": Goal(0.066, 0.022),
+}
+GRASP_HEIGHTS = {"pepper": 0.03, "grapes": 0.024, "can": 0.038, "cup": 0.03, "pear": 0.024}
+GRASP_HEIGHTS |= {"beans": 0.021, "block": 0.024, "pizza": 0.02}
+ROUND_THINGS = ("pepper", "can", "cup", "pear")  # any heading of the hand will do
+
+
+def pressed_fingers(world: World) -> list[bool]:
+    return [math.hypot(*world.loads[finger, 3:].tolist()) > 0.05 for finger in (LEFT_FINGER, RIGHT_FINGER)]
+
+
+def is_still(world: World, dof: int) -> bool:
+    return math.hypot(*world.qvel[dof : dof + 3].tolist()) < RESTING_SPEED
 
 
 class PickExpert(Script):
@@ -44,9 +66,8 @@ class PickExpert(Script):
             clear = self.rig.proprio[WIDTH] > OPEN_WIDTH - 0.012
             return self.move(np.array([0.0, 0.0, 0.005 * clear]), np.zeros(3), width=OPEN_WIDTH)
         if not held:
-            # Only the grapes are long enough for their heading to matter.
             axes = world.body_rotation[task.body]
-            heading = np.clip(math.atan2(axes[3], axes[0]), -0.7, 0.7) if task.thing == "grapes" else 0.0
+            heading = 0.0 if task.thing in ROUND_THINGS else np.clip(math.atan2(axes[3], axes[0]), -0.7, 0.7)
             return self.grasp(np.append(thing[:2], GRASP_HEIGHTS[task.thing]), yawed(heading) @ DOWN)
         height = goal.drop + np.clip(2.5 * (aside - 0.012), 0.0, 0.085)
         pace = np.clip((thing[2] - 0.025) / 0.045, 0.0, 1.0) if aside > 0.04 else 1.0  # rise clear before travelling
@@ -62,17 +83,17 @@ class PickAndPlace(Task):
     state_size = 12
     scripts: ClassVar = {"expert": PickExpert}
     starts_holding = False
-    # Each order: its share of episodes, instruction, object and goal. Every object and goal is always on the table.
-    orders: ClassVar[tuple[tuple[float, str, str, str], ...]]
-    distractors: ClassVar[tuple[str, ...]]
-    held_out_distractors: ClassVar[tuple[str, ...]]
+    orders: ClassVar[dict[Order, float]]  # each with its share of episodes
+    things: ClassVar[tuple[str, ...]]  # always on the table, like the goals
+    goals: ClassVar[tuple[str, ...]]
+    distractors: ClassVar[tuple[str, ...]]  # two of them are on the table
+    held_out_distractors: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
-        order = self.orders[rng.choice(len(self.orders), p=[order[0] for order in self.orders])]
-        _, self.instruction, self.thing, self.goal = order
+        order = list(self.orders)[rng.choice(len(self.orders), p=list(self.orders.values()))]
+        self.instruction, self.thing, self.goal = order
         extras = rng.choice(self.distractors + self.held_out_distractors * held_out, 2, replace=False)
-        things = sorted({order[2] for order in self.orders} | set(extras.tolist()))
-        goals = sorted({order[3] for order in self.orders})
+        things, goals = sorted([*self.things, *extras.tolist()]), sorted(self.goals)
         self.mjcf = "".join(f'<include file="objects/{name}.xml"/>' for name in things + goals)
         spots = _scatter(rng, len(things), (0.37, -0.12, 0.0), (0.5, 0.12, 0.0), SPACING)
         spots += _scatter(rng, len(goals), (0.62, -0.12, 0.0), (0.66, 0.12, 0.0), 0.17)
@@ -95,14 +116,14 @@ class PickAndPlace(Task):
 
     def judge(self, world: World) -> Verdict:
         thing, tcp = world.body_position[self.body].tolist(), world.tcp_position.tolist()
-        pressed = [math.hypot(*world.loads[finger, 3:].tolist()) > 0.05 for finger in (LEFT_FINGER, RIGHT_FINGER)]
+        pressed = pressed_fingers(world)
         reach = math.dist(tcp, (thing[0], thing[1], thing[2] + GRASP_HEIGHTS[self.thing]))
         held = all(pressed) and reach < 0.04
         self.grasped |= held and thing[2] > LIFTED
         self.took_another |= all(pressed) and any(world.body_position[body, 2] > LIFTED for body in self.other_bodies)
         aside = math.dist(thing[:2], self.goal_position[:2].tolist())
         there = aside < GOALS[self.goal].radius and thing[2] < 0.035
-        still = math.hypot(*world.qvel[self.dof : self.dof + 3].tolist()) < RESTING_SPEED
+        still = is_still(world, self.dof)
         self.resting_steps = self.resting_steps + 1 if self.grasped and there and still and not any(pressed) else 0
         score = 1.0 if self.resting_steps >= RESTING_STEPS else 0.5 * self.grasped
         reward = self.progress(0.4 * score + 0.1 * (held or there) - 1.5 * aside - (0.0 if there else reach))
@@ -123,24 +144,3 @@ def _scatter(rng: np.random.Generator, count: int, low: tuple, high: tuple, spac
         gaps = np.linalg.norm(layouts[:, :, None] - layouts[:, None], axis=-1) + np.eye(count)
         if len(fits := layouts[gaps.min(axis=(1, 2)) >= spacing]):
             return list(fits[0])
-
-
-class PickPlace(PickAndPlace):
-    """Held out: a red apple and a large carton among the distractors."""
-
-    orders = (
-        (0.7, "place the can in the bowl", "can", "bowl"),
-        (0.3, "pick up the white cup and place it on the red saucer", "cup", "saucer"),
-    )
-    distractors = ("pear", "block")
-    held_out_distractors = ("apple", "carton")
-
-
-class PickPlaceDiverse(PickAndPlace):
-    orders = (
-        (0.4, "place the pepper in the pot", "pepper", "pot"),
-        (0.2, "place the grapes in the pot", "grapes", "pot"),
-        (0.4, "place the pepper on the plate", "pepper", "plate"),
-    )
-    distractors = ("pear", "block", "apple")
-    held_out_distractors = ()

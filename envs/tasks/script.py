@@ -66,6 +66,10 @@ class Script(ABC):
     def kick_size(self) -> np.ndarray:
         """The deviation of each of a kick's six pose entries in one step, small enough to be safe here."""
 
+    def can_slip(self) -> bool:
+        """Whether there would be a way back from a slip that began now."""
+        return True
+
     def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
         move = self._disturbed_plan() if self.disturbed else self.plan()
         self._motion = move[:6] = SMOOTHING * self._motion + (1 - SMOOTHING) * move[:6]
@@ -79,7 +83,7 @@ class Script(ABC):
         self._slip_steps -= 1
         if self._slip_steps == 0:
             self._kick, self.misjudgement = None, np.zeros(6)
-        elif self._slip_steps < -RECOVERY_STEPS and rng.random() < self.slip_chance:
+        elif self._slip_steps < -RECOVERY_STEPS and self.can_slip() and rng.random() < self.slip_chance:
             if rng.random() < self.misjudgement_share:
                 self.misjudge(int(rng.integers(5, 18)), rng.normal(size=6))
             else:

@@ -1,8 +1,8 @@
-"""Erase a drawing from a whiteboard or from a vase."""
+"""Erase a drawing from a whiteboard or a vase, or wipe a stain off a counter."""
 
 import math
 from abc import abstractmethod
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,30 @@ from wrenchbench.envs.tasks.wipe_scripts import BlindWiper, WipeExpert
 HANDLE_WIDTH = 0.024
 FELT_DEPTH = 0.035  # from the middle of the handle, where the TCP holds it, to the felt's face
 FULL_CREDIT, HALF_CREDIT = 0.9, 0.5
-NORMAL_ERASER, LARGE_ERASER = (0.02, 0.026), (0.027, 0.036)  # half sizes
+
+
+class Tool(NamedTuple):
+    """A handle over a soft pad, which is called the felt whatever it is made of."""
+
+    half_size: tuple[float, float]
+    colour: str = ".85 .7 .15 1"
+    felt_colour: str = ".15 .15 .18 1"
+    friction: float = 0.3
+    softness: float = 0.02  # s, the contact's time constant
+    looks: str = ""  # more geoms
+
+
+NORMAL_ERASER, LARGE_ERASER = Tool((0.02, 0.026)), Tool((0.027, 0.036))
+SPONGE = Tool(
+    *((0.022, 0.032), ".98 .88 .2 1", ".1 .45 .25 1", 0.6, 0.035),
+    '<geom class="look" type="box" size=".022 .032 .006" pos="0 0 .021" rgba=".98 .88 .2 1"/>',
+)
+RAG = Tool(
+    *((0.028, 0.034), ".3 .5 .85 1", ".3 .5 .85 1", 0.5, 0.025),
+    """<replicate count="5" euler="0 0 72">
+      <geom class="look" type="ellipsoid" size=".027 .013 .008" pos=".018 .004 .023" euler="0 -20 15" rgba=".4 .6 .9 1"/>
+    </replicate>""",
+)
 
 
 class Wipe(Task):
@@ -32,8 +55,8 @@ class Wipe(Task):
     hand_start: np.ndarray
     eraser_start: tuple[np.ndarray, np.ndarray]
 
-    def _compose(self, scene: str, eraser: tuple[float, float]) -> None:
-        x, y = eraser
+    def _compose(self, scene: str, tool: Tool) -> None:
+        x, y = tool.half_size
         self.felt_half = np.array([x, y, 0.004])
         self.removed = 0.0
         self.mjcf = f"""
@@ -43,10 +66,11 @@ class Wipe(Task):
             <material name="surface" texture="surface"/>
           </asset>
           <worldbody><body name="eraser" childclass="object"><freejoint/>
-            <geom type="box" size="{HANDLE_WIDTH / 2} .022 .019" pos="0 0 .002" mass=".04" rgba=".85 .7 .15 1"/>
-            <geom class="look" type="box" size="{x} {y} .003" pos="0 0 .024" rgba=".85 .7 .15 1"/>
+            <geom type="box" size="{HANDLE_WIDTH / 2} .022 .019" pos="0 0 .002" mass=".04" rgba="{tool.colour}"/>
+            <geom class="look" type="box" size="{x} {y} .003" pos="0 0 .024" rgba="{tool.colour}"/>{tool.looks}
             <geom name="felt" type="box" size="{x} {y} .004" pos="0 0 {FELT_DEPTH - 0.004}" mass=".03" conaffinity="0"
-                  priority="1" friction=".3" solref=".02 1" solimp=".6 .97 .003" rgba=".15 .15 .18 1"/>
+                  priority="1" friction="{tool.friction}" solref="{tool.softness} 1" solimp=".6 .97 .003"
+                  rgba="{tool.felt_colour}"/>
           </body></worldbody>
           <sensor><contact name="rub" geom1="felt" geom2="surface" reduce="netforce" data="force"/></sensor>"""
 
@@ -117,12 +141,14 @@ class WhiteboardWipe(Wipe):
 
     instruction = "erase the drawing"
     curved = False
+    scene, tool = "whiteboard", NORMAL_ERASER
+    colours: ClassVar[tuple[str, ...]] = ("black", "blue", "green", "red", "orange")
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
-        self._compose("whiteboard", NORMAL_ERASER)
+        self._compose(self.scene, self.tool)
         self.position = rng.uniform((0.52, -0.02, 0.022), (0.55, 0.02, 0.042))
         self.rotation = rotation_matrix(rng.uniform(-1, 1, 3) * (0.06, 0.06, 0.1))
-        colour = str(rng.choice(("black", "blue", "green", "red", "orange")))
+        colour = str(rng.choice(self.colours))
         self.drawing = ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
         self.starts_holding = rng.random() < 2 / 3
         self.eraser_start = (
@@ -137,6 +163,17 @@ class WhiteboardWipe(Wipe):
 
     def normal(self, point: np.ndarray) -> np.ndarray:
         return self.rotation[:, 2]
+
+
+class RagWipe(WhiteboardWipe):
+    instruction = "wipe the surface with the rag"
+    scene, tool = "counter", RAG
+    colours = ("brown", "red")
+
+
+class SpongeWipe(RagWipe):
+    instruction = "wipe the surface with the sponge"
+    tool = SPONGE
 
 
 class VaseWipe(Wipe):
