@@ -9,8 +9,9 @@ import numpy as np
 class Policy(Protocol):
     """Anything with `reset` and `act`.
 
-    Two attributes are optional. `env_kwargs` are the arguments of the env that the policy needs. `predict_wrench()`
+    Three attributes are optional. `env_kwargs` are the arguments of the env that the policy needs. `predict_wrench()`
     returns both fingers' wrenches over the 16 steps from the last action on, (2, 96, 6), or None if it has none.
+    `without_wrenches()` returns a copy that does not read the measured ones.
     """
 
     def reset(self, instruction: str, seed: int) -> None: ...

@@ -19,6 +19,7 @@ _TASKS_OF_MODULE = {
     "opening": "OpenDrawer OpenCupboard",
     "push": "PushDisc PushT",
 }
+EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 _MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}
 
 

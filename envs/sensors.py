@@ -10,6 +10,7 @@ from wrenchbench.controllers.compiled import compiled
 from wrenchbench.envs.errors import InputError
 
 SAMPLE_HZ = 120
+STEPS_PER_FRAME = 4  # at the cameras' default rate, which is that of demonstrations
 SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
 # The channels of one sample.
 LEFT, RIGHT, WRIST, ANGLE, VELOCITY, TORQUE, CHANNELS = 0, 6, 12, 18, 24, 30, 36

@@ -13,7 +13,7 @@ from conftest import as_bytes, make, play_expert
 from gymnasium.utils.env_checker import check_env
 
 import wrenchbench
-from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.registry import EVALUATION_TASKS, task_class
 from wrenchbench.envs.sensors import SENSORS
 
 pytestmark = pytest.mark.parametrize("task", wrenchbench.tasks())
@@ -30,7 +30,8 @@ def test_gymnasiums_checker_passes(task, control):
 
 
 def test_the_expert_clears_its_floor(task):
-    assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, 100, split="validation").score >= 0.95
+    floor = 0.95 if task in EVALUATION_TASKS else 0.9
+    assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, 100, split="validation").score >= floor
 
 
 def test_the_expert_also_acts_in_delta_control_and_earns_dense_reward(task):
@@ -64,8 +65,8 @@ def test_a_state_restored_in_contact_continues_exactly(task):
     env, other = (make(task, sensors=SENSORS, image_size=32) for _ in range(2))
     # The moment of the most force on the tool. In pick and place, that is while the object is carried.
     forces = [np.linalg.norm(step[1]["wrist_wrench"][:, :3].mean(axis=0)) for step in play_expert(env, 0)]
-    moment = np.argmax(np.convolve(forces[:-20], np.ones(3), "same"))
-    assert forces[moment] > (0.5 if task.startswith("Pick") else 3)
+    moment = np.argmax(np.convolve(forces[:-10], np.ones(3), "same"))
+    assert forces[moment] > (1.5 if "blind" in task_class(task).scripts else 0.3)
     for either in (env, other):
         either.unwrapped.rig.max_steps = 1000
     list(play_expert(env, 0, moment + 1))

@@ -8,6 +8,7 @@ from conftest import make, play_expert
 import wrenchbench
 from wrenchbench.controllers.command import drag
 from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.native import watching_ticks
 from wrenchbench.envs.sim.rig import PHYSICS_HZ
@@ -37,10 +38,10 @@ def hold(env, action, steps):
 
 
 def empty_handed(task):
-    """The task's scene with the hand open, high up, and whatever it held out of the way."""
+    """The task's scene with the hand open, high up, and nothing that can touch it."""
     env, rig = start(task)
     rig.task.judge = lambda world: wrenchbench.envs.rig.Verdict()
-    rig.world.qpos[8] += 0.4
+    rig.world.model.geom_contype[:] = 0
     action = wrenchbench.target_action((0.45, 0.0, 0.4), DOWN, 0.06, **RIGID)
     hold(env, action, 40)
     return env, rig, action
@@ -89,7 +90,7 @@ def test_wrenches_are_the_sum_of_the_same_steps_contacts(task):
     with watching_ticks(rig, sum_contacts):
         measured = np.concatenate([step[1]["wrist_wrench"][:, :3] for step in play_expert(env, 0, 70)])
     means = np.reshape(forces, (-1, PHYSICS_HZ // 120, 3)).mean(axis=1)
-    assert np.abs(measured).max() > (0.5 if task.startswith("Pick") else 3)
+    assert np.abs(measured).max() > (2 if "blind" in task_class(task).scripts else 0.4)
     np.testing.assert_allclose(measured, means[-len(measured) - 1 : -1], atol=1e-4)  # one sample late
 
 

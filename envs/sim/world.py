@@ -1,5 +1,6 @@
 """A compiled scene, as tasks and experts see it."""
 
+import math
 from functools import cache
 
 import mujoco
@@ -46,6 +47,10 @@ class World:
 
     def colour(self, material: str, rgb: ArrayLike) -> None:
         self.model.material(material).rgba[:3] = rgb
+
+    def has_dropped(self, body: int) -> bool:
+        """Whether a tool, whose origin is where it is held, has left the hand."""
+        return math.dist(self.body_position[body].tolist(), self.tcp_position.tolist()) > 0.04
 
     def place(self, name: str, position: ArrayLike, rotation: np.ndarray = UPRIGHT) -> None:
         """Sets the start pose of a free body or of a mocap fixture."""

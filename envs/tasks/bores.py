@@ -77,7 +77,8 @@ class Fit:
         return block
 
     def _bottom(self) -> str:
-        plate = f'<geom type="box" size=".016 .016 .004" pos="0 0 {-self.depth - 0.004}" conaffinity="2" rgba=".1 .1 .1 1"/>'
+        plate = f"""<geom type="box" size=".016 .016 .004" pos="0 0 {-self.depth - 0.004}" conaffinity="2"
+                          rgba=".1 .1 .1 1"/>"""
         if not self.plunger:
             return plate
         joint = f'<joint type="slide" axis="0 0 -1" range="0 {PLUNGER_TRAVEL}" armature=".2" {self.plunger}/>'

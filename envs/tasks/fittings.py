@@ -64,13 +64,17 @@ class LightbulbInsert(Mating):
         return -math.atan2(y, x)
 
     def unfinished(self, world: World) -> tuple[float, str]:
-        return min(max(1 - self.twist(world) / self.locked_at, 0.0), 1.0), "not_twisted"
+        twist = self.twist(world)
+        if twist > math.pi - self.locked_at:  # the pins are on their way out of the other slots
+            return 1.0, "not_twisted"
+        return min(max(1 - twist / self.locked_at, 0.0), 1.0), "not_twisted"
 
 
 class SkewerZucchini(Insertion):
     instruction = "skewer the zucchinni"  # as the paper spells it
     mjcf = '<include file="objects/zucchini.xml"/>'
     collar, depth, tolerance = 0.0, 0.027, 0.01
+    breadth = 0.05
 
     def arrange(self, world: World) -> None:
         super().arrange(world)

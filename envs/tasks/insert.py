@@ -33,7 +33,8 @@ class Insertion(Task):
     length, collar = LENGTH, COLLAR
     tilts: ClassVar = (0.0, 0.0)  # the least and the most, forwards or backwards
     tolerance: ClassVar = 0.005  # how far from the bore's axis the tip may be
-    stall_force: ClassVar = 14.0  # N, at which the expert stops advancing; above it, it backs off
+    breadth: ClassVar = 0.0  # how far to either side any place will do
+    stall_force: ClassVar = 26.0  # N, at which the expert would stop advancing; above half of it, it draws back
     depth: float
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
@@ -62,15 +63,14 @@ class Insertion(Task):
 
     def judge(self, world: World) -> Verdict:
         x, y, z = ((self.tip(world) - self.mouth) @ self.axes).tolist()
-        aside = math.hypot(x, y)
+        aside = math.hypot(x, max(abs(y) - self.breadth, 0.0))
         inside = aside < self.tolerance and z < 0.0
         home = inside and z < 0.002 - self.depth
         left, cause = self.unfinished(world)
         self.seated_steps = self.seated_steps + 1 if home and not left else 0
         reward = self.progress(-10.0 * (aside + (z if inside else abs(z))) - 0.4 * (left if inside else bool(cause)))
-        dropped = math.dist(world.body_position[self.peg].tolist(), world.tcp_position.tolist()) > 0.04
         shortfall = cause if home and left else "jammed" if inside else "missed_hole"
-        return Verdict(float(self.seated_steps >= 3), reward, "dropped" * dropped, shortfall)
+        return Verdict(float(self.seated_steps >= 3), reward, "dropped" * world.has_dropped(self.peg), shortfall)
 
     def state(self, world: World) -> np.ndarray:
         peg_axis = world.body_rotation[self.peg, 2::3]

@@ -7,66 +7,78 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.envs.sim.world import DOWN, yawed
 from wrenchbench.envs.tasks.script import Blind, Script, towards
 
 ADVANCE = 0.001  # m in a step, with nothing in the way
-FELT_FORCE = 1.5  # N, below which the bore's tilt cannot be told
+RETREAT, UNLOAD = 0.0003, 0.0002  # m in a step, and more for each newton
+WEIGHT = np.array([0.0, 0.0, -0.07 * 9.81])  # of what is held
+AIM_ERROR = 0.0007  # m; demonstrations find the mouth no better than a policy would
+MISREAD_CHANCE = 0.25
+LEANING_STEPS = 12
 YIELD = 0.00012  # m in a step for each newton from the side
-TURN_RATE = 0.011  # rad in a step
+TURN_RATE = 0.016  # rad in a step
 HOVER = 0.005
 TWIST_RATE = 0.035  # rad in a step
 
 
 class Inserter(Script):
-    def approach(self, tip: np.ndarray, opening: np.ndarray, advance: float) -> np.ndarray:
-        """Centres the tip over the opening and lowers it, at `advance` for the last few millimetres."""
+    def approach(self, tip: np.ndarray, opening: np.ndarray) -> np.ndarray:
+        """The shift that centres the tip over the opening and lowers it."""
         offset = opening - tip
         aside = math.hypot(offset[0], offset[1])
         descent = np.clip(-0.25 * (offset[2] + HOVER + min(aside, 0.02)), -0.002, 0.005)
-        if aside < 0.0025:
-            descent = max(descent, advance)
-        shift = np.append(towards(offset[:2], 0.005), -descent)
-        return self.move(shift, self.turn_to(self.task.heading @ DOWN, 0.015), tip)
+        return np.append(towards(offset[:2], 0.005), -max(descent, ADVANCE) if aside < 0.0025 else -descent)
 
 
 class InsertExpert(Inserter):
-    """Goes in straight, slows as force rises and yields sideways. It turns to the bore only while it feels it."""
+    """Goes in straight. Where it meets something, it draws back, shifts and turns towards the bore, and tries again.
 
-    slip_chance = 0.06
-    misjudgement_share = 0.8
+    It chooses between the two only at camera frames, and does nothing that depends on the bore while it advances.
+    So each touch is felt whole before the answer shows in the poses or the wrenches, where a policy would copy it from.
+    """
+
+    slip_chance = 0.03
+    misjudgement_share = 0.6
 
     def begin(self) -> None:
-        self.height = 0.1
-        self.misreads_first_touch = self.disturbed and any(self.task.tilts) and self.rng.random() < 0.6
+        self.height, self.correcting, self.touched = 0.1, False, False
+        self.aim_error = self.rng.normal(0.0, AIM_ERROR * self.disturbed, 2)
+        # A random lean makes the hand's own angle a poor clue to the bore's. It is kept within reach of the bore's.
+        self.lean = self.rng.normal(0.0, 0.2) * (self.disturbed and any(self.task.tilts) and self.rng.random() < 0.6)
 
     def plan(self) -> np.ndarray:
-        task, tool = self.task, self.world.tcp_rotation
-        tip, force = task.tip(self.world), self.force()
+        task, axis = self.task, self.world.tcp_rotation[:, 2]
+        tip, force = task.tip(self.world), self.force() - WEIGHT
         self.height = tip[2] - task.mouth[2] - task.collar
-        wrong = self.misjudgement
-        if self.height > -0.001:
-            move = self.approach(tip, task.mouth + (0.003 * wrong[0], 0.003 * wrong[1], task.collar), ADVANCE)
-            move[2] += YIELD * max(force[2], 0.0)
-            return move
-        strength, axis = np.linalg.norm(force), tool[:, 2]
-        felt = np.clip((strength - FELT_FORCE) / 1.5, 0.0, 1.0)
-        shift = ADVANCE * np.clip(1 - strength / (task.stall_force + 2.0 * abs(wrong[2])), -1.0, 1.0) * axis
-        shift += towards(force - (force @ axis) * axis, 0.001, YIELD)
-        astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2] + 0.0005 * wrong[:2])
-        shift += felt * towards(astray, 0.0003, 0.2)
-        peg = self.world.body_rotation[task.peg].reshape(3, 3)
-        error = rotation_vector(self.aim() @ peg.T)
+        if self.step % STEPS_PER_FRAME == 0:
+            self.correcting = bool(np.linalg.norm(force) > task.stall_force / 2)
+            self.touched |= self.correcting
+            if self.correcting and self.disturbed and self.rng.random() < MISREAD_CHANCE:
+                self.misjudge(1, self.rng.normal(size=6))
+        error = rotation_vector(self.aim() @ self.world.body_rotation[task.peg].reshape(3, 3).T)
         hinge = task.heading[:, 1]  # the bore tilts about this, and the block shows every other angle
-        tilt = error @ hinge
-        swing = felt * np.clip(0.3 * tilt, -TURN_RATE, TURN_RATE)
-        if self.misreads_first_touch and felt:
-            self.misreads_first_touch = False
-            errors = np.insert(self.rng.normal(size=5), 3, -np.sign(tilt) * self.rng.uniform(0.5, 3.0))
-            self.misjudge(int(self.rng.integers(3, 36)), errors)
-        elif wrong[3] and any(task.tilts):  # turns to a wrong tilt, as far off as the peg's depth allows
-            swing = np.clip(0.3 * (tilt + wrong[3] * (0.2 if self.height > -0.02 else 0.07)), -TURN_RATE, TURN_RATE)
-        turn = swing * hinge + towards(error - tilt * hinge, 0.005, 0.15)
+        tilt, wrong = error @ hinge, self.misjudgement
+        turn = towards(error - tilt * hinge, 0.015 if self.height > -0.001 else 0.005, 0.2)
+        if self.height > -0.001 and not self.touched:
+            if self.lean and self.step == 0:
+                self.misjudge(LEANING_STEPS, np.zeros(6))
+                self.lean = float(np.clip(self.lean, tilt - 0.45, tilt + 0.45))
+            turn += self.lean / LEANING_STEPS * (self.step < LEANING_STEPS) * hinge
+            opening = task.mouth + np.append(self.aim_error + 0.003 * wrong[:2], task.collar)
+            return self.move(self.approach(tip, opening) + YIELD * force, turn, tip)
+        shift = towards(force - (force @ axis) * axis, 0.001, YIELD)
+        if not self.correcting:
+            advance = ADVANCE * np.clip(1 - np.linalg.norm(force) / (task.stall_force + 3.0 * abs(wrong[2])), -1.0, 1.0)
+            return self.move(shift + advance * axis, turn, tip)
+        astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2] + 0.001 * wrong[:2])
+        shift += towards(astray, 0.0004, 0.3) + np.clip(UNLOAD * (force @ axis) - RETREAT, -0.001, 0.001) * axis
+        if any(task.tilts):
+            swing = 0.25 * (tilt + wrong[3] * (0.3 if self.height > -0.025 else 0.07))
+            turn += np.clip(swing, -TURN_RATE, TURN_RATE) * hinge
+        else:
+            turn += 0.2 * tilt * hinge
         return self.move(shift, turn, tip)
 
     def aim(self) -> np.ndarray:
@@ -121,7 +133,7 @@ class BlindInserter(Inserter, Blind):
         task, settings = self.task, self.settings
         tip, opening = task.tip(self.world), self.mouth + (0.0, 0.0, task.collar)
         if not self.contact_steps and tip[2] > opening[2] + 0.001:
-            return self.approach(tip, opening, ADVANCE)
+            return self.move(self.approach(tip, opening), self.turn_to(task.heading @ DOWN, 0.015), tip)
         self.contact_steps += 1
         time = self.contact_steps / ACTION_HZ
         ease = min(max(time - 0.5, 0.0), 1.0)

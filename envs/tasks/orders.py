@@ -74,5 +74,6 @@ class RedCupOnSaucer(PickAndPlace):
     distractors = ("pear", *CLUTTER)
 
     def paint(self, world: World) -> None:
+        super().paint(world)
         world.colour("cup", (0.8, 0.1, 0.1))
         world.colour("saucer", (0.97, 0.97, 0.97))

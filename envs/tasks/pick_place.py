@@ -1,5 +1,6 @@
 """Pick up the object that the instruction names, among distractors, and place it in the goal that it names."""
 
+import colorsys
 import math
 from typing import ClassVar, NamedTuple
 
@@ -37,6 +38,7 @@ GOALS = {
 }
 GRASP_HEIGHTS = {"pepper": 0.03, "grapes": 0.024, "can": 0.038, "cup": 0.03, "pear": 0.024}
 GRASP_HEIGHTS |= {"beans": 0.021, "block": 0.024, "pizza": 0.02}
+COLOURS = {"pear": (0.55, 0.74, 0.2), "block": (0.12, 0.35, 0.85)}
 ROUND_THINGS = ("pepper", "can", "cup", "pear")  # any heading of the hand will do
 
 
@@ -49,6 +51,9 @@ def is_still(world: World, dof: int) -> bool:
 
 
 class PickExpert(Script):
+    slip_chance = 0.08
+    misjudgement_share = 0.6
+
     def begin(self) -> None:
         self.releasing = False
 
@@ -71,7 +76,10 @@ class PickExpert(Script):
             return self.grasp(np.append(thing[:2], GRASP_HEIGHTS[task.thing]), yawed(heading) @ DOWN)
         height = goal.drop + np.clip(2.5 * (aside - 0.012), 0.0, 0.085)
         pace = np.clip((thing[2] - 0.025) / 0.045, 0.0, 1.0) if aside > 0.04 else 1.0  # rise clear before travelling
-        shift = np.append(pace * towards(offset[:2], TRAVEL), np.clip(0.25 * (height - thing[2]), -0.006, 0.009))
+        astray = self.misjudgement[:2] * np.clip(0.4 * (thing[2] - 0.02), 0.0, 0.04)
+        shift = np.append(
+            pace * towards(offset[:2] + astray, TRAVEL), np.clip(0.25 * (height - thing[2]), -0.006, 0.009)
+        )
         return self.move(shift, self.turn_to(DOWN))
 
     def kick_size(self) -> np.ndarray:
@@ -103,6 +111,12 @@ class PickAndPlace(Task):
         self.goal_position = self.poses[self.goal][0]
         self.others = [name for name in things if name != self.thing]
         self.hand_start = rng.uniform((0.4, -0.02, 0.16), (0.44, 0.02, 0.2))
+        # Demonstrations show these two distractors in other colours, mostly warm ones like the targets', so that a
+        # policy has to go by shape as well.
+        self.colours = {name: colour for name, colour in COLOURS.items() if name in things}
+        for name in self.colours:
+            if not held_out and name != self.thing and rng.random() < 0.6:
+                self.colours[name] = colorsys.hsv_to_rgb(rng.normal(0.0, 0.2) % 1.0, *rng.uniform((0.5, 0.6), 1.0))
         self.grasped = self.took_another = False
         self.resting_steps = 0
 
@@ -113,6 +127,10 @@ class PickAndPlace(Task):
         body = world.model.body(self.thing)
         self.body, self.dof = body.id, body.dofadr[0]
         self.other_bodies = [world.model.body(name).id for name in self.others]
+
+    def paint(self, world: World) -> None:
+        for name, colour in self.colours.items():
+            world.colour(name, colour)
 
     def judge(self, world: World) -> Verdict:
         thing, tcp = world.body_position[self.body].tolist(), world.tcp_position.tolist()

@@ -106,9 +106,9 @@ class Push(Task):
         self.resting_steps = self.resting_steps + 1 if away < NEAR and askew < ALIGNED and still else 0
         reach = math.dist(self.end(world).tolist(), centre)
         reward = self.progress(-5.0 * away - 0.2 * askew - 2.0 * reach)
-        dropped = math.dist(world.body_position[self.stick].tolist(), world.tcp_position.tolist()) > 0.04
+        failure = "dropped" * world.has_dropped(self.stick)
         shortfall = "askew" if away < NEAR else "off_target"
-        return Verdict(float(self.resting_steps >= RESTING_STEPS), reward, "dropped" * dropped, shortfall)
+        return Verdict(float(self.resting_steps >= RESTING_STEPS), reward, failure, shortfall)
 
     def state(self, world: World) -> np.ndarray:
         centre = world.body_position[self.thing]

@@ -11,7 +11,7 @@ import numpy as np
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_vector
 from wrenchbench.envs.actions import MAX_ROTATIONAL_STIFFNESS, MAX_STIFFNESS
-from wrenchbench.envs.sensors import LEFT, RIGHT, WRIST
+from wrenchbench.envs.sensors import LEFT, RIGHT, STEPS_PER_FRAME, WRIST
 from wrenchbench.envs.sim.world import OPEN_WIDTH
 
 SMOOTHING = 0.4  # the share of the last move that carries into the next
@@ -51,7 +51,7 @@ class Script(ABC):
         self.slipping = self.closing = self._fumbles = False
         self.misjudgement = np.zeros(6)
         self._kick: np.ndarray | None = None
-        self._slip_steps = -RECOVERY_STEPS
+        self.step, self._slip_steps = -1, -RECOVERY_STEPS
         self._motion, self._tremor = np.zeros(6), np.zeros(6)
         self.begin()
 
@@ -71,6 +71,7 @@ class Script(ABC):
         return True
 
     def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
+        self.step += 1
         move = self._disturbed_plan() if self.disturbed else self.plan()
         self._motion = move[:6] = SMOOTHING * self._motion + (1 - SMOOTHING) * move[:6]
         delta = np.clip(move / cmd.MOVE_SCALE, -1.0, 1.0)
@@ -85,9 +86,10 @@ class Script(ABC):
             self._kick, self.misjudgement = None, np.zeros(6)
         elif self._slip_steps < -RECOVERY_STEPS and self.can_slip() and rng.random() < self.slip_chance:
             if rng.random() < self.misjudgement_share:
-                self.misjudge(int(rng.integers(5, 18)), rng.normal(size=6))
+                self.misjudge(int(rng.integers(4, 16)), rng.normal(size=6))
             else:
-                self._kick, self._slip_steps = np.append(rng.normal(0.0, size), 0.0), int(rng.integers(2, 7))
+                self._slip(int(rng.integers(1, 5)))
+                self._kick = np.append(rng.normal(0.0, size), 0.0)
                 self._fumbles = rng.random() < 0.5
         move = self.plan()
         self.slipping = self._slip_steps > 0
@@ -96,7 +98,12 @@ class Script(ABC):
         return move if self._kick is None else self._kick.copy()
 
     def misjudge(self, steps: int, errors: np.ndarray) -> None:
-        self.misjudgement, self._slip_steps, self._kick = errors, steps, None
+        self._slip(steps)
+        self.misjudgement, self._kick = errors, None
+
+    def _slip(self, steps: int) -> None:
+        """Ends on a camera frame, so that there is a training sample whose past gives nothing of the recovery away."""
+        self._slip_steps = steps + -(self.step + steps) % STEPS_PER_FRAME
 
     def force(self) -> np.ndarray:
         """The measured net force of the last 25 ms, in base axes."""
@@ -131,8 +138,10 @@ class Script(ABC):
             self.closing = True
         if not self.closing:
             unopened = max(OPEN_WIDTH - 0.01 - self.rig.proprio[cmd.WIDTH], 0.0)
-            offset[2] += np.clip(3.0 * (aside - 0.006 + unopened), 0.0, 0.1)
-        shift = np.append(towards(offset[:2], TRAVEL), np.clip(0.25 * offset[2], -0.008, 0.008))
+            slope = 2.0 if self.misjudgement.any() else 6.0
+            offset[2] += np.clip(slope * (aside - 0.006 + unopened), 0.0, 0.11)
+            offset[:2] += self.misjudgement[:2] * np.clip(0.3 * (self.world.tcp_position[2] - point[2]), 0.005, 0.04)
+        shift = np.append(towards(offset[:2], TRAVEL), np.clip(0.25 * offset[2], -0.006, 0.008))
         return self.move(shift, self.turn_to(rotation), width=0.0 if self.closing else OPEN_WIDTH)
 
     def free_kick(self, clearance: float) -> np.ndarray:

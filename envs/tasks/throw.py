@@ -26,7 +26,7 @@ class ThrowExpert(Script):
     def plan(self) -> np.ndarray:
         tcp = self.world.tcp_position
         offset = self.task.bin + (-LINE - RUN_UP, 0.0, HEIGHT) - tcp
-        self.running |= np.linalg.norm(offset) < 0.03
+        self.running |= math.hypot(*offset) < 0.03
         if not self.running:
             return self.move(towards(offset, 0.01), self.turn_to(DOWN))
         to_line = self.task.bin[0] - LINE - tcp[0]

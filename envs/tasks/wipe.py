@@ -37,7 +37,8 @@ SPONGE = Tool(
 RAG = Tool(
     *((0.028, 0.034), ".3 .5 .85 1", ".3 .5 .85 1", 0.5, 0.025),
     """<replicate count="5" euler="0 0 72">
-      <geom class="look" type="ellipsoid" size=".027 .013 .008" pos=".018 .004 .023" euler="0 -20 15" rgba=".4 .6 .9 1"/>
+      <geom class="look" type="ellipsoid" size=".027 .013 .008" pos=".018 .004 .023" euler="0 -20 15"
+            rgba=".4 .6 .9 1"/>
     </replicate>""",
 )
 
@@ -137,7 +138,7 @@ class Wipe(Task):
 
 
 class WhiteboardWipe(Wipe):
-    """One episode in three starts with the eraser on the table."""
+    """One episode in three starts with the eraser on the table, and one demonstration in two."""
 
     instruction = "erase the drawing"
     curved = False
@@ -150,7 +151,7 @@ class WhiteboardWipe(Wipe):
         self.rotation = rotation_matrix(rng.uniform(-1, 1, 3) * (0.06, 0.06, 0.1))
         colour = str(rng.choice(self.colours))
         self.drawing = ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
-        self.starts_holding = rng.random() < 2 / 3
+        self.starts_holding = rng.random() < (2 / 3 if held_out else 1 / 2)
         self.eraser_start = (
             rng.uniform((0.33, -0.06, FELT_DEPTH), (0.355, 0.06, FELT_DEPTH)),
             yawed(rng.uniform(-0.3, 0.3)) @ DOWN,

@@ -38,7 +38,7 @@ class Wiper(Script):
         gap = (face - point) @ normal
         across = along_surface(point - face, normal)
         aside = np.linalg.norm(across)
-        descent = np.clip(0.25 * (gap - CLEARANCE - min(aside, 0.03)), -0.008, 0.008)
+        descent = np.clip(0.25 * (gap - CLEARANCE - min(aside, 0.07)), -0.008, 0.008)
         if aside < 0.008:
             descent = max(descent, touch_down)
         else:
@@ -99,7 +99,7 @@ class WipeExpert(Wiper):
 class BlindWiper(Wiper, Blind):
     """Sweeps to and fro over where it takes the surface to be, `depth` below it and `creep` deeper each second."""
 
-    ranges: ClassVar = {"depth": (-0.008, 0.006), "creep": (0.0, 0.004), "slide": (0.001, 0.008)}
+    ranges: ClassVar = {"depth": (-0.014, 0.006), "creep": (0.0, 0.004), "slide": (0.001, 0.008)}
 
     def begin(self) -> None:
         self.offset = self.rng.normal(0.0, (self.LATERAL_ERROR, self.LATERAL_ERROR, self.DEPTH_ERROR))
