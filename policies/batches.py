@@ -11,15 +11,18 @@ from wrenchbench.policies.corpus import Corpus
 from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Future
 
+LARGEST_SURPRISE = 2.0
+
 
 class Batches:
-    """Every sample of every corpus is equally likely. Those without force are flagged, for the mask token and loss."""
+    """Draws from one corpus, or from a new one and a replayed one. Samples without force are flagged as such."""
 
     def __init__(self, corpora: Sequence[Corpus], network: NetworkConfig, config: TrainConfig) -> None:
         self.corpora, self.config = corpora, config
         sizes = np.array([len(corpus.samples) for corpus in corpora])
-        self._shares = sizes / sizes.sum()
-        self._openings = [np.flatnonzero(corpus.samples["step"] == 0) for corpus in corpora]
+        replayed = config.replay_share if len(corpora) == 2 else None
+        self._shares = sizes / sizes.sum() if replayed is None else np.array([1 - replayed, replayed])
+        self._surprises = [np.cumsum(corpus.samples["surprise"].clip(0, LARGEST_SURPRISE) ** 2) for corpus in corpora]
         self._texts = [np.array([embed_text(text, network) for text in corpus.instructions]) for corpus in corpora]
 
     def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple[Context, Future]:
@@ -39,10 +42,10 @@ class Batches:
 
     def _draw_from(self, index: int, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         corpus, config = self.corpora[index], self.config
-        opening, history, language, wrench = rng.random((4, count))
+        surprising, place, history, language, wrench = rng.random((5, count))
         rows = np.where(
-            opening < config.opening_share,
-            rng.choice(self._openings[index], count),
+            surprising < config.surprise_share,
+            np.searchsorted(self._surprises[index], place * self._surprises[index][-1]),
             rng.integers(len(corpus.samples), size=count),
         )
         samples = corpus.samples[rows]

@@ -6,13 +6,14 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from wrenchbench.controllers.compliance import AdaptiveCompliance
 from wrenchbench.demonstrations.settings import Settings
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
 
 HORIZON = 16  # actions in the past, and in the future
-FRAMES = 4  # likewise
-STEPS_PER_FRAME = HORIZON // FRAMES
+FRAMES = HORIZON // STEPS_PER_FRAME  # likewise
 ACTION_SIZE = 7  # position and rotation vector in the present tool frame, and width
 WRENCH_SIZE = 12  # both fingers
 
+Activation = Literal["relu", "gelu"]
 Family = Literal["muse", "diffusion_policy"]
 
 
@@ -37,6 +38,9 @@ class HeadConfig(Settings):
 class NetworkConfig(Settings):
     family: Family = "muse"
     force: bool = False
+    early_fusion: Literal["tokens", "linear", "additive", "none"] = "tokens"
+    late_fusion: Literal["cross_attention", "film", "none"] = "cross_attention"
+    commanded: bool = False  # learns the expert's commanded targets, which betray force, in place of achieved poses
     tokenizer: TokenizerConfig
     text_encoder: str | None = None  # a CLIP model; without one, random vectors of words and word pairs
     text_size: PositiveInt
@@ -47,6 +51,8 @@ class NetworkConfig(Settings):
     layers: PositiveInt
     heads: PositiveInt
     mlp_ratio: PositiveInt
+    activation: Activation = "relu"  # of the backbone's MLPs; it costs a CPU a fraction of a GELU's time
+    backbone: str | None = None  # a MAR checkpoint for MuSe's layers to start from
     adapters: int = Field(ge=0)  # after this many of the last layers
     summary_width: PositiveInt
     summary_depth: PositiveInt
@@ -79,9 +85,10 @@ class TrainConfig(Settings):
     threads: PositiveInt | None = None  # a fixed count makes the weights independent of the number of cores
     language_dropout: float = Field(default=0.1, ge=0, le=1)
     history_dropout: float = Field(default=0.0, ge=0, le=1)  # without it, small policies copy their own past motion
+    replay_share: float | None = Field(default=None, gt=0, lt=1)  # of a batch; by default, all samples weigh the same
     wrench_dropout: float = Field(default=0.0, ge=0, le=1)
     horizon_decay: float = Field(default=1.0, gt=0, le=1)  # each step of a chunk counts this much of the one before
-    opening_share: float = Field(default=0.0, ge=0, le=1)  # extra draws of first steps, where the target is chosen
+    surprise_share: float = Field(default=0.0, ge=0, le=1)  # of draws that favour moments when the motion changes
 
 
 class Deployment(Settings):
@@ -94,4 +101,9 @@ class Deployment(Settings):
     rotational_stiffness: PositiveFloat = 10.0
     # Where a chunk is anchored: 0 at the achieved pose, and 1 at the last reference, which keeps the spring's load.
     carry: float = Field(default=0.0, ge=0, le=1)
+    carry_limit: PositiveFloat = 8.0  # N, of that load
+    carry_only_sliding: bool = False  # so that a wiper keeps pressing, and a stalled peg is let free
     compliance: AdaptiveCompliance | None = None
+    wrench_samples: PositiveInt = 1  # the predicted wrench is the mean of this many
+    even_fingers: bool = True  # hides from the network the shear and twist that the fingers exert against each other
+    mask_wrenches: bool = False  # shows the network its mask token in place of the measured history

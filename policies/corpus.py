@@ -9,11 +9,12 @@ import torch
 from filelock import FileLock
 from tqdm import tqdm
 
+from wrenchbench.controllers.command import WIDTH
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.store import Episode, Store
-from wrenchbench.envs.sensors import SAMPLES
+from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
 from wrenchbench.policies import motion
-from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, STEPS_PER_FRAME, WRENCH_SIZE
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, WRENCH_SIZE
 from wrenchbench.policies.encoders import Tokenizer
 from wrenchbench.policies.network import PROPRIO_SIZE
 
@@ -28,6 +29,7 @@ def sample_type(force: bool) -> np.dtype:
         ("frames", np.int64, 2 * FRAMES),  # rows of the latents: the history, then the future
         ("instruction", np.int64),
         ("step", np.int64),
+        ("surprise", np.float64),  # how far the next steps are from carrying on like the last ones
         ("proprio", np.float32, PROPRIO_SIZE),
         ("past", np.float32, (HORIZON, ACTION_SIZE)),
         ("actions", np.float32, (HORIZON, ACTION_SIZE)),
@@ -41,7 +43,7 @@ def wrench_rows(finger_wrench: np.ndarray) -> np.ndarray:
     return np.concatenate((finger_wrench[..., 0, :, :], finger_wrench[..., 1, :, :]), axis=-1)
 
 
-def cut(episode: Episode, force: bool) -> np.ndarray:
+def cut(episode: Episode, force: bool, commanded: bool = False) -> np.ndarray:
     """One sample at each camera frame. Before the start and after the end, the nearest row is repeated."""
     proprio, slipping = episode.streams["proprio"].astype(float), episode.streams["slipping"]
     end = len(slipping)
@@ -52,9 +54,18 @@ def cut(episode: Episode, force: bool) -> np.ndarray:
     frames = steps[:, None] // STEPS_PER_FRAME + np.arange(1 - FRAMES, FRAMES + 1)
     samples["frames"] = frames.clip(0, end // STEPS_PER_FRAME)
     samples["past"] = [motion.encode(proprio[(step - ahead).clip(0)], proprio[step]) for step in steps]
-    samples["actions"] = [motion.encode(proprio[(step + ahead).clip(0, end)], proprio[step]) for step in steps]
+
+    def labels(poses: np.ndarray) -> list[np.ndarray]:
+        return [motion.encode(poses[(step + ahead - 1).clip(0, end - 1)], proprio[step]) for step in steps]
+
+    samples["actions"] = labels(proprio[1:])
     spoilt = np.append(slipping, np.ones(HORIZON, bool))[steps[:, None] + ahead - 1]
     samples["weights"] = np.where(np.logical_or.accumulate(spoilt, axis=1), UNTRUSTED, 1.0)
+    change = samples["actions"][:, STEPS_PER_FRAME - 1] + samples["past"][:, STEPS_PER_FRAME - 1]
+    change[:, -1] = (change[:, -1] - 2 * proprio[steps, WIDTH]) / 0.01
+    samples["surprise"] = np.linalg.norm(change, axis=1)
+    if commanded:
+        samples["actions"] = labels(episode.streams["command"].astype(float))
     if force:
         window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
         samples["wrenches"] = wrench_rows(episode.streams["finger_wrench"])[window]
@@ -74,16 +85,16 @@ def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
 
 
 class Corpus:
-    """Without `force`, the wrenches are never read. The expert's commands never are."""
+    """Without `force`, the wrenches are never read. Without `commanded`, neither are the expert's commands."""
 
-    def __init__(self, sources: Sources, tokenizer: Tokenizer, force: bool, folder: Path) -> None:
+    def __init__(self, sources: Sources, tokenizer: Tokenizer, force: bool, commanded: bool, folder: Path) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
         self.force = force
         index = folder / "instructions.json"  # written last, so it marks a finished corpus
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             if not index.exists():
-                instructions = _write(sources, tokenizer, force, folder)
+                instructions = _write(sources, tokenizer, force, commanded, folder)
                 with replacing(index) as scratch:
                     scratch.write_text(json.dumps(instructions), encoding="utf-8")
         self.instructions: list[str] = json.loads(index.read_bytes())
@@ -97,15 +108,15 @@ class Corpus:
         return torch.tensor(self.samples[np.linspace(0, len(self.samples) - 1, count).astype(int)][field].copy())
 
 
-def _write(sources: Sources, tokenizer: Tokenizer, force: bool, folder: Path) -> list[str]:
+def _write(sources: Sources, tokenizer: Tokenizer, force: bool, commanded: bool, folder: Path) -> list[str]:
     instructions: dict[str, int] = {}
     frames_written = 0
-    streams = ["proprio", "slipping", "wrist_rgb"] + ["finger_wrench"] * force
+    streams = ["proprio", "slipping", "wrist_rgb"] + ["finger_wrench"] * force + ["command"] * commanded
     total = sum(count for _, count in sources)
     with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
         for episode in tqdm(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):
             frames = torch.from_numpy(episode.streams["wrist_rgb"]).to(tokenizer.mean.device)
-            samples = cut(episode, force)
+            samples = cut(episode, force, commanded)
             samples["frames"] += frames_written
             samples["instruction"] = instructions.setdefault(episode.instruction, len(instructions))
             latents.write(tokenizer(frames).half().cpu().numpy().tobytes())

@@ -8,10 +8,10 @@ import torch
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.sensors import SAMPLES
+from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
 from wrenchbench.envs.sim.world import OPEN_WIDTH
 from wrenchbench.policies import motion
-from wrenchbench.policies.config import FRAMES, HORIZON, STEPS_PER_FRAME, WRENCH_SIZE, Deployment
+from wrenchbench.policies.config import FRAMES, HORIZON, WRENCH_SIZE, Deployment
 from wrenchbench.policies.corpus import wrench_rows
 from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Network
@@ -20,10 +20,19 @@ from wrenchbench.policies.threads import torch_threads
 # Predicted widths, and the commands for them. An achieved width only touches the object, so the fingers close further
 # to squeeze it. A nearly open hand opens fully, or small errors would ratchet it shut.
 PREDICTED_WIDTHS, COMMANDED_WIDTHS = (0.015, 0.052, OPEN_WIDTH - 0.012), (0.0, 0.037, OPEN_WIDTH)
+# A squeeze takes some steps to undo before the fingers move. So a hand at rest that is to open in these steps
+# ends it at once.
+RELEASE_STEPS, RELEASE_MARGIN = slice(4, 8), 0.006
+SLIDING_SPEEDS = (0.001, 0.002)  # m in a step across the tool, from not sliding to sliding
 
 
 def to_commands(
-    actions: np.ndarray, wrenches: np.ndarray | None, proprio: np.ndarray, last: np.ndarray, settings: Deployment
+    actions: np.ndarray,
+    wrenches: np.ndarray | None,
+    proprio: np.ndarray,
+    last: np.ndarray,
+    settings: Deployment,
+    commanded: bool = False,
 ) -> list[np.ndarray]:
     """The commands that execute a chunk.
 
@@ -31,14 +40,24 @@ def to_commands(
         actions: (HORIZON, ACTION_SIZE), relative to `proprio`.
         wrenches: (HORIZON, SAMPLES, WRENCH_SIZE), or None.
         last: The last command, or `proprio` at the start.
+        commanded: Whether the actions are targets as they stand, and not poses to be achieved.
     """
     path = motion.displacements(actions)
     moves = np.diff(path, axis=0, prepend=0.0)
     expected, soft = np.zeros((HORIZON, 6)), np.full(HORIZON, settings.stiffness)
     if wrenches is not None and settings.compliance:
         expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
-    anchor = proprio[: cmd.WIDTH] + settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
+    sideways = np.linalg.norm(path[STEPS_PER_FRAME - 1, :2]) / STEPS_PER_FRAME
+    share = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0)) if settings.carry_only_sliding else 1.0
+    carried = share * settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
+    load = settings.stiffness * np.linalg.norm(carried[: cmd.ROTATION])
+    carried[: cmd.ROTATION] *= settings.carry_limit / max(load, settings.carry_limit)
+    anchor = proprio[: cmd.WIDTH] + carried
     widths = np.interp(actions[:, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS)
+    if actions[RELEASE_STEPS, 6].mean() > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]:
+        widths = np.maximum(widths, actions[RELEASE_STEPS, 6].mean())
+    if commanded:  # the way to the first target is mostly the spring's stretch, and not a move
+        moves[0], widths = moves[1], actions[:, 6]
     commands = []
     for step in range(settings.executed_steps):
         pose, force = motion.displaced(anchor, path[step]), np.linalg.norm(expected[step, :3])
@@ -54,6 +73,16 @@ def to_commands(
         )
         commands.append(command.clip(TARGET_LOW, TARGET_HIGH).astype(np.float32))
     return commands
+
+
+def evened(wrenches: np.ndarray) -> np.ndarray:
+    """Keeps the net wrench and the squeeze of (..., 12), and drops whatever else the fingers exert against each other.
+
+    A lumpy object loads them with several newtons of opposed shear, which the fine-tuning tasks' objects never do.
+    """
+    result = np.tile((wrenches[..., :6] + wrenches[..., 6:]) / 2, 2)
+    result[..., ::6] = wrenches[..., ::6]
+    return result
 
 
 class ChunkPolicy:
@@ -81,11 +110,12 @@ class ChunkPolicy:
             self._check(observation)
         _remember(self._poses, observation["proprio"].astype(float))
         if self.network.config.force:
-            _remember(self._wrenches, wrench_rows(observation["finger_wrench"]))
+            wrenches = wrench_rows(observation["finger_wrench"])
+            _remember(self._wrenches, evened(wrenches) if self.settings.even_fingers else wrenches)
         if self._step % STEPS_PER_FRAME == 0:
             # One thread is the fastest at this size, and gives the same bytes however many cores there are.
             with torch_threads(1), torch.inference_mode():
-                frame = torch.tensor(observation["wrist_rgb"].copy(), device=self._device)
+                frame = torch.tensor(observation["wrist_rgb"][None].copy(), device=self._device)
                 _remember(self._frames, self.network.tokenizer(frame)[0].cpu().numpy())
                 if self._step % self.settings.executed_steps == 0:
                     self._decide()
@@ -99,6 +129,10 @@ class ChunkPolicy:
         steps = (np.arange(HORIZON) + (self._step - 1) % self.settings.executed_steps).clip(0, HORIZON - 1)
         return self._predicted[steps].reshape(-1, 2, 6).swapaxes(0, 1)
 
+    def without_wrenches(self) -> "ChunkPolicy":
+        """The same policy with its force history masked."""
+        return ChunkPolicy(self.network, self.settings.model_copy(update={"mask_wrenches": True}))
+
     def _decide(self) -> None:
         poses, force = np.array(self._poses), self.network.config.force
         inputs = (
@@ -108,14 +142,18 @@ class ChunkPolicy:
             self._text,
             np.array(self._wrenches) if force else np.zeros((HORIZON, SAMPLES, WRENCH_SIZE)),
         )
-        flags = torch.tensor([[True], [bool(self._text.any())], [force]], device=self._device)
+        settings = self.settings
+        shown = [[True], [bool(self._text.any())], [force and not settings.mask_wrenches]]
+        flags = torch.tensor(shown, device=self._device)
         context = Context(*(torch.from_numpy(value[None]).to(self._device, torch.float) for value in inputs), *flags)
         actions, wrenches = self.network.predict(
-            context, self._rng, self.settings.denoising_steps, self.settings.temperature
+            context, self._rng, settings.denoising_steps, settings.temperature, settings.wrench_samples
         )
         self._predicted = None if wrenches is None else wrenches[0].cpu().numpy()
         last = self._commands[-1] if self._commands else poses[-1]
-        self._commands = to_commands(actions[0].cpu().numpy(), self._predicted, poses[-1], last, self.settings)
+        self._commands = to_commands(
+            actions[0].cpu().numpy(), self._predicted, poses[-1], last, settings, self.network.config.commanded
+        )
 
     def _check(self, observation: dict[str, np.ndarray]) -> None:
         size = self.network.config.tokenizer.image_size

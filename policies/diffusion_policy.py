@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import PatchStem, Readout, Residual
+from wrenchbench.policies.layers import PatchStem, Readout, Residual, zeroed
 from wrenchbench.policies.network import Context, Future, Network
 from wrenchbench.policies.unet import UNet
 
@@ -18,8 +18,7 @@ class DiffusionPolicy(Network):
         self.readout = Readout(config, self.stem.side)
         self.action_head = UNet(HORIZON, ACTION_SIZE, summary, config.unet_channels)
         if config.force:
-            self.join_wrenches = nn.Linear(2 * FRAMES * width, summary, bias=False)
-            nn.init.zeros_(self.join_wrenches.weight)
+            self.join_wrenches = zeroed(nn.Linear(2 * FRAMES * width, summary, bias=False))
 
     def summarise(self, context: Context) -> Tensor:
         language, state = self.embed_language(context), self.embed_state(context)

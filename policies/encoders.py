@@ -3,14 +3,12 @@
 import itertools
 import re
 import zlib
-from functools import cache
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.policies import pretrained
 from wrenchbench.policies.config import NetworkConfig, TokenizerConfig
 
 
@@ -43,7 +41,7 @@ class Tokenizer(nn.Module):
         grid, patch = self.config.grid, self.config.patch
         if self.config.vae is None:
             return frames.view(-1, grid, patch, grid, patch, 3).transpose(2, 3).flatten(3) / 255.0
-        vae = _pretrained("diffusers", "AutoencoderKL", self.config.vae).to(frames.device)
+        vae = pretrained.model("diffusers", "AutoencoderKL", self.config.vae).to(frames.device)
         pixels = frames.permute(0, 3, 1, 2) / 127.5 - 1.0
         latents = torch.cat([vae.encode(part).latent_dist.mode() for part in pixels.split(16)])
         return nn.functional.pixel_unshuffle(latents, latents.shape[-1] // grid).permute(0, 2, 3, 1)
@@ -52,12 +50,14 @@ class Tokenizer(nn.Module):
 def embed_text(instruction: str, config: NetworkConfig) -> np.ndarray:
     """(text_size,) of about unit deviation."""
     if config.text_encoder:
-        tokens = _pretrained("transformers", "AutoTokenizer", config.text_encoder)(
+        tokens = pretrained.model("transformers", "AutoTokenizer", config.text_encoder)(
             instruction, return_tensors="pt", truncation=True
         )
         with torch.no_grad():
             vector = (
-                _pretrained("transformers", "CLIPTextModel", config.text_encoder)(**tokens).pooler_output[0].numpy()
+                pretrained.model("transformers", "CLIPTextModel", config.text_encoder)(**tokens)
+                .pooler_output[0]
+                .numpy()
             )
     else:
         words = re.findall(r"\w+", instruction.lower())
@@ -66,12 +66,3 @@ def embed_text(instruction: str, config: NetworkConfig) -> np.ndarray:
         vectors = [np.random.RandomState(zlib.crc32(term.encode())).standard_normal(config.text_size) for term in terms]
         vector = np.sum(vectors, axis=0) if terms else np.zeros(config.text_size)
     return (vector / max(vector.std(), 1e-6)).astype(np.float32)
-
-
-@cache
-def _pretrained(library: str, kind: str, name: str) -> Any:
-    try:
-        module = __import__(library)
-    except ImportError as error:
-        raise InputError(f'{name} needs {library}. In the checkout, run: pip install ".[pretrained]"') from error
-    return getattr(module, kind).from_pretrained(name, **({} if kind == "AutoTokenizer" else {"use_safetensors": True}))

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wrenchbench.envs.sensors import SAMPLES
-from wrenchbench.policies.config import FRAMES, STEPS_PER_FRAME, NetworkConfig
+from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
+from wrenchbench.policies.config import FRAMES, Activation, NetworkConfig
 
 READOUT_GRID = 4
 
@@ -16,13 +16,20 @@ def mlp(*sizes: int) -> nn.Sequential:
 
 
 class Residual(nn.Sequential):
-    """A pre-norm MLP with a skip. Its ReLU costs a CPU a fraction of a GELU's time."""
+    """A pre-norm MLP with a skip."""
 
-    def __init__(self, width: int, hidden: int) -> None:
-        super().__init__(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
+    def __init__(self, width: int, hidden: int, activation: Activation = "relu") -> None:
+        bend = nn.GELU() if activation == "gelu" else nn.ReLU()
+        super().__init__(nn.LayerNorm(width), nn.Linear(width, hidden), bend, nn.Linear(hidden, width))
 
     def forward(self, values: Tensor) -> Tensor:
         return values + super().forward(values)
+
+
+def zeroed(layer: nn.Linear) -> nn.Linear:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
 
 
 def learned(*shape: int) -> nn.Parameter:
@@ -125,10 +132,10 @@ class Attention(nn.Module):
 class Block(nn.Module):
     """A pre-norm transformer layer."""
 
-    def __init__(self, width: int, heads: int, mlp_ratio: int) -> None:
+    def __init__(self, width: int, heads: int, mlp_ratio: int, activation: Activation) -> None:
         super().__init__()
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
-        self.mlp = Residual(width, mlp_ratio * width)
+        self.mlp = Residual(width, mlp_ratio * width, activation)
 
     def forward(self, tokens: Tensor) -> Tensor:
         normed = self.norm(tokens)
@@ -145,3 +152,15 @@ class GatedCrossAttention(nn.Module):
 
     def forward(self, tokens: Tensor, context: Tensor) -> Tensor:
         return tokens + self.gate * self.attention(self.norm(tokens), context)
+
+
+class FilmAdapter(nn.Module):
+    """An adapter that scales and shifts every token by the mean of its context. It too changes nothing at first."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.film = zeroed(nn.Linear(width, 2 * width))
+
+    def forward(self, tokens: Tensor, context: Tensor) -> Tensor:
+        gain, shift = self.film(context.mean(dim=1, keepdim=True)).chunk(2, dim=-1)
+        return torch.addcmul(shift, tokens, 1 + gain)

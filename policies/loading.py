@@ -1,11 +1,14 @@
 """Finding and loading checkpoints."""
 
 from pathlib import Path
+from typing import Any
 
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
+from wrenchbench.demonstrations.settings import validate
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.registry import env_id
 from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import ChunkPolicy
 
 
@@ -20,10 +23,11 @@ def locate(checkpoint: str | Path) -> Path:
     return path
 
 
-def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "cpu") -> ChunkPolicy:
+def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "cpu", **deployment: Any) -> ChunkPolicy:
     """A shipped checkpoint by name, or one from a file. Make its env with `**policy.env_kwargs`.
 
-    With `task`, it is an error if the checkpoint was trained on another version of that task.
+    With `task`, it is an error if the checkpoint was trained on another version of that task. Further keywords
+    replace the checkpoint's deployment settings, as in `stiffness=800`.
     """
     loaded = Checkpoint.load(locate(checkpoint))
     if task is not None:
@@ -31,4 +35,5 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
         for trained in loaded.provenance.get("episodes", ()):
             if trained != current and trained.rpartition("-v")[0] == current.rpartition("-v")[0]:
                 raise InputError(f"{checkpoint} was trained on {trained}, and this version has {current}. Retrain it.")
-    return ChunkPolicy(loaded.network.to(device), loaded.deployment)
+    settings = validate(Deployment, loaded.deployment.model_dump() | deployment, "The deployment")
+    return ChunkPolicy(loaded.network.to(device), settings)

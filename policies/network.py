@@ -69,20 +69,24 @@ class Network(nn.Module, ABC):
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
         """The terms of the loss, already weighted."""
 
+    def take_pretrained_weights(self) -> None:
+        """Loads whatever trainable weights the config names, before training from nothing."""
+
     def predict(
-        self, context: Context, rng: np.random.Generator, steps: int, temperature: float
+        self, context: Context, rng: np.random.Generator, steps: int, temperature: float, wrench_samples: int = 1
     ) -> tuple[Tensor, Tensor | None]:
         """Samples actions and, if the network has force, wrenches. numpy draws the noise, the same on any processor."""
         summary = self.summarise(context)
 
-        def sample(head: nn.Module, *shape: int) -> Tensor:
-            noise = temperature * rng.standard_normal((len(summary), HORIZON, *shape), np.float32)
-            return diffusion.sample(head, torch.from_numpy(noise).to(summary.device), summary, steps)
+        def mean_of(count: int, head: nn.Module, *shape: int) -> Tensor:
+            noise = temperature * rng.standard_normal((count * len(summary), HORIZON, *shape), np.float32)
+            start = torch.from_numpy(noise).to(summary.device)
+            return diffusion.sample(head, start, summary.repeat(count, 1), steps).unflatten(0, (count, -1)).mean(dim=0)
 
-        actions = self.action_scale.inverse(sample(self.action_head, ACTION_SIZE))
+        actions = self.action_scale.inverse(mean_of(1, self.action_head, ACTION_SIZE))
         if not self.config.force:
             return actions, None
-        return actions, self.wrench_scale.inverse(sample(self.wrench_head, SAMPLES, WRENCH_SIZE))
+        return actions, self.wrench_scale.inverse(mean_of(wrench_samples, self.wrench_head, SAMPLES, WRENCH_SIZE))
 
     def embed_language(self, context: Context) -> Tensor:
         language = self.language(context.text)

@@ -4,18 +4,23 @@ import torch
 from conftest import make
 
 import wrenchbench
+from wrenchbench.benchmarks.config import load_recipes
 from wrenchbench.demonstrations.recorder import Recorder
+from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
 from wrenchbench.policies import corpus, motion
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deploy import to_commands
+from wrenchbench.policies.deploy import evened, to_commands
 
 
 class Labels:
     """Plays an episode's training labels through the deployment path, as a perfect network would predict them."""
 
-    def __init__(self, episode, settings):
+    def __init__(self, episode, settings, commanded=False):
+        self.commanded = commanded
         self.poses, self.settings = episode.streams["proprio"].astype(float), settings
+        if commanded:
+            self.poses[1:, :10] = episode.streams["command"][:, :10]
         self.wrenches = corpus.wrench_rows(episode.streams["finger_wrench"])
 
     def reset(self, instruction, seed):
@@ -27,23 +32,32 @@ class Labels:
             ahead = (self.step + np.arange(1, 17)).clip(0, len(self.poses) - 1)
             last = self.commands[-1] if self.commands else proprio
             self.commands = to_commands(
-                motion.encode(self.poses[ahead], proprio), self.wrenches[ahead], proprio, last, self.settings
+                motion.encode(self.poses[ahead], proprio),
+                self.wrenches[ahead],
+                proprio,
+                last,
+                self.settings,
+                self.commanded,
             )
         self.step += 1
         return self.commands[(self.step - 1) % self.settings.executed_steps]
 
 
-@pytest.mark.parametrize("task", wrenchbench.tasks())
-def test_labels_succeed_through_the_deployment_path(task):
+@pytest.mark.parametrize(
+    ("task", "commanded"), [(task, False) for task in wrenchbench.tasks()] + [(task, True) for task in EVALUATION_TASKS]
+)
+def test_labels_succeed_through_the_deployment_path(task, commanded):
+    settings = Deployment(stiffness=1000) if commanded else load_recipes()["muse"].deployment
     env, scores = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target")), []
     for seed in range(10):
         run_episode(env, wrenchbench.make_expert(env), seed)
-        scores.append(run_episode(env, Labels(env.episode(seed), Deployment(compliance={})), seed).score)
-    assert np.mean(scores) >= 0.8
+        scores.append(run_episode(env, Labels(env.episode(seed), settings, commanded), seed).score)
+    # A replay cannot answer a touch that comes a step early, and in a tilted bore one such touch is a jam.
+    assert np.mean(scores) >= (0.6 if "Peg" in task and not commanded else 0.8)
 
 
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
-    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
+    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors", even_fingers=False)
     network, contexts = policy.network, []
     predict = network.predict
     monkeypatch.setattr(network, "predict", lambda context, *rest: contexts.append(context) or predict(context, *rest))
@@ -63,6 +77,26 @@ def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
         np.testing.assert_array_equal(context.past[0], sample["past"])
         np.testing.assert_array_equal(context.proprio[0], sample["proprio"])
         np.testing.assert_array_equal(context.wrenches[0], sample["wrenches"][:16])
+
+
+def test_evening_keeps_the_net_wrench_and_the_squeeze_and_nothing_else():
+    left, right = np.random.default_rng(0).normal(size=(2, 5, 6))
+    new_left, new_right = np.split(evened(np.hstack((left, right))), 2, axis=1)
+    np.testing.assert_allclose(new_left + new_right, left + right)
+    np.testing.assert_allclose(new_left - new_right, (left - right) * [1, 0, 0, 0, 0, 0])
+
+
+def test_the_carried_load_is_limited_and_a_coming_release_ends_the_squeeze():
+    proprio = np.array([0.5, 0, 0.2, 1, 0, 0, 0, 1, 0, 0.04, 1, 0, 0, 0, 1, 0])
+    last, actions = proprio - 0.03 * np.eye(16)[2], np.tile([0, 0, 0, 0, 0, 0, 0.04], (16, 1))
+    settings = Deployment(stiffness=2000, carry=1, carry_limit=8)
+    first = to_commands(actions, None, proprio, last, settings)[0]
+    assert first[2] == pytest.approx(0.2 - 8 / 2000) and first[9] < 0.03
+    sliding_only = settings.model_copy(update={"carry_only_sliding": True})
+    assert to_commands(actions, None, proprio, last, sliding_only)[0][2] == pytest.approx(0.2)
+    assert to_commands(actions + 2 * np.eye(7)[0], None, proprio, last, sliding_only)[0][2] == pytest.approx(first[2])
+    actions[5:, 6] = 0.06
+    assert to_commands(actions, None, proprio, last, settings)[0][9] > 0.045
 
 
 def test_an_env_that_lacks_the_policys_sensors_is_explained(study):

@@ -56,17 +56,32 @@ def test_a_sample_lines_up_its_history_and_its_future():
     assert list(samples[-1]["weights"] == 1) == [True] * 4 + [False] * 12
 
 
-@pytest.mark.parametrize(("task", "same"), [("WhiteboardWipe", True), ("VaseWipe", False)])
-def test_only_the_fine_tuning_tasks_force_reaches_the_weights(study, tmp_path, task, same):
+def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
+    episode = study._sources("finetuning")[0][0].read(0)
+    achieved, commanded = (corpus.cut(episode, False, commanded) for commanded in (False, True))
+    assert [name for name in achieved.dtype.names if not np.array_equal(achieved[name], commanded[name])] == ["actions"]
+
+
+@pytest.mark.parametrize(
+    ("model", "forces_of", "commands", "same"),
+    [
+        ("muse", ["WhiteboardWipe"], True, True),
+        ("diffusion_policy", ["WhiteboardWipe"], True, True),
+        ("muse", ["VaseWipe"], False, False),
+        ("no_ft", ["WhiteboardWipe", "VaseWipe"], True, True),
+        ("tuned_compliance", ["WhiteboardWipe", "VaseWipe"], False, True),
+        ("tuned_compliance", [], True, False),
+    ],
+)
+def test_garbage_in_what_is_withheld_changes_no_weight(study, tmp_path, model, forces_of, commands, same):
     copy = with_demonstrations_only(study, tmp_path)
     for path in tmp_path.glob("demonstrations/*/*/*.h5"):
+        names = ["action", "wrist_wrench", "joint_state"]
         with h5py.File(path, "r+") as file:
-            for name in ["action", "command", "wrist_wrench", "joint_state"] + ["finger_wrench"] * (
-                path.parent.name == task
-            ):
+            for name in names + ["command"] * commands + ["finger_wrench"] * (path.parent.name in forces_of):
                 file["streams"][name][...] = np.random.default_rng(0).normal(0, 50, file["streams"][name].shape)
-    built = copy.build(["muse"], tmp_path / "out", workers=1)
-    assert same_weights(built["muse"], study.cache / "out" / "muse.safetensors") == same
+    built, clean = (each.build([model], each.cache / "out", workers=1)[model] for each in (copy, study))
+    assert same_weights(built, clean) == same
 
 
 def test_interrupted_training_resumes_to_the_same_weights(study, tmp_path, monkeypatch):
@@ -133,6 +148,38 @@ def test_adapters_change_nothing_until_their_gates_open(study):
     assert torch.equal(network.summarise(context), closed) and not torch.equal(opened, closed)
 
 
+@pytest.mark.parametrize(
+    ("early", "late", "unchanged"),
+    [
+        ("none", "cross_attention", True),
+        ("none", "film", True),
+        ("additive", "cross_attention", True),
+        ("linear", "none", False),
+        ("tokens", "none", False),
+    ],
+)
+def test_adding_adapters_leaves_the_pretrained_outputs_alone_until_they_learn(study, early, late, unchanged):
+    pretrained = load(study, "pretrain_only")
+    changes = {"force": True, "early_fusion": early, "late_fusion": late}
+    network = build_network(pretrained.config.model_copy(update=changes))
+    assert not network.load_state_dict(pretrained.state_dict(), strict=False).unexpected_keys
+    context, future = batch(study, load(study, "muse"))
+
+    def outputs(network, context):
+        return network.predict(context, np.random.default_rng(0), 2, 1.0)[0]
+
+    assert torch.equal(outputs(network, context), outputs(pretrained, context)) == unchanged
+    sum(network.losses(context, future).values()).backward()
+    torch.optim.SGD(network.parameters(), 1.0).step()
+    assert not torch.equal(outputs(network, context), outputs(network, context._replace(wrenches=-context.wrenches)))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.9])
+def test_the_replay_share_is_that_of_the_batch(study, share):
+    _, future = batch(study, load(study, "muse"), batch=2000, replay_share=share)
+    assert (~future.has_wrenches).float().mean() == pytest.approx(share, abs=0.03)
+
+
 def test_the_wrench_encoder_is_causal(study):
     network = load(study, "muse")
     history = torch.randn(1, 16, 6, 12)
@@ -170,12 +217,6 @@ def test_muse_predicts_actions_wrenches_and_frames(study):
     actions, wrenches = network.predict(context, np.random.default_rng(0), 2, 1.0)
     assert actions.shape == (2000, 16, 7) and wrenches.shape == (2000, 16, 6, 12)
     assert network.predict_frames(context, 2).shape == network.stem.fold(future.frames).shape
-
-
-def test_the_papers_token_layout_trains_too(study, tmp_path):
-    profile = tiny_profile(frames_per_token=1, patches_per_token=1, action_head={"width": 8, "depth": 1, "pieces": 16})
-    built = replace(study, profile=profile).build(["muse"], tmp_path, workers=1)
-    assert Checkpoint.load(built["muse"]).network.stem.tokens == 4 * 8 * 8
 
 
 def test_diffusion_learns_both_modes_of_a_conditional_distribution():

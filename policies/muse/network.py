@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.policies import diffusion
-from wrenchbench.policies.config import ACTION_SIZE, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import Block, GatedCrossAttention, PatchStem, Readout, learned
+from wrenchbench.policies import diffusion, pretrained
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
+from wrenchbench.policies.layers import Block, FilmAdapter, GatedCrossAttention, PatchStem, Readout, learned, zeroed
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.network import Context, Future, Network
 
@@ -17,17 +17,33 @@ class Muse(Network):
         self.future_frames = nn.Linear(self.stem.patch_size, config.patch_width)
         self.future_actions = nn.Linear(HORIZON * ACTION_SIZE, config.width)
         self.position = learned(self.stem.tokens, config.width)
-        self.blocks = nn.ModuleList(Block(config.width, config.heads, config.mlp_ratio) for _ in range(config.layers))
+        self.blocks = nn.ModuleList(
+            Block(config.width, config.heads, config.mlp_ratio, config.activation) for _ in range(config.layers)
+        )
         self.norm = nn.LayerNorm(config.width)
         self.readout = Readout(config, self.stem.side)
         self.action_head = diffusion.ChunkHead(ACTION_SIZE, config.summary_width, config.action_head)
         self.video_condition = nn.Linear(config.width, config.video_head.width)
         token_size = self.stem.patches**2 * self.stem.patch_size
         self.video_head = diffusion.MlpDenoiser(token_size, config.video_head.width, config.video_head.depth)
-        adapted = range(config.layers)[::-1][: config.adapters * config.force]
-        self.adapters = nn.ModuleDict(
-            {str(layer): GatedCrossAttention(config.width, config.heads) for layer in adapted}
-        )
+        self.early_fusion = config.early_fusion if config.force else "none"
+        if config.force:
+            self.read_wrenches = zeroed(nn.Linear(2 * FRAMES * config.width, config.summary_width, bias=False))
+        if self.early_fusion in ("linear", "additive"):
+            # Widening a projection to take more channels is the same as adding a projection of those alone.
+            mix = nn.Linear(2 * config.frames_per_token * config.width, config.width, bias=False)
+            self.mix_wrenches = zeroed(mix) if self.early_fusion == "additive" else mix
+        self.adapters = nn.ModuleDict()
+        if config.force and config.late_fusion != "none":
+            for layer in range(config.layers)[::-1][: config.adapters]:
+                film = config.late_fusion == "film"
+                self.adapters[str(layer)] = (
+                    FilmAdapter(config.width) if film else GatedCrossAttention(config.width, config.heads)
+                )
+
+    def take_pretrained_weights(self) -> None:
+        if self.config.backbone:
+            pretrained.load_mar_blocks(self.blocks, self.config.backbone)
 
     def encode(
         self, context: Context, future_frames: Tensor | None = None, future_actions: Tensor | None = None
@@ -37,17 +53,30 @@ class Muse(Network):
         if future_actions is not None:
             state = state + future_actions
         visual = self.stem(context.frames, language, future_frames)
-        parts = [language[:, None], visual + state[:, None] + self.position.to(visual.dtype)]
+        tokens = torch.cat((language[:, None], visual + state[:, None] + self.position.to(visual.dtype)), dim=1)
         if self.config.force:
             wrenches = self.embed_wrenches(context)
-            parts.insert(0, wrenches)
-        tokens = torch.cat(parts, dim=1)
+            tokens = self._fuse_early(tokens, wrenches)
         for layer, block in enumerate(self.blocks):
             tokens = block(tokens)
             if str(layer) in self.adapters:
                 tokens = self.adapters[str(layer)](tokens, wrenches)
-        tokens = self.norm(tokens[:, -self.stem.tokens :])
-        return tokens, self.condense(self.readout(tokens), language, state)
+        visual = self.norm(tokens[:, -self.stem.tokens :])
+        features = self.readout(visual)
+        if self.config.force:  # every kind of fusion has this short way to the heads
+            felt = tokens[:, : 2 * FRAMES] if self.early_fusion == "tokens" else wrenches
+            features = features + self.read_wrenches(felt.flatten(1))
+        return visual, self.condense(features, language, state)
+
+    def _fuse_early(self, tokens: Tensor, wrenches: Tensor) -> Tensor:
+        if self.early_fusion == "none":
+            return tokens
+        if self.early_fusion == "tokens":
+            return torch.cat((wrenches, tokens), dim=1)
+        # Each visual token gets both fingers' embeddings of its own frames.
+        moments = wrenches.unflatten(1, (2, -1, self.stem.frames)).transpose(1, 2).flatten(2)
+        mixed = self.mix_wrenches(moments).repeat_interleave(self.stem.side**2, dim=1)
+        return tokens + nn.functional.pad(mixed, (0, 0, 1, 0))
 
     def summarise(self, context: Context) -> Tensor:
         return self.encode(context)[1]
