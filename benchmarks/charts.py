@@ -11,8 +11,13 @@ from matplotlib.figure import Figure
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.benchmarks.video import Film
 from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.envs.sensors import SAMPLE_HZ
+from wrenchbench.policies.config import FRAMES
 
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a6a53", "#999933", "#332288", "#444444")
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a6a53", "#999933", "#332288", "#444444"),
+    *("#f0e442", "#882255", "#bbbbbb", "#99ddbb", "#ffbbaa", "#aa44ee", "#114422", "#ccccff", "#ee2244", "#000000"),
+)
 TIME_AXIS = (0.15, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
 STYLE: Any = {
     "text.parse_math": False,
@@ -25,9 +30,10 @@ STYLE: Any = {
 
 @matplotlib.rc_context(STYLE)
 def scores(results: Results) -> bytes:
-    axes = Figure((9, 3.4), layout="constrained").subplots()
-    width = 0.8 / len(results.methods)
-    for index, method in enumerate(results.methods):
+    crowded = len(results.tasks) > 4
+    axes = Figure((9, 3.4 + crowded), layout="constrained").subplots()
+    width = 0.8 / len(results.first_seeds)
+    for index, method in enumerate(results.first_seeds):
         rows = results.rows_of(method)
         errors = np.abs([np.subtract(row.ci95, row.score) for row in rows]).T
         places = np.arange(len(rows)) + (index + 0.5) * width - 0.4
@@ -38,9 +44,11 @@ def scores(results: Results) -> bytes:
             yerr=errors,
             label=method,
             color=COLOURS[index % len(COLOURS)],
-            capsize=3,
+            error_kw={"linewidth": 1.0 - 0.4 * crowded},
         )
-    axes.set_xticks(range(len(results.tasks)), results.tasks)
+    axes.set_xticks(
+        range(len(results.tasks)), results.tasks, rotation=40 * crowded, ha="right" if crowded else "center"
+    )
     axes.set(ylim=(0, 1.02), ylabel="mean score")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return _svg(axes)
@@ -48,7 +56,8 @@ def scores(results: Results) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def failures(results: Results) -> bytes:
-    rows = sorted(results.rows, key=lambda row: results.tasks.index(row.task))
+    methods, tasks = results.first_seeds, results.tasks
+    rows = sorted((row for row in results.scored if row.method in methods), key=lambda row: tasks.index(row.task))
     causes = sorted({cause for row in rows for cause in row.failures})
     axes = Figure((9, max(0.9 + 0.28 * len(rows), 0.6 + 0.25 * len(causes))), layout="constrained").subplots()
     left = np.zeros(len(rows))
@@ -76,6 +85,25 @@ def forces(film: Film) -> bytes:
     axes.set(xlim=(0, max(len(times), 1) / ACTION_HZ), xlabel="time (s)", ylabel="net force in tool axes (N)")
     axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
     return _svg(axes)
+
+
+@matplotlib.rc_context(STYLE)
+def predicted_forces(chunks: np.ndarray, wrenches: np.ndarray) -> bytes:
+    """Whole chunks, end to end, over what was measured. The shapes are those of `force_prediction.errors`."""
+    panels = Figure((9, 2.1), layout="constrained").subplots(1, 4, sharex=True)
+
+    def curves(fingers: np.ndarray) -> np.ndarray:
+        return np.column_stack((fingers.sum(axis=0)[:, :3], (fingers[0, :, 0] - fingers[1, :, 0]) / 2)).T
+
+    times, length = np.arange(wrenches.shape[1]) / SAMPLE_HZ, chunks.shape[2]
+    for axes, name, measured in zip(panels, ("net Fx", "net Fy", "net Fz", "squeeze"), curves(wrenches), strict=True):
+        axes.plot(times, measured, color="#888888", linewidth=1.0)
+        axes.set(title=f"{name} (N)", xlabel="time (s)")
+    for index, chunk in enumerate(chunks[::FRAMES]):
+        span = times[index * length : (index + 1) * length]
+        for axes, predicted in zip(panels, curves(chunk), strict=True):
+            axes.plot(span, predicted[: len(span)], color=COLOURS[5], linewidth=1.2)
+    return _svg(panels[0])
 
 
 def _svg(axes: Axes) -> bytes:

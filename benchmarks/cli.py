@@ -1,5 +1,6 @@
 """The command line. Each verb imports what it needs, so that `--help` is quick."""
 
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +28,7 @@ Episodes = Annotated[int, Option(min=1, help="Episodes for each task.")]
 Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
 Split = Annotated[str, Option(help="test or validation.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes; one for each core by default.")]
-Profile = Annotated[str, Option(help="The size of the models: cpu or paper.")]
+Profile = Annotated[str, Option(help="The size of the models: cpu, paper, or a YAML file like theirs.")]
 Cache = Annotated[
     Path,
     Option(
@@ -50,6 +51,7 @@ def run(
     retrain: Annotated[
         bool, Option("--retrain", help="Collect and train from nothing; resumes if interrupted.")
     ] = False,
+    training_seeds: Annotated[int, Option(min=1, help="Of the headline methods; more than 1 needs --retrain.")] = 1,
     profile: Profile = "cpu",
     out: Annotated[Path | None, Option(help="The output folder; runs/SUITE by default.")] = None,
     cache: Cache = CACHE,
@@ -58,7 +60,7 @@ def run(
     from wrenchbench.benchmarks.suite import Run, run_suite
 
     settings = Run(out or Path("runs") / suite, episodes, seed, split, workers)
-    run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None)
+    run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None, training_seeds)
 
 
 @app.command()
@@ -71,11 +73,11 @@ def evaluate(
     workers: Workers = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
 ) -> None:
-    """Score one checkpoint, on every task unless some are named."""
+    """Score one checkpoint, on the six evaluation tasks unless others are named."""
     from wrenchbench.benchmarks.suite import Run, run_checkpoint
 
     settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
-    run_checkpoint(policy, tasks or registry.tasks(), settings)
+    run_checkpoint(policy, tasks or registry.EVALUATION_TASKS, settings)
 
 
 @app.command()
@@ -130,6 +132,19 @@ def train(
 
 
 @app.command()
+def tune(
+    policy: Annotated[str, Option(help="A shipped checkpoint's name, or a .safetensors file.")],
+    tasks: Tasks = None,
+    compliance: Annotated[bool, Option(help="Whether a predicted wrench may drive the controller.")] = True,
+    workers: Workers = None,
+) -> None:
+    """Search for a checkpoint's deployment settings on validation episodes, and print them as JSON."""
+    from wrenchbench.benchmarks import tuning
+
+    print(json.dumps(tuning.tune(policy, _checked(tasks or registry.EVALUATION_TASKS), compliance, workers)))
+
+
+@app.command()
 def speed(
     tasks: Tasks = None,
     episodes: Episodes = 10,
@@ -153,7 +168,7 @@ def list_names() -> None:
     groups = {
         "tasks": registry.tasks(),
         "suites": names("suite"),
-        "models": load_recipes(),
+        "models": [name for name, recipe in load_recipes().items() if recipe.data],
         "checkpoints": shipped_checkpoints(),
     }
     for kind, members in groups.items():

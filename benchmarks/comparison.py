@@ -21,13 +21,14 @@ def compare_files(
         policy()  # a damaged checkpoint is refused before any episode runs
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():
+        regression.check_scored(results)
         for task in tasks:
             check_choice("task", task, results.tasks)
         one_method = policies or (method and len(results.methods) > 1)
-        chosen = regression.baseline(results, method) if one_method else results.rows
+        chosen = regression.baseline(results, method) if one_method else results.scored
         rows[name] = [row for row in chosen if not tasks or row.task in tasks]
     if not rows:
-        entries = {("checkpoint", task): policies[before] for task in tasks or registry.tasks()}
+        entries = {("checkpoint", task): policies[before] for task in tasks or registry.EVALUATION_TASKS}
         rows[before] = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
     for name in policies.keys() - rows.keys():
         rows[name] = regression.rerun(policies[name], next(iter(rows.values())), workers)

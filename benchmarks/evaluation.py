@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 from pydantic_core import to_jsonable_python
 from tqdm import tqdm
@@ -63,14 +64,19 @@ def evaluate_all(entries: Entries, seeds: Sequence[int], split: str, workers: in
     return rows
 
 
+def is_privileged(policy: Any, env: gymnasium.Env) -> bool:
+    """Whether a policy knows more than the sensors tell, or has asked for another rig."""
+    rig = env.get_wrapper_attr("rig")
+    altered = (rig.sensor_model, rig.physics_hz) != (SensorModel(), PHYSICS_HZ)
+    return getattr(policy, "privileged", False) or "state" in env.get_wrapper_attr("sensors") or altered
+
+
 def _setup(source: PolicySource, task: str, split: str) -> tuple[bool, dict[str, Any]]:
     """Whether the policy is privileged, and its env's options. A bad task, sensor or checkpoint fails here."""
     env, policy = prepare(source, task, split)
     options = dict(getattr(policy, "env_kwargs", {}))
     with closing(env):
-        rig = env.get_wrapper_attr("rig")
-        altered = (rig.sensor_model, rig.physics_hz) != (SensorModel(), PHYSICS_HZ)
-        privileged = getattr(policy, "privileged", False) or "state" in env.get_wrapper_attr("sensors") or altered
+        privileged = is_privileged(policy, env)
     return privileged, to_jsonable_python(options, fallback=lambda value: np.asarray(value).tolist())
 
 

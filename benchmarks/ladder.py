@@ -1,4 +1,4 @@
-"""The force ladder's search for the best blind script."""
+"""The force ladder's search for the best blind script, and its verdict on a task."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from wrenchbench.benchmarks.statistics import paired_difference
 from wrenchbench.envs.executor import spread
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes
@@ -16,6 +17,28 @@ RUNGS = ("rigid", "compliant")
 # many validation episodes each gets.
 ROUNDS = ((14, None, 10), (5, 0.15, 20), (5, 0.07, 20), (0, 0.0, 80))
 LEADERS = 6
+EVIDENCE = (*RUNGS, "muse", "muse_masked")
+ENOUGH = 0.9
+RULE = (
+    f"A rung is enough where its script scores at least {ENOUGH}. Force feedback is needed only where, by paired 95% "
+    "intervals, muse beats the better script and muse_masked, and muse_masked does not beat that script."
+)
+
+
+def verdict(scores: Mapping[str, np.ndarray]) -> str:
+    """`scores` has the same episodes for each method of EVIDENCE."""
+
+    def beats(ahead: str, behind: str) -> bool:
+        return paired_difference([scores[ahead] - scores[behind]])[1][0] > 0
+
+    if scores["rigid"].mean() >= ENOUGH:
+        return "position control is enough"
+    if scores["compliant"].mean() >= ENOUGH:
+        return "compliance is enough"
+    blind = max(RUNGS, key=lambda rung: scores[rung].mean())
+    if beats("muse", blind) and beats("muse", "muse_masked") and not beats("muse_masked", blind):
+        return "force feedback is needed"
+    return "neither script is enough, but a need for force feedback is not shown"
 
 
 def search(
@@ -26,13 +49,12 @@ def search(
     ranges = script.ranges | (script.compliance_ranges if rung == "compliant" else {})
     rng = np.random.default_rng(0)
     leaders = np.empty((0, len(ranges)))
-    for tries, spread_of_tries, episodes in rounds:
+    solved = False
+    for tries, stray, episodes in rounds:
+        if solved and tries:  # variations have nothing left to gain
+            continue
         count = tries * len(ranges)
-        fresh = (
-            rng.random((count, len(ranges)))
-            if spread_of_tries is None
-            else rng.normal(rng.choice(leaders, count), spread_of_tries)
-        )
+        fresh = rng.random((count, len(ranges))) if stray is None else rng.normal(rng.choice(leaders, count), stray)
         points = np.vstack((leaders, fresh.clip(0.0, 1.0)))
         jobs = [
             partial(run_episodes, script(_settings(ranges, p)), task, "validation", range(episodes)) for p in points
@@ -40,6 +62,7 @@ def search(
         trials = tqdm(spread(jobs, workers), f"searching {rung} on {task}", len(jobs), leave=False, mininterval=2.0)
         losses = [-sum(record.score for record in records) for records in trials]
         leaders = points[np.argsort(losses, kind="stable")[:LEADERS]]
+        solved = losses.count(-episodes) >= LEADERS
     return _settings(ranges, leaders[0])
 
 

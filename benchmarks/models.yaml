@@ -1,25 +1,65 @@
 # How each model is trained and deployed. `start` names the model that it is fine-tuned from.
 # The deployment settings were chosen on the validation split; docs/muse.md has the search.
 pretrain_only:
-  family: muse
   data: [pretraining]
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 0.85}
-muse:
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1}
+muse: &muse
   start: pretrain_only
   data: [finetuning, pretraining]
-  force: true
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 0.5, compliance: {gain: 1.3}}
+  network: {force: true}
+  deployment: {stiffness: 3000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
+muse_no_compliance:
+  weights: muse
+  deployment: {stiffness: 2000, rotational_stiffness: 15, compliance: null}
+muse_masked:
+  weights: muse
+  deployment: {mask_wrenches: true}
 no_er:
   start: pretrain_only
   data: [finetuning]
-  force: true
-  deployment: {stiffness: 800, compliance: {gain: 1.0}}
+  network: {force: true}
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
+no_ft:
+  start: pretrain_only
+  data: [finetuning, pretraining]
+  deployment: {stiffness: 3000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true}
+no_pretrain:
+  data: [finetuning]
+  network: {force: true}
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}} # no_er's; not tuned
+tuned_compliance:
+  start: pretrain_only
+  data: [finetuning, pretraining]
+  network: {commanded: true}
+  deployment: {stiffness: 1000} # the expert's; not tuned
 diffusion_policy_pretrained:
-  family: diffusion_policy
   data: [pretraining]
+  network: {family: diffusion_policy}
 diffusion_policy:
-  family: diffusion_policy
   start: diffusion_policy_pretrained
   data: [finetuning, pretraining]
-  force: true
-  deployment: {stiffness: 2000, rotational_stiffness: 30, compliance: {gain: 1.0}}
+  network: {family: diffusion_policy, force: true}
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
+
+# The ablations all get the same smaller budget, and muse's deployment.
+ablation_pretrained: &pretraining
+  data: [pretraining]
+  budget: 0.25
+ablation_pretrained_no_video:
+  <<: *pretraining
+  network: {mode_weights: &policy_only [0, 0, 0, 1, 0]}
+full: &ablation
+  <<: *muse
+  start: ablation_pretrained
+  budget: 0.25
+early_only: {<<: *ablation, network: {force: true, late_fusion: none}}
+late_only: {<<: *ablation, network: {force: true, early_fusion: none}}
+linear_fusion: {<<: *ablation, network: {force: true, early_fusion: linear}}
+additive_fusion: {<<: *ablation, network: {force: true, early_fusion: additive}}
+film_fusion: {<<: *ablation, network: {force: true, late_fusion: film}}
+no_video: {<<: *ablation, start: ablation_pretrained_no_video, network: {force: true, mode_weights: *policy_only}}
+no_video_in_finetuning: {<<: *ablation, network: {force: true, mode_weights: *policy_only}}
+no_replay: {<<: *ablation, data: [finetuning]}
+replay_10: {<<: *ablation, training: {replay_share: 0.1}}
+replay_30: {<<: *ablation, training: {replay_share: 0.3}}
+replay_90: {<<: *ablation, training: {replay_share: 0.9}}

@@ -97,8 +97,14 @@ class Change:
         return f"{self.name}: {self.before:.2f} -> {self.after:.2f} ({evidence}) {verdict}"
 
 
+def check_scored(results: Results) -> None:
+    if not results.scored:
+        raise InputError(f"These {results.suite} results have force errors, and no scores to compare.")
+
+
 def baseline(results: Results, method: str | None) -> list[Row]:
     """The rows of one method, which has to be named where there are several."""
+    check_scored(results)
     if method is None and len(results.methods) > 1:
         raise InputError(
             f"These results have several methods, so name one. Valid choices: {', '.join(results.methods)}."

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,19 +12,32 @@ from tqdm import tqdm
 from wrenchbench.benchmarks import charts
 from wrenchbench.benchmarks.config import Suite
 from wrenchbench.benchmarks.evaluation import Entries
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.force_prediction import demonstrate, predictions
+from wrenchbench.benchmarks.results import ForceRow, Results
+from wrenchbench.benchmarks.tables import Table
 from wrenchbench.benchmarks.video import film
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.executor import spread
+from wrenchbench.envs.rollout import PolicySource, build_policy
 
 
-def write_report(results: Results, suite: Suite, entries: Entries, path: Path, workers: int | None) -> None:
-    """Each row's video is its first episode, whatever came of it."""
-    jobs = [
-        partial(film, entries[row.method, row.task], row.task, row.split, row.records[0].seed) for row in results.rows
-    ]
+def write_report(
+    results: Results,
+    suite: Suite,
+    tables: Sequence[Table],
+    players: Entries,
+    predictors: Entries,
+    path: Path,
+    workers: int | None,
+) -> None:
+    """Each video and each plot is of a row's first episode, whatever came of it."""
+    shown = suite.shown or results.first_seeds
+    filmed = [row for row in results.scored if row.method in shown]
+    jobs = [partial(film, players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
     films = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
+    plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]
+    plots = list(spread([partial(_plot, predictors[row.method, row.task], row) for row in plotted], workers))
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -31,10 +45,18 @@ def write_report(results: Results, suite: Suite, entries: Entries, path: Path, w
     page = pages.get_template("report.html").render(
         results=results,
         suite=suite,
+        tables=tables,
         charts=charts,
-        films=list(zip(results.rows, films, strict=True)),
+        films=list(zip(filmed, films, strict=True)),
+        plots=list(zip(plotted, plots, strict=True)),
         action_hz=ACTION_HZ,
         provenance=json.dumps(results.provenance, indent=2),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def _plot(source: PolicySource, row: ForceRow) -> bytes:
+    policy = build_policy(source)
+    (shown,) = demonstrate(row.task, row.split, [row.records[0].seed], getattr(policy, "env_kwargs", {}))
+    return charts.predicted_forces(predictions(policy, shown), shown.wrenches)

@@ -1,4 +1,4 @@
-"""The format of `results.json`, and the table that is printed from it."""
+"""The format of `results.json`."""
 
 import datetime
 import platform
@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field
-from rich.table import Table
-from rich.text import Text
 
-from wrenchbench.benchmarks.statistics import interval
+from wrenchbench.benchmarks.config import SEED_MARK
+from wrenchbench.benchmarks.statistics import interval, mean_interval
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
@@ -65,6 +65,10 @@ class Row(Settings):
         )
 
     @property
+    def scores(self) -> np.ndarray:
+        return np.array([record.score for record in self.records])
+
+    @property
     def failures(self) -> Counter[str]:
         """How many episodes fell short for each cause."""
         return Counter(record.failure.partition(":")[0] for record in self.records if record.failure)
@@ -79,22 +83,82 @@ class Row(Settings):
         return f"{self.score:.2f} [{self.ci95[0]:.2f}, {self.ci95[1]:.2f}]"
 
 
+class ForceErrors(Settings):
+    """Mean L2 distances in one episode. One without contact has no errors in contact."""
+
+    fingers: float
+    net: float
+    fingers_in_contact: float | None
+    net_in_contact: float | None
+
+
+class ForceRecord(Settings):
+    seed: int
+    given: ForceErrors  # with the force history
+    masked: ForceErrors | None  # without it, if the method can do without
+
+
+class ForceRow(Settings):
+    """One method's force predictions on one task."""
+
+    method: str
+    task: str
+    env_id: str
+    split: str
+    episodes: int
+    ft_error: float  # of each finger, with the history given
+    ci95: tuple[float, float] | None
+    privileged: bool
+    records: tuple[ForceRecord, ...]
+
+    @staticmethod
+    def of(method: str, task: str, split: str, records: Sequence[ForceRecord], privileged: bool) -> "ForceRow":
+        errors = [record.given.fingers for record in records]
+        return ForceRow(
+            method=method,
+            task=task,
+            env_id=env_id(task),
+            split=split,
+            episodes=len(errors),
+            ft_error=statistics.fmean(errors),
+            ci95=mean_interval([errors]),
+            privileged=privileged,
+            records=tuple(records),
+        )
+
+
 class Results(Settings):
+    """`methods`, `tasks` and `rows_of` are those of the rows that have scores."""
+
     format: int = FORMAT
     suite: str
     provenance: dict[str, Any]
-    rows: tuple[Row, ...] = Field(min_length=1)
+    rows: tuple[Row | ForceRow, ...] = Field(min_length=1)
+
+    @property
+    def scored(self) -> list[Row]:
+        return [row for row in self.rows if isinstance(row, Row)]
+
+    @property
+    def forces(self) -> list[ForceRow]:
+        return [row for row in self.rows if isinstance(row, ForceRow)]
+
+    @property
+    def first_seeds(self) -> list[str]:
+        """The methods, without those that repeat another with a further training seed."""
+        methods = self.methods
+        return [name for name in methods if SEED_MARK not in name or name.partition(SEED_MARK)[0] not in methods]
 
     @property
     def methods(self) -> list[str]:
-        return list(dict.fromkeys(row.method for row in self.rows))
+        return list(dict.fromkeys(row.method for row in self.scored))
 
     @property
     def tasks(self) -> list[str]:
-        return list(dict.fromkeys(row.task for row in self.rows))
+        return list(dict.fromkeys(row.task for row in self.scored))
 
     def rows_of(self, method: str) -> list[Row]:
-        return [row for row in self.rows if row.method == method]
+        return [row for row in self.scored if row.method == method]
 
     def mean(self, method: str) -> float:
         return statistics.fmean(row.score for row in self.rows_of(method))
@@ -109,13 +173,3 @@ class Results(Settings):
             return parse_versioned(Results, Path(path).read_bytes(), FORMAT, Path(path))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-    def table(self) -> Table:
-        first = self.rows[0]
-        title = f"{self.suite}: mean score [95% interval] over {first.episodes} {first.split} episodes a task"
-        table = Table(title=Text(title), box=None, pad_edge=False, title_justify="left")
-        for heading in ("method", *self.tasks, "mean"):
-            table.add_column(heading)
-        for method in self.methods:
-            table.add_row(Text(method), *(row.summary for row in self.rows_of(method)), f"{self.mean(method):.2f}")
-        return table

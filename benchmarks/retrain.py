@@ -20,7 +20,6 @@ from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.config import NetworkConfig, TrainConfig
 from wrenchbench.policies.corpus import Corpus, Sources, fit_tokenizer
 from wrenchbench.policies.network import Network
 from wrenchbench.policies.threads import torch_threads
@@ -38,14 +37,15 @@ class Study:
     def build(self, models: Sequence[str], out: Path, workers: int | None = None) -> dict[str, Path]:
         """Trains what is not yet trained, and writes `out/<model>.safetensors`."""
         for name in models:
-            check_choice("model", name, self.recipes)
+            check_choice("model", name, [name for name, recipe in self.recipes.items() if recipe.data])
         lineages = [self._lineage(name) for name in models]
         for data in sorted({data for lineage in lineages for name in lineage for data in self.recipes[name].data}):
             for task, count in self.profile.episodes[data].items():
                 collect(task, count, self._folders[task], workers, image_size=self.profile.network.tokenizer.image_size)
         for generation in range(max(map(len, lineages))):
             wave = dict.fromkeys(lineage[generation] for lineage in lineages if generation < len(lineage))
-            jobs = [partial(self._train, name) for name in wave if not self._weights(name).exists()]
+            missing = {path: name for name in wave if not (path := self._weights(name)).exists()}
+            jobs = [partial(self._train, name) for name in missing.values()]
             list(spread(jobs, 1 if torch.cuda.is_available() else workers))
         paths = {name: out / f"{name}.safetensors" for name in models}
         for name, path in paths.items():
@@ -63,14 +63,10 @@ class Study:
         start = self.recipes[name].start
         return [*(self._lineage(start) if start else ()), name]
 
-    def _configs(self, recipe: Recipe) -> tuple[NetworkConfig, TrainConfig]:
-        network = self.profile.network.model_copy(update={"family": recipe.family, "force": recipe.force})
-        return network, self.profile.finetuning if recipe.start else self.profile.pretraining
-
     def _provenance(self, name: str) -> dict[str, Any]:
         """All that the weights depend on."""
         recipe = self.recipes[name]
-        network, training = self._configs(recipe)
+        network, training = recipe.configs(self.profile)
         return {
             "versions": versions(),
             "network": network.model_dump(mode="json"),
@@ -92,12 +88,12 @@ class Study:
     def _corpus(self, data: Data, network: Network) -> Corpus:
         force = network.config.force and data == "finetuning"  # the pretraining tasks' force stays withheld
         tokenizer = hashlib.sha256(network.tokenizer.basis.cpu().numpy().tobytes()).hexdigest()
-        folder = self.cache / "corpora" / _key(self._data_key(data), tokenizer, force)
-        return Corpus(self._sources(data), network.tokenizer, force, folder)
+        folder = self.cache / "corpora" / _key(self._data_key(data), tokenizer, force, network.config.commanded)
+        return Corpus(self._sources(data), network.tokenizer, force, network.config.commanded, folder)
 
     def _train(self, name: str) -> None:
         recipe, weights = self.recipes[name], self._weights(name)
-        network_config, config = self._configs(recipe)
+        network_config, config = recipe.configs(self.profile)
         weights.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(weights.with_suffix(".lock")), torch_threads(config.threads), torch.random.fork_rng():
             if weights.exists():  # another run has just finished it
@@ -107,12 +103,13 @@ class Study:
             if recipe.start:
                 network.load_state_dict(Checkpoint.load(self._weights(recipe.start)).network.state_dict(), strict=False)
             else:
+                network.take_pretrained_weights()
                 fit_tokenizer(network.tokenizer, self._sources(recipe.data[0]))
             corpora = [self._corpus(data, network) for data in recipe.data]
             if not recipe.start:
                 network.action_scale.fit(corpora[0].spread("actions"))
                 network.proprio_scale.fit(corpora[0].spread("proprio"))
-            if recipe.force:
+            if network_config.force:
                 network.wrench_scale.fit(next(corpus for corpus in corpora if corpus.force).spread("wrenches"))
             progress = weights.with_suffix(".progress")
             trained = train(network, Batches(corpora, network.config, config), progress, name)

@@ -1,10 +1,11 @@
-"""Intervals and paired tests for scores of 0, 0.5 and 1."""
+"""Intervals and paired tests for scores of 0, 0.5 and 1, and intervals for errors."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 Z_95 = 1.959963984540054
 
@@ -15,6 +16,38 @@ def interval(scores: Sequence[float]) -> tuple[float, float]:
     centre, spread = mean + Z_95**2 / (2 * n), Z_95 * math.sqrt(mean * (1 - mean) / n + Z_95**2 / (4 * n**2))
     low, high = ((centre + side * spread) / (1 + Z_95**2 / n) for side in (-1, 1))
     return min(max(low, 0.0), mean), max(min(high, 1.0), mean)
+
+
+def paired_difference(tasks: Sequence[np.ndarray]) -> tuple[float, tuple[float, float]]:
+    """The mean over tasks of their episodes' differences in score, and its 95% interval.
+
+    As Agresti and Min do for paired proportions, the interval counts two more episodes, shared evenly among the four
+    ways in which two methods can succeed or fail. Without them, methods that always agree would get no width at all.
+    """
+    extra = 2 / len(tasks)
+    centre = variance = 0.0
+    for gaps in tasks:
+        count = len(gaps) + extra
+        mean = gaps.sum() / count
+        centre += mean / len(tasks)
+        variance += ((gaps @ gaps + extra / 2) / count - mean**2) / count / len(tasks) ** 2
+    mean, spread = float(np.mean([gaps.mean() for gaps in tasks])), Z_95 * math.sqrt(variance)
+    return mean, (max(min(centre - spread, mean), -1.0), min(max(centre + spread, mean), 1.0))
+
+
+def mean_interval(tasks: Sequence[Sequence[float]]) -> tuple[float, float] | None:
+    """Student's 95% interval of the mean over tasks of their means, with Welch's degrees of freedom.
+
+    A task with one value adds no variance. If all have one, there is no interval.
+    """
+    several = [values for values in tasks if len(values) > 1]
+    if not several:
+        return None
+    mean = float(np.mean([np.mean(values) for values in tasks]))
+    variances = np.array([np.var(values, ddof=1) / len(values) for values in several]) + 1e-30
+    freedom = variances.sum() ** 2 / (variances**2 / [len(values) - 1 for values in several]).sum()
+    spread = float(special.stdtrit(freedom, 0.975) * math.sqrt(variances.sum()) / len(tasks))
+    return mean - spread, mean + spread
 
 
 def chance_of_fall(differences: ArrayLike) -> float:

@@ -1,28 +1,25 @@
-"""Runs a suite: finds or retrains its methods, scores them, and writes the results and the report."""
+"""Runs a suite: scores its methods, and writes the results and the report."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import rich.table
 from rich.console import Console
+from rich.text import Text
 
-from wrenchbench.benchmarks import ladder
-from wrenchbench.benchmarks.config import Suite, load_profile, load_recipes, load_suite
+from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_profile, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
+from wrenchbench.benchmarks.force_prediction import evaluate_forces
+from wrenchbench.benchmarks.methods import Methods, digests
 from wrenchbench.benchmarks.report import write_report
-from wrenchbench.benchmarks.results import Results, provenance
-from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.benchmarks.results import ForceRow, Results, Row, provenance
+from wrenchbench.benchmarks.tables import Table, tables
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import worker_count
-from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sim.rig import SPLITS
 from wrenchbench.policies.loading import load_policy, locate
-from wrenchbench.policies.trainer import default_device
-
-SCRIPTED = (*ladder.RUNGS, "expert")
 
 
 @dataclass(frozen=True)
@@ -40,72 +37,84 @@ class Run:
         episode_seeds(1 if self.episodes is None else self.episodes, self.seed)
         worker_count(self.workers)
 
+    def seeds(self, default: int) -> range:
+        return episode_seeds(self.episodes or default, self.seed)
+
 
 def run_suite(
-    name: str, run: Run, methods: Sequence[str], tasks: Sequence[str], profile: str, cache: Path | None
+    name: str,
+    run: Run,
+    methods: Sequence[str],
+    tasks: Sequence[str],
+    profile: str,
+    cache: Path | None,
+    training_seeds: int = 1,
 ) -> Results:
-    """With a `cache`, models are retrained and scripts searched for; without one, the shipped ones are used."""
-    suite, sizes = load_suite(name), load_profile(profile)
-    methods, tasks = (
-        _chosen(f"{name} method", methods, list(suite.methods)),
-        _chosen(f"{name} task", tasks, suite.tasks),
-    )
-    models = [method for method in methods if method not in SCRIPTED]
-    if models and cache is None and profile != "cpu":
-        raise InputError(f"Checkpoints are shipped only for the cpu profile. Add --retrain to use {profile!r}.")
+    """With a `cache`, everything is retrained. The headline methods are then fine-tuned with `training_seeds` seeds."""
+    suite, episodes = load_suite(name), load_profile(profile).episodes
+    roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes}
+    methods = _chosen(f"{name} method", methods, list(suite.methods))
+    tasks = _chosen(f"{name} task", tasks, list(dict.fromkeys([*suite.tasks, *roles])))
+    source = Methods(suite, profile, cache, run.workers)
+    repeated = [method for method in methods if method in suite.headline]
+    if training_seeds > 1 and not repeated:
+        choices = ", ".join(suite.headline) or "none"
+        raise InputError(f"--training-seeds needs one of {name}'s headline methods. Valid choices: {choices}.")
+    for method in repeated:
+        for seed in range(1, training_seeds):
+            methods.append(f"{method}{SEED_MARK}{seed}")
+            source.recipes[methods[-1]] = source.recipes[method].seeded(seed)
+    source.find_checkpoints(methods, run.out / "checkpoints")
     run.out.mkdir(parents=True, exist_ok=True)
-    if models and cache is not None:
-        checkpoints = Study(sizes, load_recipes(), cache).build(models, run.out / "checkpoints", run.workers)
-    else:
-        checkpoints = {model: locate(model) for model in models}
 
-    device = "cpu" if profile == "cpu" else default_device().type
-    entries: dict = {}
-    scripts: dict[str, dict[str, dict[str, float]]] = {}
-    for method in methods:
-        for task in tasks:
-            if method in checkpoints:
-                entries[method, task] = partial(load_policy, checkpoints[method], task, device)
-            elif method == "expert":
-                entries[method, task] = task_class(task).scripts["expert"]()
-            else:
-                settings = suite.scripts[method][task] if cache is None else ladder.search(task, method, run.workers)
-                scripts.setdefault(method, {})[task] = settings
-                entries[method, task] = task_class(task).scripts["blind"](settings)
-    details = {
-        "profile": profile,
-        "retrained": cache is not None,
-        "checkpoints": digests(checkpoints),
-        "scripts": scripts,
+    played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
+    players = {(method, task): source.policy(method, task) for method in methods for task in played}
+    predictors = {
+        (method, task): predictor
+        for method in (methods if watched else ())
+        for task, predictor in zip(watched, source.force_predictors(method, watched), strict=True)
     }
-    return score(name, suite, entries, run, details)
+    rows: list[Row | ForceRow] = [
+        *evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers),
+        *evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers),
+    ]
+    results = Results(suite=name, provenance=provenance(run.seed) | source.provenance(), rows=tuple(rows))
+    publish(results, suite, roles, players, predictors, run)
+    return results
 
 
 def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
     """Scores one checkpoint on any tasks."""
     path = locate(checkpoint)
-    suite = Suite(
-        title=path.stem, description="One checkpoint.", tasks=tuple(tasks), methods={path.stem: path.name}, episodes=50
-    )
-    entries = {(path.stem, task): partial(load_policy, path, task) for task in tasks}
+    suite = Suite(title=path.stem, description="One checkpoint.", tasks=tuple(tasks), methods={path.stem: path.name})
+    players = {(path.stem, task): partial(load_policy, path, task) for task in tasks}
     run.out.mkdir(parents=True, exist_ok=True)
-    return score("evaluate", suite, entries, run, {"checkpoints": digests({path.stem: path})})
-
-
-def score(name: str, suite: Suite, entries: Entries, run: Run, details: dict[str, Any]) -> Results:
-    rows = evaluate_all(entries, episode_seeds(run.episodes or suite.episodes, run.seed), run.split, run.workers)
-    results = Results(suite=name, provenance=provenance(run.seed) | details, rows=tuple(rows))
-    report = run.out / "report.html"
-    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
-    results.save(run.out / "results.json")
-    Console(width=1000).print(results.table())  # folded to fit, the intervals are unreadable
-    write_report(results, suite, entries, report, run.workers)
-    print(f"\nWrote {report} and {run.out / 'results.json'}")
+    rows = evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers)
+    details = provenance(run.seed) | {"checkpoints": digests({path.stem: path})}
+    results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
+    publish(results, suite, {}, players, {}, run)
     return results
 
 
-def digests(checkpoints: dict[str, Path]) -> dict[str, str]:
-    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in checkpoints.items()}
+def publish(
+    results: Results, suite: Suite, roles: Mapping[str, str], players: Entries, predictors: Entries, run: Run
+) -> None:
+    report = run.out / "report.html"
+    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
+    results.save(run.out / "results.json")
+    shown = tables(results, suite, roles)
+    for table in shown:
+        _print(table)
+    write_report(results, suite, shown, players, predictors, report, run.workers)
+    print(f"Wrote {report} and {run.out / 'results.json'}")
+
+
+def _print(table: Table) -> None:
+    grid = rich.table.Table(*(rich.table.Column(Text(name)) for name in table.rows[0]), box=None, pad_edge=False)
+    for row in table.rows[1:]:
+        grid.add_row(*map(Text, row))
+    Console().print(Text.assemble((f"{table.title}. ", "bold"), table.note))
+    Console(width=1000).print(grid, "")  # folded to fit, the intervals are unreadable
 
 
 def _chosen(kind: str, names: Sequence[str], choices: Sequence[str]) -> list[str]:

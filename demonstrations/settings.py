@@ -16,7 +16,7 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=BaseModel)
 
 
-def validate(kind: type[S], values: Any, path: Path) -> S:
+def validate(kind: type[S], values: Any, path: Path | str) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 import wrenchbench
+from wrenchbench.benchmarks import ladder
 from wrenchbench.benchmarks.regression import compare
 from wrenchbench.benchmarks.results import Row
-from wrenchbench.benchmarks.statistics import chance_of_fall, interval
+from wrenchbench.benchmarks.statistics import chance_of_fall, interval, mean_interval, paired_difference
 from wrenchbench.envs.rollout import Record
 
 
@@ -71,3 +72,45 @@ def test_a_baseline_that_could_never_fail_says_so():
         compare([weak], [weak])
     verdicts = [str(change).rpartition(") ")[2] for change in compare([weak, strong], [weak, strong])]
     assert verdicts == ["ok", "too few successes to test", "ok"]
+
+
+@pytest.mark.parametrize("tasks", [1, 3])
+@pytest.mark.parametrize(
+    "chances", [(0.1, 0, 0.7, 0, 0.2), (0.02, 0.03, 0.9, 0.03, 0.02), (0, 0.05, 0.15, 0.2, 0.6), (0, 0, 0.97, 0, 0.03)]
+)
+def test_paired_intervals_cover_the_true_difference(chances, tasks):
+    values = np.linspace(-1, 1, 5)
+    trials = np.random.default_rng(0).choice(values, (1000, tasks, 50), p=chances)
+    low, high = np.transpose([paired_difference(list(trial))[1] for trial in trials])
+    assert ((low <= values @ chances) & (values @ chances <= high)).mean() > 0.93
+    deviation = np.sqrt(values**2 @ chances - (values @ chances) ** 2)
+    assert (high - low).mean() < 2 * 1.96 * (deviation + 0.1) / np.sqrt(50 * tasks)
+
+
+def test_a_paired_interval_matches_agresti_and_min():
+    # Of 86 pairs, 8 go one way and 16 the other. Their formula adds a half to each cell of the table.
+    mean, (low, high) = paired_difference([np.repeat([-1.0, 0.0, 1.0], (8, 62, 16))])
+    spread = 1.959964 * np.sqrt(25 - 8**2 / 88) / 88
+    assert (mean, low, high) == pytest.approx((8 / 86, 8 / 88 - spread, 8 / 88 + spread))
+
+
+def test_an_interval_of_errors_is_students():
+    values = np.random.default_rng(0).normal(5, 1, 7)
+    assert mean_interval([values]) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
+    assert mean_interval([[1.0], [2.0]]) is None
+
+
+@pytest.mark.parametrize(
+    ("rigid", "compliant", "muse", "masked", "verdict"),
+    [
+        (95, 100, 100, 0, "position control is enough"),
+        (40, 95, 100, 0, "compliance is enough"),
+        (0, 30, 80, 25, "force feedback is needed"),
+        (0, 30, 80, 60, "not shown"),  # it keeps a lead without force
+        (0, 30, 32, 0, "not shown"),
+        (80, 30, 80, 0, "not shown"),
+    ],
+)
+def test_force_is_called_needed_only_on_the_evidence_of_a_sensing_policy(rigid, compliant, muse, masked, verdict):
+    counts = dict(zip(ladder.EVIDENCE, (rigid, compliant, muse, masked), strict=True))
+    assert ladder.verdict({name: 1.0 * (np.arange(100) < count) for name, count in counts.items()}).endswith(verdict)

@@ -11,7 +11,7 @@ from conftest import make, tiny_profile
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
-from wrenchbench.benchmarks import ladder, speed
+from wrenchbench.benchmarks import ladder, speed, tuning
 from wrenchbench.benchmarks.cli import main
 from wrenchbench.benchmarks.config import load_profile, load_suite, names
 from wrenchbench.benchmarks.results import Results
@@ -46,8 +46,50 @@ def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys
     assert len(videos) == 2 and len(frames) == (row.records[0].steps + 1) // 2 + 1 and frames.std() > 20
 
 
-def test_retrain_goes_from_nothing_to_a_report(tmp_path, monkeypatch):
-    monkeypatch.setattr("wrenchbench.benchmarks.suite.load_profile", lambda name: tiny_profile())
+@pytest.fixture
+def toy_size(monkeypatch):
+    for module in ("suite", "methods"):
+        monkeypatch.setattr(f"wrenchbench.benchmarks.{module}.load_profile", lambda name: tiny_profile())
+
+
+def test_every_ablation_trains_to_weights_of_its_own(study, tmp_path, toy_size):
+    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    assert command("run", "--suite", "muse_ablations", "--retrain", *options) == 0
+    results = Results.load(tmp_path / "results.json")
+    assert len(results.scored) == len({row.ft_error for row in results.forces}) == 12
+
+
+def test_further_training_seeds_get_a_table_of_their_own(study, tmp_path, toy_size, capsys):
+    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    chosen = ["--methods", "muse", "muse_no_compliance", "--training-seeds", 3]
+    assert command("run", "--suite", "forward_transfer", "--retrain", *chosen, *options) == 0
+    results = Results.load(tmp_path / "results.json")
+    assert results.methods == ["muse", "muse_no_compliance", "muse.seed1", "muse.seed2"]
+    assert len(set(results.provenance["checkpoints"].values())) == 3
+    assert len({row.records for row in results.rows}) == 4
+    printed = capsys.readouterr().out
+    assert "Training seeds" in printed and "muse.seed1" not in printed
+
+
+def test_cross_modal_reports_errors_in_place_of_scores(tmp_path, capsys):
+    options = ["--tasks", "WhiteboardWipe", "VaseWipe", "--episodes", 2, "--workers", 1, "--out", tmp_path]
+    assert command("run", "--suite", "cross_modal", "--methods", "muse", "zero", "last", *options) == 0
+    rows = json.loads((tmp_path / "results.json").read_text())["rows"]
+    error = {row["method"]: row["ft_error"] for row in rows if row["task"] == "VaseWipe"}
+    assert len(rows) == 6 and not any("score" in row for row in rows)
+    assert error["muse"] < error["zero"] / 5 and error["zero"] == pytest.approx(20, rel=0.1)  # the squeeze
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("Predicted and measured force") == 2
+    capsys.readouterr()
+    assert command("compare", tmp_path / "results.json", "muse") == 2
+    assert "no scores to compare" in capsys.readouterr().err
+
+
+def test_tuning_keeps_the_setting_with_the_best_score(monkeypatch):
+    monkeypatch.setitem(tuning.GRIDS, "adaptive", {"compliance": ({"gain": 5.0}, {"gain": 1.0}, {"gain": 4.0})})
+    assert tuning.tune("muse", ["VaseWipe"], workers=1, rounds=((12, 1), (2, 2)))["compliance"] == {"gain": 1.0}
+
+
+def test_retrain_goes_from_nothing_to_a_report(tmp_path, toy_size):
     options = [
         "--tasks",
         "PegInsertDiverse",
@@ -62,7 +104,7 @@ def test_retrain_goes_from_nothing_to_a_report(tmp_path, monkeypatch):
     ]
     assert command("run", "--suite", "backward_transfer", "--retrain", *options) == 0
     results = Results.load(tmp_path / "results.json")
-    assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 4
+    assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 5
     assert wrenchbench.load_policy(tmp_path / "checkpoints" / "no_er.safetensors").network.config.width == 16
 
 
@@ -78,7 +120,7 @@ def test_a_checkpoints_name_stays_text(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["run", "--suite", "backward"], "Unknown suite 'backward'.*backward_transfer, force_ladder"),
+        (["run", "--suite", "backward"], "Unknown suite 'backward'.*backward_transfer, cross_modal"),
         (
             ["run", "--suite", "backward_transfer", "--methods", "muse,act"],
             "Unknown backward_transfer method 'act'.*pretrain_only",
@@ -89,6 +131,9 @@ def test_a_checkpoints_name_stays_text(tmp_path, capsys):
         ),
         (["run", "--suite", "backward_transfer", "--split", "train"], "Valid choices: validation, test"),
         (["run", "--suite", "backward_transfer", "--profile", "paper"], "Add --retrain"),
+        (["run", "--suite", "muse_ablations"], "No checkpoint is shipped for full, .*Add --retrain"),
+        (["run", "--suite", "forward_transfer", "--training-seeds", 2], "shipped for .*muse.seed1, .*Add --retrain"),
+        (["run", "--suite", "cross_modal", "--training-seeds", 2], "needs one of cross_modal's headline methods"),
         (["collect", "--tasks", "VaseWipe", "Peg"], "Unknown task 'Peg'"),
         (["collect", "--sensors", "sonar"], "Unknown sensor 'sonar'"),
         (["train", "mues"], "Did you mean 'muse'"),

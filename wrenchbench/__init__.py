@@ -8,15 +8,26 @@ from wrenchbench.envs.registry import make_expert, register, tasks
 
 if TYPE_CHECKING:
     from wrenchbench.benchmarks.evaluation import evaluate
+    from wrenchbench.benchmarks.force_prediction import evaluate_force
     from wrenchbench.controllers.command import target_action
     from wrenchbench.envs.sensors import SensorModel
     from wrenchbench.policies.loading import load_policy
 
-__all__ = ["InputError", "SensorModel", "evaluate", "load_policy", "make_expert", "target_action", "tasks"]
+__all__ = [
+    "InputError",
+    "SensorModel",
+    "evaluate",
+    "evaluate_force",
+    "load_policy",
+    "make_expert",
+    "target_action",
+    "tasks",
+]
 
 _LAZY = {
     "SensorModel": "envs.sensors",
     "evaluate": "benchmarks.evaluation",
+    "evaluate_force": "benchmarks.force_prediction",
     "load_policy": "policies.loading",
     "target_action": "controllers.command",
 }

@@ -1,7 +1,35 @@
 # About a million parameters, trained from nothing on two cores, with no downloads.
 episodes:
-  pretraining: {WhiteboardWipe: 2000, PegInsertDiverse: 2400, PickPlaceDiverse: 2500}
-  finetuning: {VaseWipe: 1200, PegInsert: 2000, PickPlace: 1500}
+  pretraining:
+    WhiteboardWipe: 2400
+    BeansInBowl: 300
+    PearInBowl: 400
+    BlockInBowl: 300
+    RectangularPegInsert: 1700
+    WhitePegInsert: 500
+    GreenPegInsert: 500
+    PizzaInBin: 100
+    PurplePegInsert: 800
+    RedCupOnSaucer: 300
+    PepperInPot: 800
+    ThrowInBin: 60
+    RagWipe: 150
+    OpenCupboard: 100
+    SpongeWipe: 150
+    EthernetInsert: 100
+    ConnectorInsert: 100
+    PushT: 100
+    OpenDrawer: 100
+    SkewerZucchini: 150
+    LightbulbInsert: 150
+    PepperOnPlate: 800
+    GrapesInPot: 450
+  finetuning:
+    CanInBowl: 1500
+    PushDisc: 100
+    VaseWipe: 1200
+    PegInsert: 2000
+    WhiteCupOnSaucer: 1000
 
 network:
   tokenizer: {image_size: 96, patch: 12, channels: 32}
@@ -25,7 +53,7 @@ network:
   video_loss_weight: 0.3
 
 pretraining: &training
-  steps: 5000
+  steps: 8000
   batch: 192
   optimiser: muon
   learning_rate: 0.002
@@ -34,10 +62,10 @@ pretraining: &training
   threads: 1
   horizon_decay: 0.85
   history_dropout: 0.5
-  opening_share: 0.05
+  surprise_share: 0.3
 
 finetuning:
   <<: *training
-  steps: 4500
+  steps: 7000
   learning_rate: 0.0015
   wrench_dropout: 0.15

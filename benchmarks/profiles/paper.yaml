@@ -1,7 +1,35 @@
 # The paper's sizes and optimiser settings, with pretrained encoders. It needs a large GPU and the `pretrained` extra.
-episodes: # Table 5's counts for these tasks. Each of the two combinations that it lacks gets 50, like pepper in pot.
-  pretraining: {WhiteboardWipe: 278, PegInsertDiverse: 143, PickPlaceDiverse: 150}
-  finetuning: {VaseWipe: 160, PegInsert: 144, PickPlace: 110}
+episodes: # Table 5. It lacks the last two pretraining tasks, which the paper evaluates; they get pepper in pot's count.
+  pretraining:
+    WhiteboardWipe: 278
+    BeansInBowl: 94
+    PearInBowl: 140
+    BlockInBowl: 99
+    RectangularPegInsert: 50
+    WhitePegInsert: 49
+    GreenPegInsert: 43
+    PizzaInBin: 22
+    PurplePegInsert: 50
+    RedCupOnSaucer: 43
+    PepperInPot: 50
+    ThrowInBin: 18
+    RagWipe: 20
+    OpenCupboard: 20
+    SpongeWipe: 20
+    EthernetInsert: 18
+    ConnectorInsert: 18
+    PushT: 22
+    OpenDrawer: 17
+    SkewerZucchini: 100
+    LightbulbInsert: 100
+    PepperOnPlate: 50
+    GrapesInPot: 50
+  finetuning:
+    CanInBowl: 60
+    PushDisc: 20
+    VaseWipe: 160
+    PegInsert: 144
+    WhiteCupOnSaucer: 50
 
 network:
   tokenizer: {image_size: 256, patch: 16, channels: 16, vae: stabilityai/sd-vae-ft-mse}
@@ -14,6 +42,8 @@ network:
   layers: 32
   heads: 16
   mlp_ratio: 4
+  activation: gelu
+  backbone: null # FOLDER/mar-large.safetensors, or OWNER/REPOSITORY/FILE on the hub
   adapters: 4
   summary_width: 1024
   summary_depth: 2

@@ -1,14 +1,20 @@
 title: Backward transfer
 description: >-
-  Each policy was pretrained on these three tasks with vision alone. All but pretrain_only then gained force sensing
-  from three other tasks. Does the new sense help on the old tasks, where force was never taught?
+  Each policy was pretrained with vision alone on many tasks, these three among them. Some then gained force sensing
+  from five other tasks. Does the new sense help on the old tasks, where force was never taught?
 tasks: [WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse]
-episodes: 50
 methods:
   muse: fine-tuned with force and replay
   pretrain_only: vision alone, not fine-tuned
   no_er: fine-tuned with force, without replay
   diffusion_policy: force and replay, no video prediction
+  no_ft: fine-tuned for as long as muse, without force
+headline: [muse, no_ft, diffusion_policy]
+differences:
+  - [[muse, pretrain_only], backward transfer]
+  - [[no_er, pretrain_only], the same without replay]
+  - [[muse, no_ft], force beyond more training]
+  - [[muse, diffusion_policy], architecture]
 paper: # Table 4 of the MuSe paper
   muse: {WhiteboardWipe: 0.833, PegInsertDiverse: 0.667, PickPlaceDiverse: 0.65}
   pretrain_only: {WhiteboardWipe: 0.567, PegInsertDiverse: 0.533, PickPlaceDiverse: 0.55}

@@ -1,0 +1,158 @@
+"""Scores predicted wrenches against those of held-out demonstrations."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+from tqdm import tqdm
+
+from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, is_privileged
+from wrenchbench.benchmarks.results import ForceErrors, ForceRecord, ForceRow
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.executor import spread
+from wrenchbench.envs.registry import env_id, make_expert
+from wrenchbench.envs.rollout import PolicySource, build_policy, run_episode
+from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME, read_stream
+from wrenchbench.policies.config import HORIZON
+
+CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
+SHAPE = (2, HORIZON * SAMPLES, 6)
+MEAN_EPISODES = 10  # of each task
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    instruction: str
+    seed: int
+    observations: list[dict[str, np.ndarray]]  # the one before each step
+    wrenches: np.ndarray  # (2, steps × SAMPLES, 6): what each finger measured during the steps
+
+
+class Constant:
+    """Predicts one wrench for each finger, (2, 6), whatever happens."""
+
+    def __init__(self, wrenches: np.ndarray) -> None:
+        self.wrenches = wrenches
+        self.env_kwargs = {"sensors": ("finger_wrench",)}
+
+    def reset(self, instruction: str, seed: int) -> None:
+        pass
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        return np.zeros(7)
+
+    def predict_wrench(self) -> np.ndarray:
+        return np.broadcast_to(self.wrenches[:, None], SHAPE)
+
+    def without_wrenches(self) -> "Constant | None":
+        return copy.copy(self)
+
+
+class Last(Constant):
+    """Predicts that the mean of the last step's samples will go on."""
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        self.wrenches = observation["finger_wrench"].mean(axis=1)
+        return super().act(observation)
+
+    def without_wrenches(self) -> None:
+        return None
+
+
+def predictor(name: str, finetuning_tasks: Sequence[str]) -> Constant:
+    """`zero`, `last`, or `mean`, which is that of training episodes of the tasks whose force is not withheld."""
+    if name != "mean":
+        return {"zero": Constant, "last": Last}[name](np.zeros((2, 6)))
+    options = {"sensors": ("finger_wrench",)}
+    shown = [one for task in finetuning_tasks for one in demonstrate(task, "train", range(MEAN_EPISODES), options)]
+    return Constant(np.concatenate([one.wrenches for one in shown], axis=1).mean(axis=1))
+
+
+def demonstrate(task: str, split: str, seeds: Sequence[int], options: Mapping[str, Any]) -> list[Demonstration]:
+    """The undisturbed expert's episodes, as an env with `options` shows them."""
+    with closing(_make(task, split, options)) as env:
+        return [_demonstrate(env, seed) for seed in seeds]
+
+
+def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
+    """Options that would change how the expert moves or grips are left out, so all are scored on the same forces."""
+    kept = {
+        name: value
+        for name, value in options.items()
+        if name not in ("stiffness", "rotational_stiffness", "grip_force")
+    }
+    return gymnasium.make(env_id(task), **{**kept, "control": "target", "split": split})
+
+
+def _demonstrate(env: gymnasium.Env, seed: int) -> Demonstration:
+    first, info = env.reset(seed=seed)
+    observations, wrenches, rig = [first], [], env.get_wrapper_attr("rig")
+
+    def watch(observation: dict[str, np.ndarray]) -> None:
+        observations.append(observation)
+        wrenches.append(read_stream("finger_wrench", rig.samples))
+
+    run_episode(env, make_expert(env), seed, watch)
+    return Demonstration(info["instruction"], seed, observations[:-1], np.concatenate(wrenches, axis=1))
+
+
+def predictions(policy: Any, demonstration: Demonstration) -> np.ndarray:
+    """Shows a policy the episode, and asks it at every camera frame: (chunks, 2, 96, 6). Its actions are ignored."""
+    policy.reset(demonstration.instruction, seed=demonstration.seed)
+    chunks = []
+    for step, observation in enumerate(demonstration.observations):
+        policy.act(copy.deepcopy(observation))
+        if step % STEPS_PER_FRAME == 0:
+            chunk = policy.predict_wrench() if hasattr(policy, "predict_wrench") else None
+            if np.shape(chunk) != SHAPE or not np.isfinite(chunk).all():  # type: ignore[arg-type]
+                found = "nothing" if chunk is None else f"shape {np.shape(chunk)}"
+                raise InputError(f"predict_wrench() must give finite values of shape {SHAPE}, and gave {found}.")
+            chunks.append(np.array(chunk))
+    return np.array(chunks)
+
+
+def errors(chunks: np.ndarray, wrenches: np.ndarray) -> ForceErrors:
+    """Mean L2 distances between 6D wrenches, over every predicted sample that falls inside the episode."""
+    starts = np.arange(len(chunks)) * STEPS_PER_FRAME * SAMPLES
+    times = starts[:, None] + np.arange(HORIZON * SAMPLES)
+    inside = times < wrenches.shape[1]
+    measured = wrenches[:, times[inside]]
+    miss = chunks.swapaxes(0, 1)[:, inside] - measured
+    fingers, net = np.linalg.norm(miss, axis=2).mean(axis=0), np.linalg.norm(miss.sum(axis=0), axis=1)
+    contact = np.linalg.norm(measured.sum(axis=0)[:, :3], axis=1) > CONTACT_FORCE
+    return ForceErrors(
+        fingers=fingers.mean(),
+        net=net.mean(),
+        fingers_in_contact=fingers[contact].mean() if contact.any() else None,
+        net_in_contact=net[contact].mean() if contact.any() else None,
+    )
+
+
+def evaluate_force(policy: PolicySource, task: str, episodes: int = 20, seed: int = 0, split: str = "test") -> ForceRow:
+    """Scores a policy's `predict_wrench()` on the expert's episodes. The result has `ft_error` and `ci95`."""
+    name = getattr(policy, "__name__", type(policy).__name__)
+    return _row(name, task, policy, episode_seeds(episodes, seed), split)
+
+
+def evaluate_forces(entries: Entries, seeds: Sequence[int], split: str, workers: int | None) -> list[ForceRow]:
+    jobs = [partial(_row, method, task, source, seeds, split) for (method, task), source in entries.items()]
+    return list(tqdm(spread(jobs, workers), "predicting force", len(jobs), leave=False, unit="row", delay=2.0))
+
+
+def _row(method: str, task: str, source: PolicySource, seeds: Sequence[int], split: str) -> ForceRow:
+    policy: Any = build_policy(source)
+    masked = policy.without_wrenches() if hasattr(policy, "without_wrenches") else None
+    records = []
+    with closing(_make(task, split, getattr(policy, "env_kwargs", {}))) as env:
+        for seed in seeds:
+            shown = _demonstrate(env, seed)
+            given = errors(predictions(policy, shown), shown.wrenches)
+            hidden = None if masked is None else errors(predictions(masked, shown), shown.wrenches)
+            records.append(ForceRecord(seed=seed, given=given, masked=hidden))
+        privileged = is_privileged(policy, env)
+    return ForceRow.of(method, task, split, records, privileged)

@@ -1,0 +1,17 @@
+title: Cross-modal transfer
+description: >-
+  Force supervised only the fine-tuning tasks. How well is it predicted on the pretraining tasks, where it was withheld? Each
+  method watches held-out demonstrations, and at every camera frame predicts the next 0.8 s of both fingers' wrenches.
+  The paper has 8.42 for MuSe and 18.27 for Diffusion Policy, on other hardware and other tasks.
+force_episodes: 20
+methods:
+  muse: the mean of 8 samples
+  diffusion_policy: the mean of 8 samples
+  zero: no force at all
+  mean: the mean wrench of the fine-tuning tasks
+  last: the last measured wrench, held
+differences:
+  - [[muse, diffusion_policy], ""]
+  - [[muse, last], ""]
+shown: [muse, diffusion_policy]
+plotted: [WhiteboardWipe, RectangularPegInsert, PepperInPot, SkewerZucchini, OpenDrawer, VaseWipe, PegInsert]

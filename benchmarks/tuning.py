@@ -1,0 +1,45 @@
+"""The search for a checkpoint's deployment settings, which is the same size for every model."""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wrenchbench.benchmarks.evaluation import SEED_BLOCK, evaluate_all
+from wrenchbench.policies.loading import load_policy
+
+# Sixteen settings for each way of pressing: from a predicted wrench, by loading a spring, or by its targets.
+GRIDS: dict[str, dict[str, tuple]] = {
+    "adaptive": {"stiffness": (2000, 3000), "compliance": ({"gain": 1.0}, {"gain": 1.2}), "carry": (1.0,)},
+    "fixed": {"stiffness": (2000, 3000), "compliance": (None,), "carry": (0.85, 1.0)},
+    "commanded": {"stiffness": (300, 450, 600, 800, 1000, 1250, 1500, 2000), "compliance": (None,), "carry": (0.0,)},
+}
+ROTATIONAL_STIFFNESSES = (3, 15)
+ROUNDS = ((16, 3), (6, 8), (2, 16))  # how many settings are still in, and how many more episodes of each task they get
+
+
+def tune(
+    checkpoint: str | Path,
+    tasks: Sequence[str],
+    compliance: bool = True,
+    workers: int | None = None,
+    rounds: Sequence[tuple[int, int]] = ROUNDS,
+) -> dict[str, Any]:
+    """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
+    config = load_policy(checkpoint).network.config
+    kind = "commanded" if config.commanded else "adaptive" if config.force and compliance else "fixed"
+    grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
+    grid["carry_only_sliding"] = (False,) if config.commanded else (True, False)
+    settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), SEED_BLOCK
+    for kept, episodes in rounds:
+        ranking = ranking[:kept]
+        entries = {(str(i), t): partial(load_policy, checkpoint, t, **settings[i]) for i in ranking for t in tasks}
+        for row in evaluate_all(entries, range(first, first + episodes), "validation", workers):
+            totals[int(row.method)] += row.scores.sum()
+        ranking.sort(key=lambda index: -totals[index])
+        first += episodes
+    return settings[ranking[0]]
