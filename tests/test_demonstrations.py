@@ -6,7 +6,7 @@ import wrenchbench
 from wrenchbench.demonstrations import collect as collection
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.tasks.peg_scripts import PegExpert
+from wrenchbench.envs.tasks.insert_scripts import InsertExpert
 
 
 @pytest.mark.parametrize("task", wrenchbench.tasks())
@@ -57,7 +57,7 @@ def test_an_interrupted_write_loses_nothing_and_resumes_to_the_same_dataset(tmp_
 
 
 def test_collection_gives_up_on_a_failing_expert(tmp_path, monkeypatch):
-    monkeypatch.setattr(PegExpert, "plan", lambda self: np.array([0, 0, -0.01, 0, 0, 0, 0.0]))
+    monkeypatch.setattr(InsertExpert, "plan", lambda self: np.array([0, 0, -0.01, 0, 0, 0, 0.0]))
     with pytest.raises(wrenchbench.InputError, match=r"Gave up on PegInsert.* 0 of 25"):
         collect("PegInsert", 1000, tmp_path, workers=1)
 

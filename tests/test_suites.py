@@ -188,15 +188,16 @@ def test_an_expert_made_for_one_env_can_be_evaluated():
     assert wrenchbench.evaluate(wrenchbench.make_expert(make("VaseWipe")), "VaseWipe", episodes=3).score == 1
 
 
-@pytest.mark.parametrize("task", load_suite("force_ladder").tasks)
+@pytest.mark.parametrize("task", [task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts])
 @pytest.mark.parametrize("rung", ladder.RUNGS)
 def test_blind_scripts_never_read_a_force(task, rung):
-    script = task_class(task).scripts["blind"](load_suite("force_ladder").scripts[rung][task])
+    settings = load_suite("force_ladder").scripts[rung].get(task) or ladder.search(task, rung, 1, ((1, None, 1),))
+    script = task_class(task).scripts["blind"](settings)
     deafening = wrenchbench.SensorModel(force_noise=30.0, torque_noise=3.0)
     for seed in range(3):
-        assert run_episode(*prepare(script, task, "validation"), seed) == run_episode(
-            *prepare(script, task, "validation", noise=deafening), seed
-        )
+        record = run_episode(*prepare(script, task, "validation"), seed)
+        assert not record.is_fault
+        assert record == run_episode(*prepare(script, task, "validation", noise=deafening), seed)
 
 
 def test_the_search_finds_a_compliant_script_that_wipes():
