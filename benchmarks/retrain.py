@@ -44,8 +44,7 @@ class Study:
                 collect(task, count, self._folders[task], workers, image_size=self.profile.network.tokenizer.image_size)
         for generation in range(max(map(len, lineages))):
             wave = dict.fromkeys(lineage[generation] for lineage in lineages if generation < len(lineage))
-            missing = {path: name for name in wave if not (path := self._weights(name)).exists()}
-            jobs = [partial(self._train, name) for name in missing.values()]
+            jobs = [partial(self._train, name) for name in wave if not self._weights(name).exists()]
             list(spread(jobs, 1 if torch.cuda.is_available() else workers))
         paths = {name: out / f"{name}.safetensors" for name in models}
         for name, path in paths.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wrenchbench.benchmarks.evaluation import SEED_BLOCK, evaluate_all
+from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.policies.loading import load_policy
 
 # Sixteen settings for each way of pressing: from a predicted wrench, by loading a spring, or by its targets.
@@ -34,11 +34,11 @@ def tune(
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
     grid["carry_only_sliding"] = (False,) if config.commanded else (True, False)
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), SEED_BLOCK
+    totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), 0
     for kept, episodes in rounds:
         ranking = ranking[:kept]
         entries = {(str(i), t): partial(load_policy, checkpoint, t, **settings[i]) for i in ranking for t in tasks}
-        for row in evaluate_all(entries, range(first, first + episodes), "validation", workers):
+        for row in evaluate_all(entries, episode_seeds(first + episodes, seed=1)[first:], "validation", workers):
             totals[int(row.method)] += row.scores.sum()
         ranking.sort(key=lambda index: -totals[index])
         first += episodes

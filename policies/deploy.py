@@ -54,8 +54,9 @@ def to_commands(
     carried[: cmd.ROTATION] *= settings.carry_limit / max(load, settings.carry_limit)
     anchor = proprio[: cmd.WIDTH] + carried
     widths = np.interp(actions[:, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS)
-    if actions[RELEASE_STEPS, 6].mean() > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]:
-        widths = np.maximum(widths, actions[RELEASE_STEPS, 6].mean())
+    coming_width = actions[RELEASE_STEPS, 6].mean()
+    if coming_width > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]:
+        widths = np.maximum(widths, coming_width)
     if commanded:  # the way to the first target is mostly the spring's stretch, and not a move
         moves[0], widths = moves[1], actions[:, 6]
     commands = []

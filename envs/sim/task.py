@@ -1,12 +1,19 @@
 """What a simulated task must give."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.world import World
+
+T = TypeVar("T")
+
+
+def draw(rng: np.random.Generator, shares: dict[T, float]) -> T:
+    """One of the keys, each with its share of the draws."""
+    return list(shares)[rng.choice(len(shares), p=list(shares.values()))]
 
 
 class Task(ABC):

@@ -7,7 +7,7 @@ import numpy as np
 
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sim.task import Task
+from wrenchbench.envs.sim.task import Task, draw
 from wrenchbench.envs.sim.world import DOWN, World, yawed
 from wrenchbench.envs.tasks.bores import COLLAR, HANDLE_WIDTH, LENGTH, Fit
 from wrenchbench.envs.tasks.insert_scripts import BlindInserter, InsertExpert
@@ -83,7 +83,7 @@ class Mating(Insertion):
     pairs: ClassVar[dict[Pair, float]]  # each with its share of episodes
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
-        pair = list(self.pairs)[rng.choice(len(self.pairs), p=list(self.pairs.values()))]
+        pair = draw(rng, self.pairs)
         self.instruction, self.mjcf, self.depth = pair.instruction, pair.fit.mjcf, pair.fit.depth
         self.peg_colour, self.hole_colour = pair.peg_colour, pair.hole_colour
         super().__init__(rng, held_out)

@@ -41,7 +41,7 @@ class BlindOpener(Blind):
     """Follows the path that it takes the handle to have."""
 
     ranges: ClassVar = {"pace": (0.008, 0.05)}
-    compliance_ranges: ClassVar = {name: Blind.compliance_ranges[name] for name in ("stiffness", "rotational")}
+    compliance_ranges: ClassVar = Blind.stiffness_ranges
 
     def begin(self) -> None:
         self.offset = self.rng.normal(0.0, (self.LATERAL_ERROR, self.LATERAL_ERROR, self.DEPTH_ERROR))

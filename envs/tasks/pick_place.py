@@ -9,7 +9,7 @@ import numpy as np
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.stepping import LEFT_FINGER, RIGHT_FINGER
-from wrenchbench.envs.sim.task import Task
+from wrenchbench.envs.sim.task import Task, draw
 from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, World, yawed
 from wrenchbench.envs.tasks.script import TRAVEL, Script, towards
 
@@ -98,8 +98,7 @@ class PickAndPlace(Task):
     held_out_distractors: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
-        order = list(self.orders)[rng.choice(len(self.orders), p=list(self.orders.values()))]
-        self.instruction, self.thing, self.goal = order
+        self.instruction, self.thing, self.goal = draw(rng, self.orders)
         extras = rng.choice(self.distractors + self.held_out_distractors * held_out, 2, replace=False)
         things, goals = sorted([*self.things, *extras.tolist()]), sorted(self.goals)
         self.mjcf = "".join(f'<include file="objects/{name}.xml"/>' for name in things + goals)

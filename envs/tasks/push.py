@@ -35,11 +35,12 @@ class PushExpert(Script):
         gap = offset @ ahead
         across = offset - gap * ahead
         aside = np.linalg.norm(across)
-        if end[2] > 0.028 or gap < -0.012:  # not yet down behind it
+        if end[2] > 0.028:  # on the way down behind it
             offset -= 0.015 * ahead
             height = PUSHING_HEIGHT + np.clip(3.0 * (np.linalg.norm(offset) - 0.006), 0.0, 0.04)
-            shift = towards(offset, TRAVEL) * (1.0 if end[2] > 0.028 else 0.0)
-            height = height if end[2] > 0.028 else 0.05
+            shift = towards(offset, TRAVEL)
+        elif gap < -0.012:  # it has slipped past, and must rise clear
+            shift, height = np.zeros(3), 0.05
         else:
             advance = min(self.speed, 0.15 * max((task.target - centre) @ ahead - 0.004, 0.0) + 0.25 * max(gap, 0.0))
             shift = towards(across, 0.004, 0.35) + advance * np.clip(1.2 - aside / 0.012, 0.0, 1.0) * ahead
@@ -55,7 +56,7 @@ class BlindPusher(Blind, PushExpert):
     """The expert's way, with a camera's errors."""
 
     ranges: ClassVar = {"speed": (0.001, 0.005)}
-    compliance_ranges: ClassVar = {name: Blind.compliance_ranges[name] for name in ("stiffness", "rotational")}
+    compliance_ranges: ClassVar = Blind.stiffness_ranges
 
     def begin(self) -> None:
         self.error = self.rng.normal(0.0, self.LATERAL_ERROR, 3) * (1, 1, 0)

@@ -157,7 +157,8 @@ class Blind(Script):
     """
 
     ranges: ClassVar[dict[str, tuple[float, float]]]
-    compliance_ranges: ClassVar = {"stiffness": (20.0, 3000.0), "rotational": (0.1, 30.0), "push": (0.0, 18.0)}
+    stiffness_ranges: ClassVar = {"stiffness": (20.0, 3000.0), "rotational": (0.1, 30.0)}
+    compliance_ranges: ClassVar = stiffness_ranges | {"push": (0.0, 18.0)}
     RIGID: ClassVar = {"stiffness": MAX_STIFFNESS, "rotational": MAX_ROTATIONAL_STIFFNESS, "push": 0.0}
     # A pixel of the wrist camera covers about 3 mm at the tool. Averaging along edges does better across the view.
     LATERAL_ERROR, DEPTH_ERROR, TILT_ERROR = 0.001, 0.003, np.radians(2.0)
