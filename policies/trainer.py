@@ -15,6 +15,7 @@ from tqdm import tqdm
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.muon import Muon
 from wrenchbench.policies.network import Network
 
 SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
@@ -34,9 +35,9 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
     config, device = batches.config, network.tokenizer.mean.device
     average = copy.deepcopy(network).requires_grad_(False)
     parameters, averages = tuple(network.parameters()), tuple(average.parameters())
-    optimisers = _optimisers(network, config)
-    first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
     dtype = torch.bfloat16 if _has_fast_bfloat16(device) else torch.float32
+    optimisers = _optimisers(network, config, dtype)
+    first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
     _keep_freed_memory()
     patience = SAVE_EVERY * max(sum(parameter.numel() for parameter in parameters) / 1e7, 1.0)
     saved, shown = time.monotonic(), dict[str, float]()
@@ -64,14 +65,12 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
     return average.cpu().eval()
 
 
-def _optimisers(network: Network, config: TrainConfig) -> list[torch.optim.Optimizer]:
+def _optimisers(network: Network, config: TrainConfig, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     """One for the linear layers' weights, which decay, and one for the rest."""
     weights = {id(m.weight): m.weight for m in network.modules() if isinstance(m, torch.nn.Linear)}
     rest = [parameter for parameter in network.parameters() if id(parameter) not in weights]
     adamw = partial(torch.optim.AdamW, betas=(0.9, 0.95), fused=True)
-    main = (
-        partial(torch.optim.Muon, ns_steps=4, adjust_lr_fn="match_rms_adamw") if config.optimiser == "muon" else adamw
-    )
+    main = partial(Muon, dtype=dtype) if config.optimiser == "muon" else adamw
     return [main(list(weights.values()), weight_decay=config.weight_decay), adamw(rest, weight_decay=0.0)]
 
 
