@@ -2,15 +2,15 @@
 # The deployment settings were chosen on the validation split; docs/muse.md has the search.
 pretrain_only:
   data: [pretraining]
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1}
+  deployment: {stiffness: 3000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true}
 muse: &muse
   start: pretrain_only
   data: [finetuning, pretraining]
   network: {force: true}
-  deployment: {stiffness: 3000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
+  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
 muse_no_compliance:
   weights: muse
-  deployment: {stiffness: 2000, rotational_stiffness: 15, compliance: null}
+  deployment: {stiffness: 2000, rotational_stiffness: 15, compliance: null} # not tuned
 muse_masked:
   weights: muse
   deployment: {mask_wrenches: true}
@@ -18,15 +18,15 @@ no_er:
   start: pretrain_only
   data: [finetuning]
   network: {force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
 no_ft:
   start: pretrain_only
   data: [finetuning, pretraining]
-  deployment: {stiffness: 3000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true}
+  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85, carry_only_sliding: true}
 no_pretrain:
   data: [finetuning]
   network: {force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}} # no_er's; not tuned
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}} # not tuned
 tuned_compliance:
   start: pretrain_only
   data: [finetuning, pretraining]
@@ -39,25 +39,21 @@ diffusion_policy:
   start: diffusion_policy_pretrained
   data: [finetuning, pretraining]
   network: {family: diffusion_policy, force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
+  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
 
-# The ablations all get the same smaller budget, and muse's deployment.
-ablation_pretrained: &pretraining
+# The ablations all get the same shorter fine-tuning, and muse's deployment.
+pretrain_no_video:
   data: [pretraining]
-  budget: 0.25
-ablation_pretrained_no_video:
-  <<: *pretraining
   network: {mode_weights: &policy_only [0, 0, 0, 1, 0]}
 full: &ablation
   <<: *muse
-  start: ablation_pretrained
   budget: 0.25
 early_only: {<<: *ablation, network: {force: true, late_fusion: none}}
 late_only: {<<: *ablation, network: {force: true, early_fusion: none}}
 linear_fusion: {<<: *ablation, network: {force: true, early_fusion: linear}}
 additive_fusion: {<<: *ablation, network: {force: true, early_fusion: additive}}
 film_fusion: {<<: *ablation, network: {force: true, late_fusion: film}}
-no_video: {<<: *ablation, start: ablation_pretrained_no_video, network: {force: true, mode_weights: *policy_only}}
+no_video: {<<: *ablation, start: pretrain_no_video, network: {force: true, mode_weights: *policy_only}}
 no_video_in_finetuning: {<<: *ablation, network: {force: true, mode_weights: *policy_only}}
 no_replay: {<<: *ablation, data: [finetuning]}
 replay_10: {<<: *ablation, training: {replay_share: 0.1}}

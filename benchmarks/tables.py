@@ -51,7 +51,7 @@ def scores(results: Results) -> Table:
         f"The mean score [95% interval] on the same {first.episodes} {first.split} episodes of each task. "
         "Under it, the median peak force and the count of safety stops."
     )
-    return Table("Scores", note, rows if len(results.tasks) <= WIDEST else _turned(rows, "task"))
+    return Table("Scores", note, _fitted(rows))
 
 
 def differences(results: Results, suite: Suite) -> Table:
@@ -62,7 +62,7 @@ def differences(results: Results, suite: Suite) -> Table:
             cells = [paired_difference(some) for some in [*([gap] for gap in gaps), gaps]]
             rows.append([f"{ahead} - {behind}\n{meaning}", *(_figure(*cell, "+.2f") for cell in cells)])
     note = "Episode by episode, with 95% intervals. These cover the choice of episodes, and not that of training seeds."
-    return Table("Paired differences", note, rows)
+    return Table("Paired differences", note, _fitted(rows))
 
 
 def training_seeds(results: Results) -> Table:
@@ -135,7 +135,10 @@ def _figure(value: float, interval: tuple[float, float] | None, style: str) -> s
     return f"{value:{style}}" + (f" [{interval[0]:{style}}, {interval[1]:{style}}]" if interval else "")
 
 
-def _turned(rows: list[list[str]], corner: str) -> list[list[str]]:
+def _fitted(rows: list[list[str]]) -> list[list[str]]:
+    """Turns a table that has a name, the tasks and their mean across it, if it is too wide."""
+    if len(rows) == 1 or len(rows[0]) - 2 <= WIDEST:
+        return rows
     turned = [list(column) for column in zip(*rows, strict=True)]
-    turned[0][0] = corner
+    turned[0][0] = "task"
     return turned

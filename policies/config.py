@@ -105,5 +105,4 @@ class Deployment(Settings):
     carry_only_sliding: bool = False  # so that a wiper keeps pressing, and a stalled peg is let free
     compliance: AdaptiveCompliance | None = None
     wrench_samples: PositiveInt = 1  # the predicted wrench is the mean of this many
-    even_fingers: bool = True  # hides from the network the shear and twist that the fingers exert against each other
     mask_wrenches: bool = False  # shows the network its mask token in place of the measured history

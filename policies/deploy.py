@@ -76,16 +76,6 @@ def to_commands(
     return commands
 
 
-def evened(wrenches: np.ndarray) -> np.ndarray:
-    """Keeps the net wrench and the squeeze of (..., 12), and drops whatever else the fingers exert against each other.
-
-    A lumpy object loads them with several newtons of opposed shear, which the fine-tuning tasks' objects never do.
-    """
-    result = np.tile((wrenches[..., :6] + wrenches[..., 6:]) / 2, 2)
-    result[..., ::6] = wrenches[..., ::6]
-    return result
-
-
 class ChunkPolicy:
     """Runs a network in the loop: it keeps the histories, and decides again every few steps, on a fresh frame."""
 
@@ -111,8 +101,7 @@ class ChunkPolicy:
             self._check(observation)
         _remember(self._poses, observation["proprio"].astype(float))
         if self.network.config.force:
-            wrenches = wrench_rows(observation["finger_wrench"])
-            _remember(self._wrenches, evened(wrenches) if self.settings.even_fingers else wrenches)
+            _remember(self._wrenches, wrench_rows(observation["finger_wrench"]))
         if self._step % STEPS_PER_FRAME == 0:
             # One thread is the fastest at this size, and gives the same bytes however many cores there are.
             with torch_threads(1), torch.inference_mode():

@@ -98,7 +98,7 @@ class Network(nn.Module, ABC):
         return self.state(torch.cat((self.proprio_scale(context.proprio).asinh(), past, shown), dim=1))
 
     def embed_wrenches(self, context: Context) -> Tensor:
-        return self.wrench_encoder(self._whiten(context.wrenches), context.has_wrenches)
+        return self.wrench_encoder(self._whiten(evened(context.wrenches)), context.has_wrenches)
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
         """The last stage of a summary, where the instruction and the state join a network's own features."""
@@ -122,6 +122,16 @@ class Network(nn.Module, ABC):
     def _whiten(self, wrenches: Tensor) -> Tensor:
         with torch.autocast(wrenches.device.type, enabled=False):  # bfloat16 rounds a 20 N squeeze to 0.1 N
             return self.wrench_scale(wrenches)
+
+
+def evened(wrenches: Tensor) -> Tensor:
+    """Keeps the net wrench and the squeeze of (..., 12), and drops whatever else the fingers exert against each other.
+
+    A lumpy object loads them with several newtons of opposed shear, which the fine-tuning tasks' objects never do.
+    """
+    result = ((wrenches[..., :6] + wrenches[..., 6:]) / 2).tile(2)
+    result[..., ::6] = wrenches[..., ::6]
+    return result
 
 
 def _chunk_loss(head: nn.Module, clean: Tensor, summary: Tensor, weights: Tensor) -> Tensor:

@@ -50,10 +50,15 @@ def test_a_seed_gives_the_same_bytes_whatever_came_before(task):
     assert generators == (random.getstate(), np.random.get_state()[1].tobytes())  # noqa: NPY002
 
 
-def test_a_seed_gives_the_same_bytes_in_another_process(task):
-    program = f"from test_conformity import *; print(trajectory(make({task!r}), 3))"
+@pytest.fixture(scope="module")
+def from_another_process():
+    program = "from test_conformity import *; print(*(trajectory(make(task), 3) for task in wrenchbench.tasks()))"
     output = subprocess.check_output([sys.executable, "-c", program], cwd=__file__.rpartition("test_")[0], text=True)
-    assert output.strip() == trajectory(make(task), 3)
+    return dict(zip(wrenchbench.tasks(), output.split(), strict=True))
+
+
+def test_a_seed_gives_the_same_bytes_in_another_process(task, from_another_process):
+    assert from_another_process[task] == trajectory(make(task), 3)
 
 
 def test_splits_share_no_episode(task):
@@ -65,7 +70,7 @@ def test_a_state_restored_in_contact_continues_exactly(task):
     env, other = (make(task, sensors=SENSORS, image_size=32) for _ in range(2))
     # The moment of the most force on the tool. In pick and place, that is while the object is carried.
     forces = [np.linalg.norm(step[1]["wrist_wrench"][:, :3].mean(axis=0)) for step in play_expert(env, 0)]
-    moment = np.argmax(np.convolve(forces[:-10], np.ones(3), "same"))
+    moment = np.argmax(forces[:-10])
     assert forces[moment] > (1.5 if "blind" in task_class(task).scripts else 0.3)
     for either in (env, other):
         either.unwrapped.rig.max_steps = 1000

@@ -34,6 +34,23 @@ def test_streams_have_their_rates_and_both_kinds_of_pose(tmp_path):
     assert gap[0] < 0.003 and 0.004 < gap[-1] < 0.012  # about 8 N on a spring of 1000 N/m
 
 
+def test_the_wiper_shows_how_to_recover_from_skimming(tmp_path):
+    store, recoveries = collect("VaseWipe", 30, tmp_path, workers=1), 0
+    for streams in (store.read(seed).streams for seed in store.seeds()):
+        pressure = -streams["wrist_wrench"][..., 2].mean(axis=1)
+        for end in np.flatnonzero(np.diff(streams["slipping"].astype(int)) < 0) + 1:
+            recoveries += pressure[:end].max() > 5 and pressure[end] < 1 and pressure[end : end + 12].max() > 5
+    assert recoveries >= 3
+
+
+def test_the_inserters_retreat_shows_in_its_achieved_poses(tmp_path):
+    store = collect("PegInsert", 3, tmp_path, workers=1)
+    for streams in (store.read(seed).streams for seed in store.seeds()):
+        touch = np.argmax(-streams["wrist_wrench"][..., 2].mean(axis=1) > 2)
+        heights = streams["proprio"][touch:, 2]
+        assert (heights - np.minimum.accumulate(heights)).max() > 0.001
+
+
 def test_an_interrupted_write_loses_nothing_and_resumes_to_the_same_dataset(tmp_path, monkeypatch):
     monkeypatch.setattr(collection, "BATCH", 2)
     whole = collect("VaseWipe", 5, tmp_path / "whole", workers=2)

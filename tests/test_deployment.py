@@ -10,7 +10,8 @@ from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
 from wrenchbench.policies import corpus, motion
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deploy import evened, to_commands
+from wrenchbench.policies.deploy import to_commands
+from wrenchbench.policies.network import evened
 
 
 class Labels:
@@ -57,7 +58,7 @@ def test_labels_succeed_through_the_deployment_path(task, commanded):
 
 
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
-    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors", even_fingers=False)
+    policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
     network, contexts = policy.network, []
     predict = network.predict
     monkeypatch.setattr(network, "predict", lambda context, *rest: contexts.append(context) or predict(context, *rest))
@@ -81,7 +82,7 @@ def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
 
 def test_evening_keeps_the_net_wrench_and_the_squeeze_and_nothing_else():
     left, right = np.random.default_rng(0).normal(size=(2, 5, 6))
-    new_left, new_right = np.split(evened(np.hstack((left, right))), 2, axis=1)
+    new_left, new_right = np.split(evened(torch.tensor(np.hstack((left, right)))).numpy(), 2, axis=1)
     np.testing.assert_allclose(new_left + new_right, left + right)
     np.testing.assert_allclose(new_left - new_right, (left - right) * [1, 0, 0, 0, 0, 0])
 

@@ -188,10 +188,21 @@ def test_an_expert_made_for_one_env_can_be_evaluated():
     assert wrenchbench.evaluate(wrenchbench.make_expert(make("VaseWipe")), "VaseWipe", episodes=3).score == 1
 
 
-@pytest.mark.parametrize("task", [task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts])
+def test_the_ladder_has_every_task_with_a_blind_script():
+    with_scripts = {task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts}
+    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 18
+
+
+@pytest.mark.parametrize("task", ["OpenDrawer", "OpenCupboard"])
+def test_the_compliant_opener_does_not_trip_the_stop_as_it_takes_the_handle(task):
+    script = task_class(task).scripts["blind"](load_suite("force_ladder").scripts["compliant"][task])
+    assert wrenchbench.evaluate(script, task, 10, split="validation").score >= 0.9
+
+
+@pytest.mark.parametrize("task", load_suite("force_ladder").tasks)
 @pytest.mark.parametrize("rung", ladder.RUNGS)
 def test_blind_scripts_never_read_a_force(task, rung):
-    settings = load_suite("force_ladder").scripts[rung].get(task) or ladder.search(task, rung, 1, ((1, None, 1),))
+    settings = load_suite("force_ladder").scripts[rung][task]
     script = task_class(task).scripts["blind"](settings)
     deafening = wrenchbench.SensorModel(force_noise=30.0, torque_noise=3.0)
     for seed in range(3):

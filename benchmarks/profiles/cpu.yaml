@@ -27,8 +27,8 @@ episodes:
   finetuning:
     CanInBowl: 1500
     PushDisc: 100
-    VaseWipe: 1200
-    PegInsert: 2000
+    VaseWipe: 2400
+    PegInsert: 2400
     WhiteCupOnSaucer: 1000
 
 network:
@@ -53,8 +53,8 @@ network:
   video_loss_weight: 0.3
 
 pretraining: &training
-  steps: 8000
-  batch: 192
+  steps: 5000
+  batch: 256
   optimiser: muon
   learning_rate: 0.002
   warmup: 100
@@ -66,6 +66,6 @@ pretraining: &training
 
 finetuning:
   <<: *training
-  steps: 7000
+  steps: 3000
   learning_rate: 0.0015
-  wrench_dropout: 0.15
+  wrench_dropout: 0.25

@@ -3,7 +3,10 @@ description: >-
   How much of each contact task can be done without feeling? The two blind scripts know the geometry only as well as a
   camera could, and use the best settings that a search found on the validation split. The expert knows more than they
   do, so its lead shows only that the task is hard to do blind. What sensing adds is shown by muse, with and without it.
-tasks: [WhiteboardWipe, VaseWipe, PegInsert, PegInsertDiverse]
+tasks:
+  [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
+   WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
+   OpenCupboard, PushDisc, PushT]
 episodes: 100
 methods:
   rigid: position control, no force anywhere
@@ -17,13 +20,34 @@ differences:
   - [[muse, compliant], ""]
   - [[muse_masked, compliant], ""]
   - [[muse, muse_masked], ""]
-scripts: # the best on validation episodes of everything that the searches found, for either peg task
+shown: [compliant, muse]
+scripts: # from the searches on validation episodes; the peg tasks share the best that was found for any of them
   rigid:
     WhiteboardWipe: {depth: -0.008, creep: 0.00221, slide: 0.00685}
     VaseWipe: {depth: -0.00234, creep: 0.000794, slide: 0.00121}
     PegInsert: &rigid_peg
       {speed: 0.013, overshoot: 0.005, swing: 0.0944, swing_hz: 0.115, pivot: -0.00917, circle: 0.00407, circle_hz: 3.19}
     PegInsertDiverse: *rigid_peg
+    RectangularPegInsert: *rigid_peg
+    PurplePegInsert: *rigid_peg
+    WhitePegInsert: *rigid_peg
+    GreenPegInsert: *rigid_peg
+    RagWipe: {depth: -0.00871, creep: 0.00256, slide: 0.008}
+    SpongeWipe: {depth: -0.0111, creep: 0.00273, slide: 0.008}
+    EthernetInsert:
+      {speed: 0.00617, overshoot: 0.00926, swing: 0.0137, swing_hz: 0.928, pivot: -0.01, circle: 0.000585, circle_hz: 4}
+    ConnectorInsert:
+      {speed: 0.00542, overshoot: 0.005, swing: 0, swing_hz: 0.177, pivot: 0.04, circle: 0.000588, circle_hz: 4}
+    LightbulbInsert:
+      {speed: 0.00935, overshoot: -0.000645, swing: 0.0854, swing_hz: 0.588, pivot: -0.00454, circle: 0,
+       circle_hz: 0.772}
+    SkewerZucchini:
+      {speed: 0.00846, overshoot: 0.00756, swing: 0.0807, swing_hz: 0.119, pivot: 0.0102, circle: 0.000993,
+       circle_hz: 0.38}
+    OpenDrawer: {pace: 0.008, closing: 0.00189}
+    OpenCupboard: {pace: 0.00862, closing: 0.00104}
+    PushDisc: {speed: 0.00279}
+    PushT: {speed: 0.00279}
   compliant:
     WhiteboardWipe: &soft_wipe {depth: 0.000917, creep: 0.00108, slide: 0.00109, stiffness: 21.7, rotational: 10.3, push: 16.4}
     VaseWipe: *soft_wipe
@@ -31,3 +55,25 @@ scripts: # the best on validation episodes of everything that the searches found
       {speed: 0.00868, overshoot: 0.005, swing: 0.123, swing_hz: 0.637, pivot: -0.00262, circle: 0.00146, circle_hz: 2.16,
        stiffness: 67.4, rotational: 1.9, push: 6.9, peck: 0.55, peck_hz: 0.3}
     PegInsertDiverse: *soft_peg
+    RectangularPegInsert: *soft_peg
+    PurplePegInsert: *soft_peg
+    WhitePegInsert: *soft_peg
+    GreenPegInsert: *soft_peg
+    RagWipe: {depth: 0.00315, creep: 0.000134, slide: 0.00456, stiffness: 48.2, rotational: 13.7, push: 9.75}
+    SpongeWipe: {depth: -0.00801, creep: 0.00169, slide: 0.00106, stiffness: 37.3, rotational: 4.58, push: 11.6}
+    EthernetInsert:
+      {speed: 0.00827, overshoot: 0.00946, swing: 0.175, swing_hz: 0.425, pivot: 0.021, circle: 0.00498, circle_hz: 3.5,
+       stiffness: 201, rotational: 7.53, push: 8.95, peck: 0.794, peck_hz: 2.3}
+    ConnectorInsert:
+      {speed: 0.0102, overshoot: 0.00809, swing: 0.17, swing_hz: 0.505, pivot: 0.00291, circle: 0.000781,
+       circle_hz: 1.9, stiffness: 1370, rotational: 4.78, push: 6.64, peck: 0.864, peck_hz: 1.29}
+    LightbulbInsert:
+      {speed: 0.0119, overshoot: 0.00982, swing: 0.247, swing_hz: 0.196, pivot: 0.0199, circle: 0.00446,
+       circle_hz: 1.19, stiffness: 208, rotational: 7.02, push: 8.17, peck: 0.95, peck_hz: 0.306}
+    SkewerZucchini:
+      {speed: 0.00918, overshoot: 0.00867, swing: 0.327, swing_hz: 0.338, pivot: 0.0186, circle: 0.00161,
+       circle_hz: 1.4, stiffness: 109, rotational: 0.933, push: 16, peck: 0.341, peck_hz: 1.51}
+    OpenDrawer: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
+    OpenCupboard: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
+    PushDisc: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}
+    PushT: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}

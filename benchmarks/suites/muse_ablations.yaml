@@ -1,6 +1,6 @@
 title: MuSe's ablations
 description: >-
-  Every model here, the full one too, gets a quarter of the main suites' steps in pretraining and in fine-tuning, one
+  Every model here, the full one too, gets the main suites' pretraining, a quarter of their fine-tuning steps, one
   training seed, and muse's deployment. So compare them with each other, and not with the shipped checkpoints.
 tasks: [WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse, VaseWipe, PegInsert, PickPlace]
 episodes: 30

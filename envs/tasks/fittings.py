@@ -56,6 +56,7 @@ class ConnectorInsert(Mating):
 class LightbulbInsert(Mating):
     pairs: ClassVar = {Pair("insert the lightbulb", BAYONET, (0.7, 0.72, 0.75), WHITE): 1}
     scripts: ClassVar = {"expert": TwistExpert, "blind": BlindTwister}
+    keyed = True
     locked_at = math.radians(55)
 
     def twist(self, world: World) -> float:

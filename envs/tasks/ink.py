@@ -42,7 +42,7 @@ class Drawing:
     ) -> None:
         """The stroke's middle is within `spread` of the origin. `height(xy)` is the surface's z."""
         self.colour = np.array(COLOURS[colour], dtype=float)
-        self.centre = rng.uniform(-spread, spread, 2)
+        self.spread, self.centre = spread, rng.uniform(-spread, spread, 2)
         angle = rng.uniform(-0.25, 0.25)
         self.along = np.array([np.sin(angle), np.cos(angle)])
         self.half_length = rng.uniform(0.025, 0.04)

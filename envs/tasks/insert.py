@@ -35,11 +35,13 @@ class Insertion(Task):
     tolerance: ClassVar = 0.005  # how far from the bore's axis the tip may be
     breadth: ClassVar = 0.0  # how far to either side any place will do
     stall_force: ClassVar = 26.0  # N, at which the expert would stop advancing; above half of it, it draws back
+    keyed = False  # whether the yaw matters
     depth: float
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.mouth = rng.uniform((0.46, -0.03, 0.06), (0.52, 0.03, 0.06))  # the middle of the first ring
-        self.heading = yawed(rng.uniform(-0.12, 0.12))
+        yaw = 0.35 if self.keyed and not held_out else 0.12  # from small ones alone, policies never learn to see it
+        self.heading = yawed(rng.uniform(-yaw, yaw))
         tilt = rng.choice((-1, 1)) * rng.uniform(*self.tilts)
         self.axes = self.heading @ rotation_matrix(np.array([0.0, tilt, 0.0]))
         self.hand_start = (
@@ -86,6 +88,7 @@ class Mating(Insertion):
         pair = draw(rng, self.pairs)
         self.instruction, self.mjcf, self.depth = pair.instruction, pair.fit.mjcf, pair.fit.depth
         self.peg_colour, self.hole_colour = pair.peg_colour, pair.hole_colour
+        self.keyed = self.keyed or not pair.fit.round
         super().__init__(rng, held_out)
 
     def paint(self, world: World) -> None:

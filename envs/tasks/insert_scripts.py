@@ -6,19 +6,20 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
+from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.envs.sim.world import DOWN, yawed
 from wrenchbench.envs.tasks.script import Blind, Script, towards
 
 ADVANCE = 0.001  # m in a step, with nothing in the way
-RETREAT, UNLOAD = 0.0003, 0.0002  # m in a step, and more for each newton
+RETREAT, UNLOAD = 0.0006, 0.0004  # m in a step, and more for each newton
 WEIGHT = np.array([0.0, 0.0, -0.07 * 9.81])  # of what is held
-AIM_ERROR = 0.0007  # m; demonstrations find the mouth no better than a policy would
+AIM_ERROR = 0.0013  # m; demonstrations find the mouth no better than a policy would
 MISREAD_CHANCE = 0.25
 LEANING_STEPS = 12
 YIELD = 0.00012  # m in a step for each newton from the side
-TURN_RATE = 0.016  # rad in a step
+TURN_RATES = np.array([0.016, 0.006])  # rad in a step, about the peg's x and y
+FIRST_RING = 0.002  # m; how far in the tip can be while it touches no other
 HOVER = 0.005
 TWIST_RATE = 0.035  # rad in a step
 
@@ -46,26 +47,19 @@ class InsertExpert(Inserter):
         self.height, self.correcting, self.touched = 0.1, False, False
         self.aim_error = self.rng.normal(0.0, AIM_ERROR * self.disturbed, 2)
         # A random lean makes the hand's own angle a poor clue to the bore's. It is kept within reach of the bore's.
-        self.lean = self.rng.normal(0.0, 0.2) * (self.disturbed and any(self.task.tilts) and self.rng.random() < 0.6)
+        leans = self.disturbed and any(self.task.tilts) and self.rng.random() < 0.6
+        self.lean = self.rng.normal(0.0, (0.2, 0.025)) * leans
 
     def plan(self) -> np.ndarray:
-        task, axis = self.task, self.world.tcp_rotation[:, 2]
+        task, axis, wrong = self.task, self.world.tcp_rotation[:, 2], self.misjudgement
         tip, force = task.tip(self.world), self.force() - WEIGHT
         self.height = tip[2] - task.mouth[2] - task.collar
         if self.step % STEPS_PER_FRAME == 0:
             self.correcting = bool(np.linalg.norm(force) > task.stall_force / 2)
             self.touched |= self.correcting
-            if self.correcting and self.disturbed and self.rng.random() < MISREAD_CHANCE:
-                self.misjudge(1, self.rng.normal(size=6))
-        error = rotation_vector(self.aim() @ self.world.body_rotation[task.peg].reshape(3, 3).T)
-        hinge = task.heading[:, 1]  # the bore tilts about this, and the block shows every other angle
-        tilt, wrong = error @ hinge, self.misjudgement
-        turn = towards(error - tilt * hinge, 0.015 if self.height > -0.001 else 0.005, 0.2)
+            self._start_misjudging()
+        turn = self._turn(deep=(tip - task.mouth) @ task.axes[:, 2] < -FIRST_RING)
         if self.height > -0.001 and not self.touched:
-            if self.lean and self.step == 0:
-                self.misjudge(LEANING_STEPS, np.zeros(6))
-                self.lean = float(np.clip(self.lean, tilt - 0.45, tilt + 0.45))
-            turn += self.lean / LEANING_STEPS * (self.step < LEANING_STEPS) * hinge
             opening = task.mouth + np.append(self.aim_error + 0.003 * wrong[:2], task.collar)
             return self.move(self.approach(tip, opening) + YIELD * force, turn, tip)
         shift = towards(force - (force @ axis) * axis, 0.001, YIELD)
@@ -73,17 +67,38 @@ class InsertExpert(Inserter):
             advance = ADVANCE * np.clip(1 - np.linalg.norm(force) / (task.stall_force + 3.0 * abs(wrong[2])), -1.0, 1.0)
             return self.move(shift + advance * axis, turn, tip)
         astray = task.axes[:, :2] @ ((task.mouth - tip) @ task.axes[:, :2] + 0.001 * wrong[:2])
-        shift += towards(astray, 0.0004, 0.3) + np.clip(UNLOAD * (force @ axis) - RETREAT, -0.001, 0.001) * axis
-        if any(task.tilts):
-            swing = 0.25 * (tilt + wrong[3] * (0.3 if self.height > -0.025 else 0.07))
-            turn += np.clip(swing, -TURN_RATE, TURN_RATE) * hinge
-        else:
-            turn += 0.2 * tilt * hinge
+        shift += towards(astray, 0.0005, 0.3) + np.clip(UNLOAD * (force @ axis) - RETREAT, -0.002, 0.001) * axis
         return self.move(shift, turn, tip)
 
-    def aim(self) -> np.ndarray:
-        """The rotation that the peg should have."""
-        return self.task.axes @ DOWN
+    def _start_misjudging(self) -> None:
+        if self.step == 0 and self.lean.any():
+            self.misjudge(LEANING_STEPS, self.rng.normal(size=6))
+            self.lean = self.lean.clip(self._tilts() - 0.45, self._tilts() + 0.45)
+        elif self.correcting and self.disturbed and self.rng.random() < MISREAD_CHANCE:
+            self.misjudge(1, self.rng.normal(size=6))
+
+    def _tilts(self) -> np.ndarray:
+        """The turns about the peg's x and y that would lay it along the bore. Most of the bore's tilt is about x."""
+        peg = self.world.body_rotation[self.task.peg].reshape(3, 3)
+        return np.cross(self.task.axes[:, 2], peg[:, 2]) @ peg[:, :2]
+
+    def _turn(self, deep: bool) -> np.ndarray:
+        """The yaw is seen. The tilts are felt, and only below the first ring."""
+        task, wrong = self.task, self.misjudgement
+        if not any(task.tilts):
+            swing = 0.2 * self._tilts()
+        elif self.correcting and deep:
+            believed = self._tilts() + wrong[3:5] * (0.3 if self.height > -0.025 else 0.07, 0.05)
+            swing = np.clip(0.25 * believed, -TURN_RATES, TURN_RATES)
+        else:
+            swing = self.lean / LEANING_STEPS * (self.step < LEANING_STEPS)
+        yaw = self.yaw_error() + wrong[5] * task.keyed * (0.03 if deep else 0.12)
+        most = 0.03 if self.height > -0.001 else 0.01
+        return self.world.tcp_rotation[:, :2] @ swing + (0.0, 0.0, np.clip(0.2 * yaw, -most, most))
+
+    def yaw_error(self) -> float:
+        wanted = self.task.heading @ DOWN if self.task.keyed else DOWN
+        return np.cross(self.world.body_rotation[self.task.peg, ::3], wanted[:, 0])[2]
 
     def kick_size(self) -> np.ndarray:
         if self.height > -0.001:
@@ -94,8 +109,8 @@ class InsertExpert(Inserter):
 class TwistExpert(InsertExpert):
     """Turns clockwise for as long as it has the spring pressed home."""
 
-    def aim(self) -> np.ndarray:
-        return yawed(-self.task.twist(self.world)) @ super().aim() if self.is_home() else super().aim()
+    def yaw_error(self) -> float:
+        return 0.0 if self.is_home() else super().yaw_error()
 
     def is_home(self) -> bool:
         twisted = self.task.twist(self.world) > 0.2

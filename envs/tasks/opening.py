@@ -6,14 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.command import WIDTH
 from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN, World, yawed
-from wrenchbench.envs.tasks.script import Blind, Script, towards
+from wrenchbench.envs.tasks.script import FINGER_TRAVEL, Blind, Script, towards
 
 PACE = 0.025  # of the way, in a step
 YIELD = 0.0002  # m in a step for each newton from the side
+STALLED = 0.008  # m, by which the fingers lag their command once they have the handle
 
 
 class OpenExpert(Script):
@@ -38,9 +40,9 @@ class OpenExpert(Script):
 
 
 class BlindOpener(Blind):
-    """Follows the path that it takes the handle to have."""
+    """Closes at its own speed, since a fixed handle takes a snap badly. Then it follows the path that it expects."""
 
-    ranges: ClassVar = {"pace": (0.008, 0.05)}
+    ranges: ClassVar = {"pace": (0.008, 0.05), "closing": (0.001, FINGER_TRAVEL)}
     compliance_ranges: ClassVar = Blind.stiffness_ranges
 
     def begin(self) -> None:
@@ -49,14 +51,18 @@ class BlindOpener(Blind):
         self.closed_steps = 0
 
     def plan(self) -> np.ndarray:
-        start, _ = self.task.handle(0.0)
-        self.contact_steps += self.closed_steps >= 12
+        start, first = self.task.handle(0.0)
+        self.contact_steps += self.closed_steps >= 8
         point, rotation = self.task.handle(min(self.settings["pace"] * self.contact_steps, 1.35))
-        guess = start + self.offset + self.tilt @ (point - start), self.tilt @ rotation
-        if self.contact_steps:
-            return self.track(*guess)
-        self.closed_steps += self.closing
-        return self.grasp(*guess)
+        self.closed_steps += self.rig.proprio[WIDTH] - self.rig.command[WIDTH] > STALLED
+        if self.closed_steps and not self.contact_steps:  # the path starts wherever the handle has drawn the hand
+            self.offset, self.held = self.world.tcp_position - start, self.world.tcp_rotation.copy()
+        if self.closed_steps:
+            turn = self.tilt @ rotation @ (self.tilt @ first).T
+            return self.track(start + self.offset + self.tilt @ (point - start), turn @ self.held)
+        move = self.grasp(start + self.offset, self.tilt @ first)
+        move[6] = max(move[6], -self.settings["closing"])
+        return move
 
 
 class Open(Task):

@@ -31,6 +31,7 @@ class Script(ABC):
     privileged = True
     slip_chance: ClassVar[float] = 0.05  # in each step
     misjudgement_share: ClassVar[float] = 0.0
+    longest_misjudgement: ClassVar[int] = 15  # steps
     env: Any
     rig: Any
 
@@ -86,7 +87,7 @@ class Script(ABC):
             self._kick, self.misjudgement = None, np.zeros(6)
         elif self._slip_steps < -RECOVERY_STEPS and self.can_slip() and rng.random() < self.slip_chance:
             if rng.random() < self.misjudgement_share:
-                self.misjudge(int(rng.integers(4, 16)), rng.normal(size=6))
+                self.misjudge(int(rng.integers(4, self.longest_misjudgement + 1)), rng.normal(size=6))
             else:
                 self._slip(int(rng.integers(1, 5)))
                 self._kick = np.append(rng.normal(0.0, size), 0.0)

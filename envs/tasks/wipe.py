@@ -11,7 +11,7 @@ from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN, World, yawed
 from wrenchbench.envs.tasks import ink
-from wrenchbench.envs.tasks.wipe_scripts import BlindWiper, WipeExpert
+from wrenchbench.envs.tasks.wipe_scripts import BlindWiper, VaseExpert, WipeExpert
 
 HANDLE_WIDTH = 0.024
 FELT_DEPTH = 0.035  # from the middle of the handle, where the TCP holds it, to the felt's face
@@ -83,9 +83,9 @@ class Wipe(Task):
     def normal(self, point: np.ndarray) -> np.ndarray:
         """The surface's outward normal nearest to a point, both in the base frame."""
 
-    def point(self, station: float) -> np.ndarray:
-        """The base-frame point on the drawing's centre line, `station` metres from its middle."""
-        xy = self.drawing.centre + station * self.drawing.along
+    def point(self, station: float, aside: float = 0.0) -> np.ndarray:
+        """The base-frame point on the surface, `station` metres along the drawing from its middle, and `aside` in x."""
+        xy = self.drawing.centre + station * self.drawing.along + (aside, 0.0)
         return self.position + self.rotation @ np.append(xy, self.height(xy))
 
     def face(self, world: World) -> np.ndarray:
@@ -181,6 +181,7 @@ class VaseWipe(Wipe):
     """Demonstrations have purple ink and one eraser. Held out: orange ink (4 in 15), a large eraser (3 in 15)."""
 
     instruction = "erase the drawing on the vase"
+    scripts: ClassVar = {"expert": VaseExpert, "blind": BlindWiper}
     curved = True
     starts_holding = True
     RADIUS = 0.09

@@ -12,8 +12,9 @@ from wrenchbench.envs.tasks.script import TRAVEL, Blind, Script, towards
 UP = np.array([0.0, 0.0, 1.0])
 OVERRUN = 0.006  # m; a pass starts this far before the drawing
 PRESSURE = 9.0  # N
-PRESSURE_GAIN = 0.00015  # m in a step for each newton
-TOUCH_DOWN = 0.0009  # m in a step
+PRESSURE_GAIN = 0.00035  # m in a step for each newton
+TOUCH_DOWN, PRESS = 0.001, 0.0025  # m in a step, before and after the felt touches
+HIDDEN = (0.025, 0.05)  # m; this far ahead of the tool, things pass behind it in the wrist camera's view
 SLIDE = 0.003
 CLEARANCE = 0.008
 
@@ -47,10 +48,14 @@ class Wiper(Script):
 
 
 class WipeExpert(Wiper):
-    """Sweeps to and fro over the ink that is left, and sinks as it sweeps until it feels `PRESSURE`."""
+    """Sweeps to and fro over the ink that is left, and sinks as it sweeps until it feels `PRESSURE`.
 
-    slip_chance = 0.08
-    misjudgement_share = 0.75
+    Its misjudgements are a policy's own: it lands away from the ink, runs on past it, or sweeps just above the surface.
+    """
+
+    slip_chance = 0.12
+    misjudgement_share = 0.85
+    longest_misjudgement = 20
 
     def begin(self) -> None:
         self.sweeping = self.touched = False
@@ -59,36 +64,54 @@ class WipeExpert(Wiper):
         self.sweeping_gap = self.rng.uniform(0.003, 0.012)  # the camera shows the gap only roughly
 
     def plan(self) -> np.ndarray:
-        task, drawing, error = self.task, self.task.drawing, self.misjudgement
-        face = task.face(self.world)
+        face = self.task.face(self.world)
         if self.squeeze() < 8.0:
             self.sweeping, self.gap = False, self.world.tcp_position[2] - 0.06
             return self.pick_up()
-        if not self.sweeping:
-            start = task.point(-drawing.half_length - OVERRUN)
-            normal = task.normal(start) if task.curved else UP
-            start += 0.012 * np.cross(normal, error[:3])
-            self.gap = (face - start) @ normal
-            self.sweeping = self.gap < self.sweeping_gap and math.dist(face, start) < 0.025
-            return self.approach(face, start, normal, 0.0015)
+        return self._sweep(face) if self.sweeping else self._come_down(face)
 
+    def _come_down(self, face: np.ndarray) -> np.ndarray:
+        task, drawing = self.task, self.task.drawing
+        error = drawing.spread * self.misjudgement[:2].clip(-1.5, 1.5) * (0.7, 1.3)
+        start = task.point(-drawing.half_length - OVERRUN + error[1], error[0])
+        start[1] = np.interp(start[0] - face[0], HIDDEN, (start[1], task.position[1] - drawing.half_length / 2))
+        normal = task.normal(start) if task.curved else UP
+        self.gap = (face - start) @ normal
+        self.sweeping = self.gap < self.sweeping_gap and math.dist(face, start) < 0.025
+        return self.approach(face, start, normal, 0.0015)
+
+    def _sweep(self, face: np.ndarray) -> np.ndarray:
+        task, drawing, error = self.task, self.task.drawing, self.misjudgement
         # The vase's shape is plain to see; the board's slight tilt is not, until the felt has lain on it.
         self.touched |= math.hypot(*self.force()) > 2.0
         normal = task.normal(face) if task.curved or self.touched else UP
-        pressure = self.force() @ normal
         station = ((face - task.position) @ task.rotation[:, :2] - drawing.centre) @ drawing.along
-        left = drawing.stations[drawing.ink > 0.1]
-        overshoot = 0.008 + 0.015 * abs(error[1])
-        if (self.direction * (left - station) < -overshoot).all() or self.direction * station > 0.055:
+        if self.turns_at(station):
             self.direction = -self.direction
-        here, ahead = task.point(station), task.point(station + 0.001 * self.direction)
+        aside = 0.5 * drawing.spread * np.clip(error[0], -1.5, 1.5)
+        here, ahead = task.point(station, aside), task.point(station + 0.001 * self.direction, aside)
         slide = along_surface(ahead - here, normal)
         slide *= SLIDE / np.linalg.norm(slide)
-        astray = along_surface(here + 0.012 * error[0] * task.rotation[:, 0] - face, normal)
-        wanted = min(PRESSURE + 3.0 * error[2] - 6.0 * abs(error[3]), PRESSURE + 4.0)
-        press = np.clip(PRESSURE_GAIN * (wanted - pressure), -0.001, TOUCH_DOWN)
+        astray = towards(along_surface(here - face, normal), SLIDE)
+        press = self._press(self.force() @ normal, (face - here) @ task.normal(here))
         turn = self.turn_to(facing(normal)) + np.cross(task.normal(here), task.normal(here + slide))
-        return self.move(slide + towards(astray, 0.002) - press * normal, turn, face)
+        return self.move(slide + astray - press * normal, turn, face)
+
+    def turns_at(self, station: float) -> bool:
+        drawing = self.task.drawing
+        left = drawing.stations[drawing.ink > 0.1]
+        overshoot = 0.008 + drawing.spread * abs(self.misjudgement[1])
+        return (
+            self.direction * (left - station) < -overshoot
+        ).all() or self.direction * station > 0.04 + drawing.spread
+
+    def _press(self, pressure: float, gap: float) -> float:
+        """How far to sink in this step."""
+        error = self.misjudgement
+        if error[3] > -0.4 and error.any():  # it skims the surface
+            return max(0.3 * (gap + 0.001 - 0.0035 * abs(error[2])) - PRESSURE_GAIN * max(pressure, 0.0), -PRESS)
+        wanted = min(PRESSURE + 3.0 * error[2], PRESSURE + 4.0)
+        return np.clip(PRESSURE_GAIN * (wanted - pressure), -PRESS, PRESS if pressure > 0.0 else TOUCH_DOWN)
 
     def kick_size(self) -> np.ndarray:
         if self.sweeping or self.gap < 0.012:
@@ -96,10 +119,24 @@ class WipeExpert(Wiper):
         return self.free_kick(self.gap)
 
 
+class VaseExpert(WipeExpert):
+    """Also sweeps away from the ink under full pressure.
+
+    Otherwise it turns mostly while it skims, and a policy that feels learns never to turn while it presses.
+    """
+
+    def misjudge(self, steps: int, errors: np.ndarray) -> None:
+        if self.sweeping and errors[4] > -0.3:
+            self.direction = -self.direction
+            errors[1], errors[3] = 10.0, -1.0  # any overshoot, and no skimming
+        super().misjudge(steps, errors)
+
+
 class BlindWiper(Wiper, Blind):
     """Sweeps to and fro over where it takes the surface to be, `depth` below it and `creep` deeper each second."""
 
     ranges: ClassVar = {"depth": (-0.014, 0.006), "creep": (0.0, 0.004), "slide": (0.001, 0.008)}
+    SINK = 0.00045  # m in a step, on the way to that depth
 
     def begin(self) -> None:
         self.offset = self.rng.normal(0.0, (self.LATERAL_ERROR, self.LATERAL_ERROR, self.DEPTH_ERROR))
@@ -130,7 +167,7 @@ class BlindWiper(Wiper, Blind):
             self.arm = self.world.tcp_rotation.T @ (self.world.tcp_position - face)
         self.contact_steps += 1
         if self.depth < self.settings["depth"]:
-            self.depth += TOUCH_DOWN / 2
+            self.depth += self.SINK
         else:
             self.depth += self.settings["creep"] / 20
             self.station += self.direction * self.settings["slide"]
