@@ -19,8 +19,8 @@ from wrenchbench.policies.loading import load_policy, locate
 from wrenchbench.policies.trainer import default_device
 
 PREDICTORS = ("zero", "mean", "last")
-# For force errors: a fresh prediction at every frame, as the mean of 8 samples of the whole distribution.
-FORCE_DEPLOYMENT = {"executed_steps": 4, "temperature": 1.0, "wrench_samples": 8}
+# For force errors: a fresh prediction at every frame from the whole history, as the mean of 8 untempered samples.
+FORCE_DEPLOYMENT = {"executed_steps": 4, "history_weight": 1.0, "temperature": 1.0, "wrench_samples": 8}
 
 
 @dataclass

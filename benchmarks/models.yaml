@@ -2,36 +2,36 @@
 # The deployment settings were chosen on the validation split; docs/muse.md has the search.
 pretrain_only:
   data: [pretraining]
-  deployment: {stiffness: 3000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true}
+  deployment: {stiffness: 3000, rotational_stiffness: 3, carry: 1}
 muse: &muse
   start: pretrain_only
   data: [finetuning, pretraining]
   network: {force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
+  deployment: &tuned {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}, history_weight: 0.5}
 muse_no_compliance:
   weights: muse
-  deployment: {stiffness: 2000, rotational_stiffness: 15, compliance: null} # not tuned
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: null, history_weight: 1}
 muse_masked:
   weights: muse
-  deployment: {mask_wrenches: true}
+  deployment: {history_weight: 0}
 no_er:
   start: pretrain_only
   data: [finetuning]
   network: {force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.0}}
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: {gain: 1.0}}
 no_ft:
   start: pretrain_only
   data: [finetuning, pretraining]
-  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85, carry_only_sliding: true}
+  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85}
 no_pretrain:
   data: [finetuning]
   network: {force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}} # not tuned
+  deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: {gain: 1.0}, history_weight: 0.5}
 tuned_compliance:
   start: pretrain_only
   data: [finetuning, pretraining]
   network: {commanded: true}
-  deployment: {stiffness: 1000} # the expert's; not tuned
+  deployment: {stiffness: 450, rotational_stiffness: 3}
 diffusion_policy_pretrained:
   data: [pretraining]
   network: {family: diffusion_policy}
@@ -39,15 +39,16 @@ diffusion_policy:
   start: diffusion_policy_pretrained
   data: [finetuning, pretraining]
   network: {family: diffusion_policy, force: true}
-  deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1, carry_only_sliding: true, compliance: {gain: 1.2}}
+  deployment: {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.2}, history_weight: 0.5}
 
-# The ablations all get the same shorter fine-tuning, and muse's deployment.
+# The ablations all get the same shorter fine-tuning, and muse's deployment with the force history at full weight.
 pretrain_no_video:
   data: [pretraining]
   network: {mode_weights: &policy_only [0, 0, 0, 1, 0]}
 full: &ablation
   <<: *muse
-  budget: 0.25
+  budget: 0.2
+  deployment: {<<: *tuned, history_weight: 1}
 early_only: {<<: *ablation, network: {force: true, late_fusion: none}}
 late_only: {<<: *ablation, network: {force: true, early_fusion: none}}
 linear_fusion: {<<: *ablation, network: {force: true, early_fusion: linear}}

@@ -11,14 +11,17 @@ import numpy as np
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.policies.loading import load_policy
 
-# Sixteen settings for each way of pressing: from a predicted wrench, by loading a spring, or by its targets.
+# Eight settings for each kind of policy, and each is tried at both rotational stiffnesses.
+FEELING: dict[str, tuple] = {"stiffness": (2000, 3000), "history_weight": (1.0, 0.5)}
 GRIDS: dict[str, dict[str, tuple]] = {
-    "adaptive": {"stiffness": (2000, 3000), "compliance": ({"gain": 1.0}, {"gain": 1.2}), "carry": (1.0,)},
-    "fixed": {"stiffness": (2000, 3000), "compliance": (None,), "carry": (0.85, 1.0)},
-    "commanded": {"stiffness": (300, 450, 600, 800, 1000, 1250, 1500, 2000), "compliance": (None,), "carry": (0.0,)},
+    "adaptive": FEELING | {"compliance": ({"gain": 1.0}, {"gain": 1.2}), "carry": (1.0,)},
+    "fixed": FEELING | {"compliance": (None,), "carry": (0.85, 1.0)},
+    "no_force": {"stiffness": (1500, 2000, 3000, 4000), "carry": (0.85, 1.0)},
+    "commanded": {"stiffness": (300, 450, 600, 800, 1000, 1250, 1500, 2000), "carry": (0.0,)},
 }
 ROTATIONAL_STIFFNESSES = (3, 15)
-ROUNDS = ((16, 3), (6, 8), (2, 16))  # how many settings are still in, and how many more episodes of each task they get
+# How many settings are still in, and how many more episodes of each task they get.
+ROUNDS = ((16, 5), (6, 15), (2, 30))
 
 
 def tune(
@@ -30,9 +33,10 @@ def tune(
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
     config = load_policy(checkpoint).network.config
-    kind = "commanded" if config.commanded else "adaptive" if config.force and compliance else "fixed"
+    kind = "commanded" if config.commanded else "no_force"
+    if config.force:
+        kind = "adaptive" if compliance else "fixed"
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
-    grid["carry_only_sliding"] = (False,) if config.commanded else (True, False)
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), 0
     for kept, episodes in rounds:

@@ -100,9 +100,9 @@ class Deployment(Settings):
     stiffness: PositiveFloat = 1500.0
     rotational_stiffness: PositiveFloat = 10.0
     # Where a chunk is anchored: 0 at the achieved pose, and 1 at the last reference, which keeps the spring's load.
+    # It applies only while the tool slides, so that a wiper keeps pressing and a stalled peg is let free.
     carry: float = Field(default=0.0, ge=0, le=1)
     carry_limit: PositiveFloat = 8.0  # N, of that load
-    carry_only_sliding: bool = False  # so that a wiper keeps pressing, and a stalled peg is let free
     compliance: AdaptiveCompliance | None = None
     wrench_samples: PositiveInt = 1  # the predicted wrench is the mean of this many
-    mask_wrenches: bool = False  # shows the network its mask token in place of the measured history
+    history_weight: float = Field(default=1.0, ge=0, le=1)  # of the measured wrenches, against the mask token

@@ -48,7 +48,7 @@ def to_commands(
     if wrenches is not None and settings.compliance:
         expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
     sideways = np.linalg.norm(path[STEPS_PER_FRAME - 1, :2]) / STEPS_PER_FRAME
-    share = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0)) if settings.carry_only_sliding else 1.0
+    share = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0))
     carried = share * settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
     load = settings.stiffness * np.linalg.norm(carried[: cmd.ROTATION])
     carried[: cmd.ROTATION] *= settings.carry_limit / max(load, settings.carry_limit)
@@ -121,7 +121,7 @@ class ChunkPolicy:
 
     def without_wrenches(self) -> "ChunkPolicy":
         """The same policy with its force history masked."""
-        return ChunkPolicy(self.network, self.settings.model_copy(update={"mask_wrenches": True}))
+        return ChunkPolicy(self.network, self.settings.model_copy(update={"history_weight": 0.0}))
 
     def _decide(self) -> None:
         poses, force = np.array(self._poses), self.network.config.force
@@ -132,17 +132,13 @@ class ChunkPolicy:
             self._text,
             np.array(self._wrenches) if force else np.zeros((HORIZON, SAMPLES, WRENCH_SIZE)),
         )
-        settings = self.settings
-        shown = [[True], [bool(self._text.any())], [force and not settings.mask_wrenches]]
-        flags = torch.tensor(shown, device=self._device)
+        flags = torch.tensor([[True], [bool(self._text.any())], [force]], device=self._device)
         context = Context(*(torch.from_numpy(value[None]).to(self._device, torch.float) for value in inputs), *flags)
-        actions, wrenches = self.network.predict(
-            context, self._rng, settings.denoising_steps, settings.temperature, settings.wrench_samples
-        )
+        actions, wrenches = self.network.predict(context, self._rng, self.settings)
         self._predicted = None if wrenches is None else wrenches[0].cpu().numpy()
         last = self._commands[-1] if self._commands else poses[-1]
         self._commands = to_commands(
-            actions[0].cpu().numpy(), self._predicted, poses[-1], last, settings, self.network.config.commanded
+            actions[0].cpu().numpy(), self._predicted, poses[-1], last, self.settings, self.network.config.commanded
         )
 
     def _check(self, observation: dict[str, np.ndarray]) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from wrenchbench.envs.sensors import SAMPLES, SHAPES
 from wrenchbench.policies import diffusion
-from wrenchbench.policies.config import ACTION_SIZE, HORIZON, WRENCH_SIZE, NetworkConfig
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON, WRENCH_SIZE, Deployment, NetworkConfig
 from wrenchbench.policies.encoders import Tokenizer
 from wrenchbench.policies.layers import Residual, WrenchEncoder, learned, mlp
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
@@ -72,21 +72,29 @@ class Network(nn.Module, ABC):
     def take_pretrained_weights(self) -> None:
         """Loads whatever trainable weights the config names, before training from nothing."""
 
-    def predict(
-        self, context: Context, rng: np.random.Generator, steps: int, temperature: float, wrench_samples: int = 1
-    ) -> tuple[Tensor, Tensor | None]:
+    def predict(self, context: Context, rng: np.random.Generator, settings: Deployment) -> tuple[Tensor, Tensor | None]:
         """Samples actions and, if the network has force, wrenches. numpy draws the noise, the same on any processor."""
-        summary = self.summarise(context)
+        summary, steps = self.blend_summaries(context, settings.history_weight), settings.denoising_steps
 
         def mean_of(count: int, head: nn.Module, *shape: int) -> Tensor:
-            noise = temperature * rng.standard_normal((count * len(summary), HORIZON, *shape), np.float32)
+            noise = settings.temperature * rng.standard_normal((count * len(summary), HORIZON, *shape), np.float32)
             start = torch.from_numpy(noise).to(summary.device)
             return diffusion.sample(head, start, summary.repeat(count, 1), steps).unflatten(0, (count, -1)).mean(dim=0)
 
         actions = self.action_scale.inverse(mean_of(1, self.action_head, ACTION_SIZE))
         if not self.config.force:
             return actions, None
-        return actions, self.wrench_scale.inverse(mean_of(wrench_samples, self.wrench_head, SAMPLES, WRENCH_SIZE))
+        wrenches = mean_of(settings.wrench_samples, self.wrench_head, SAMPLES, WRENCH_SIZE)
+        return actions, self.wrench_scale.inverse(wrenches)
+
+    def blend_summaries(self, context: Context, weight: float) -> Tensor:
+        """The summary with the force history masked at a `weight` of 0, that with it at 1, and a line between."""
+        masked = context._replace(has_wrenches=torch.zeros_like(context.has_wrenches))
+        if weight in (0, 1):
+            return self.summarise(context if weight else masked)
+        both = Context(*map(torch.cat, zip(masked, context, strict=True)))
+        without, given = self.summarise(both).chunk(2)
+        return without.lerp(given, weight)
 
     def embed_language(self, context: Context) -> Tensor:
         language = self.language(context.text)

@@ -87,15 +87,14 @@ def test_evening_keeps_the_net_wrench_and_the_squeeze_and_nothing_else():
     np.testing.assert_allclose(new_left - new_right, (left - right) * [1, 0, 0, 0, 0, 0])
 
 
-def test_the_carried_load_is_limited_and_a_coming_release_ends_the_squeeze():
+def test_a_limited_load_is_carried_while_sliding_and_a_coming_release_ends_the_squeeze():
     proprio = np.array([0.5, 0, 0.2, 1, 0, 0, 0, 1, 0, 0.04, 1, 0, 0, 0, 1, 0])
     last, actions = proprio - 0.03 * np.eye(16)[2], np.tile([0, 0, 0, 0, 0, 0, 0.04], (16, 1))
     settings = Deployment(stiffness=2000, carry=1, carry_limit=8)
-    first = to_commands(actions, None, proprio, last, settings)[0]
-    assert first[2] == pytest.approx(0.2 - 8 / 2000) and first[9] < 0.03
-    sliding_only = settings.model_copy(update={"carry_only_sliding": True})
-    assert to_commands(actions, None, proprio, last, sliding_only)[0][2] == pytest.approx(0.2)
-    assert to_commands(actions + 2 * np.eye(7)[0], None, proprio, last, sliding_only)[0][2] == pytest.approx(first[2])
+    resting = to_commands(actions, None, proprio, last, settings)[0]
+    assert resting[2] == pytest.approx(0.2) and resting[9] < 0.03
+    sliding = to_commands(actions + 2 * np.eye(7)[0], None, proprio, last, settings)[0]
+    assert sliding[2] == pytest.approx(0.2 - 8 / 2000)
     actions[5:, 6] = 0.06
     assert to_commands(actions, None, proprio, last, settings)[0][9] > 0.045
 

@@ -86,7 +86,7 @@ def test_cross_modal_reports_errors_in_place_of_scores(tmp_path, capsys):
 
 def test_tuning_keeps_the_setting_with_the_best_score(monkeypatch):
     monkeypatch.setitem(tuning.GRIDS, "adaptive", {"compliance": ({"gain": 5.0}, {"gain": 1.0}, {"gain": 4.0})})
-    assert tuning.tune("muse", ["VaseWipe"], workers=1, rounds=((12, 1), (2, 2)))["compliance"] == {"gain": 1.0}
+    assert tuning.tune("muse", ["VaseWipe"], workers=1, rounds=((6, 1), (2, 2)))["compliance"] == {"gain": 1.0}
 
 
 def test_retrain_goes_from_nothing_to_a_report(tmp_path, toy_size):
@@ -104,7 +104,7 @@ def test_retrain_goes_from_nothing_to_a_report(tmp_path, toy_size):
     ]
     assert command("run", "--suite", "backward_transfer", "--retrain", *options) == 0
     results = Results.load(tmp_path / "results.json")
-    assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 5
+    assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 6
     assert wrenchbench.load_policy(tmp_path / "checkpoints" / "no_er.safetensors").network.config.width == 16
 
 

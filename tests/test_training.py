@@ -11,7 +11,7 @@ from wrenchbench.demonstrations.store import Episode
 from wrenchbench.policies import corpus, diffusion, motion, trainer
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.config import HeadConfig, TokenizerConfig
+from wrenchbench.policies.config import Deployment, HeadConfig, TokenizerConfig
 from wrenchbench.policies.encoders import Tokenizer, embed_text
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
@@ -166,12 +166,23 @@ def test_adding_adapters_leaves_the_pretrained_outputs_alone_until_they_learn(st
     context, future = batch(study, load(study, "muse"))
 
     def outputs(network, context):
-        return network.predict(context, np.random.default_rng(0), 2, 1.0)[0]
+        return network.predict(context, np.random.default_rng(0), Deployment())[0]
 
     assert torch.equal(outputs(network, context), outputs(pretrained, context)) == unchanged
     sum(network.losses(context, future).values()).backward()
     torch.optim.SGD(network.parameters(), 1.0).step()
     assert not torch.equal(outputs(network, context), outputs(network, context._replace(wrenches=-context.wrenches)))
+
+
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy"])
+def test_the_history_weight_runs_from_masked_to_given(study, name):
+    network = load(study, name)
+    context, _ = batch(study, network)
+    given = network.summarise(context)
+    masked = network.summarise(context._replace(has_wrenches=torch.zeros(64, dtype=torch.bool)))
+    assert (given - masked).abs().max() > 1e-3
+    for weight in (0, 0.25, 1):
+        torch.testing.assert_close(network.blend_summaries(context, weight), (1 - weight) * masked + weight * given)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.9])
@@ -214,7 +225,7 @@ def test_muse_predicts_actions_wrenches_and_frames(study):
     network = load(study, "muse")
     context, future = batch(study, network, batch=2000)
     assert 0.07 < (~context.has_text).float().mean() < 0.13
-    actions, wrenches = network.predict(context, np.random.default_rng(0), 2, 1.0)
+    actions, wrenches = network.predict(context, np.random.default_rng(0), Deployment())
     assert actions.shape == (2000, 16, 7) and wrenches.shape == (2000, 16, 6, 12)
     assert network.predict_frames(context, 2).shape == network.stem.fold(future.frames).shape
 

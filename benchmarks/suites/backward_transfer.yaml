@@ -9,11 +9,13 @@ methods:
   no_er: fine-tuned with force, without replay
   diffusion_policy: force and replay, no video prediction
   no_ft: fine-tuned for as long as muse, without force
+  tuned_compliance: no force; learns the expert's commanded targets, at its best fixed stiffness
 headline: [muse, no_ft, diffusion_policy]
 differences:
   - [[muse, pretrain_only], backward transfer]
   - [[no_er, pretrain_only], the same without replay]
   - [[muse, no_ft], force beyond more training]
+  - [[muse, tuned_compliance], force beyond soft control]
   - [[muse, diffusion_policy], architecture]
 paper: # Table 4 of the MuSe paper
   muse: {WhiteboardWipe: 0.833, PegInsertDiverse: 0.667, PickPlaceDiverse: 0.65}

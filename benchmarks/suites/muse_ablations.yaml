@@ -1,7 +1,8 @@
 title: MuSe's ablations
 description: >-
-  Every model here, the full one too, gets the main suites' pretraining, a quarter of their fine-tuning steps, one
-  training seed, and muse's deployment. So compare them with each other, and not with the shipped checkpoints.
+  Every model here, the full one too, gets the main suites' pretraining, a fifth of their fine-tuning steps, one
+  training seed, and muse's deployment with the force history at full weight. So compare them with each other, and not
+  with the shipped checkpoints.
 tasks: [WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse, VaseWipe, PegInsert, PickPlace]
 episodes: 30
 force_episodes: 5
