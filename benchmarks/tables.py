@@ -41,7 +41,8 @@ def tables(results: Results, suite: Suite, roles: Mapping[str, str]) -> list[Tab
 
 def scores(results: Results) -> Table:
     def cell(row: Row) -> str:
-        return f"{row.summary}\n{row.peak_force:.1f} N, {row.failures['force_limit']} stops"
+        stops = row.failures["force_limit"]
+        return f"{row.summary}\n{row.peak_force:.1f} N, {stops} {'stop' if stops == 1 else 'stops'}"
 
     rows = [["method", *results.tasks, "mean"]] + [
         [method, *map(cell, results.rows_of(method)), f"{results.mean(method):.2f}"] for method in results.first_seeds
