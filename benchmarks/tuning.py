@@ -33,9 +33,12 @@ def tune(
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
     config = load_policy(checkpoint).network.config
-    kind = "commanded" if config.commanded else "no_force"
-    if config.force:
+    if config.commanded:
+        kind = "commanded"
+    elif config.force:
         kind = "adaptive" if compliance else "fixed"
+    else:
+        kind = "no_force"
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), 0
