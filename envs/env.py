@@ -11,7 +11,16 @@ from wrenchbench.controllers import command as cmd
 from wrenchbench.envs import actions
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Rig, Verdict
-from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS, SENSORS, read_stream, sensor_space
+from wrenchbench.envs.sensors import (
+    CAMERAS,
+    DEFAULT_SENSORS,
+    MAX_TACTILE_SHAPE,
+    SENSORS,
+    TACTILE,
+    TACTILE_SHAPE,
+    read_stream,
+    sensor_space,
+)
 
 Observation = dict[str, np.ndarray]
 CAMERA_RATES = (1, 2, 4, 5, 10, 20)
@@ -35,6 +44,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         control: str = "delta",
         image_size: int = 96,
         camera_hz: int = 5,
+        tactile_shape: Sequence[int] = TACTILE_SHAPE,
         stiffness: float = cmd.DEFAULT_STIFFNESS,
         rotational_stiffness: float = cmd.DEFAULT_ROTATIONAL_STIFFNESS,
         grip_force: float = cmd.DEFAULT_GRIP_FORCE,
@@ -59,9 +69,12 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
                 raise InputError(f"{name} is {value}; it must be above 0 and at most {actions.TARGET_HIGH[index]:g}.")
 
         self.rig, self.control, self.image_size, self.render_mode = rig, control, int(image_size), render_mode
+        self.tactile_shape = _checked_shape(tactile_shape)
         self.steps_per_frame = int(cmd.ACTION_HZ // camera_hz)
         self.action_space = actions.action_space(control)
-        spaces: Any = {name: sensor_space(name, image_size, rig.state_size) for name in self.sensors}
+        spaces: Any = {
+            name: sensor_space(name, image_size, self.tactile_shape, rig.state_size) for name in self.sensors
+        }
         self.observation_space: Any = gymnasium.spaces.Dict(spaces)
         self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
         self._steps = 0
@@ -114,6 +127,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
                 if self._steps % self.steps_per_frame == 0:
                     self._frames[name] = self.rig.frame(CAMERAS[name], self.image_size)
                 observation[name] = self._frames[name].copy()
+            elif name in TACTILE:
+                observation[name] = self.rig.touch(name, *self.tactile_shape)
             elif name == "state":
                 observation[name] = self.rig.privileged_state().astype(np.float32)
             else:
@@ -128,3 +143,11 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
             "failure": failure,
             "peak_force": self.rig.peak_force,
         }
+
+
+def _checked_shape(shape: Any) -> tuple[int, int]:
+    match tuple(shape) if isinstance(shape, Sequence | np.ndarray) else shape:
+        case (int() | np.integer() as rows, int() | np.integer() as columns):
+            if 1 <= rows <= MAX_TACTILE_SHAPE[0] and 1 <= columns <= MAX_TACTILE_SHAPE[1]:
+                return int(rows), int(columns)
+    raise InputError(f"tactile_shape is {shape!r}; it must be (rows, columns), from (1, 1) to {MAX_TACTILE_SHAPE}.")

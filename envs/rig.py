@@ -33,6 +33,9 @@ class Rig(Protocol):
     def frame(self, camera: str, size: int) -> np.ndarray:
         """A new (size, size, 3) image from the "wrist" or the "external" camera."""
 
+    def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
+        """Both fingers' new "tactile_depth" or "tactile_rgb"."""
+
     def render(self) -> np.ndarray:
         """A picture for people."""
 

@@ -23,14 +23,20 @@ SHAPES = {
 }
 STREAMS = ("wrist_wrench", "finger_wrench", "joint_state")  # at 120 Hz
 CAMERAS = {"wrist_rgb": "wrist", "external_rgb": "external"}
-SENSORS = (*SHAPES, *CAMERAS, "state")
+TACTILE = ("tactile_depth", "tactile_rgb")  # at every step
+SENSORS = (*SHAPES, *CAMERAS, *TACTILE, "state")
 DEFAULT_SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "wrist_rgb")
 MAX_DELAY = 10 * SAMPLE_HZ
+TACTILE_SHAPE, MAX_TACTILE_SHAPE = (24, 32), (240, 320)  # rows and columns
 
 
-def sensor_space(name: str, image_size: int, state_size: int) -> spaces.Box:
+def sensor_space(name: str, image_size: int, tactile_shape: tuple[int, ...], state_size: int) -> spaces.Box:
     if name in CAMERAS:
         return spaces.Box(0, 255, (image_size, image_size, 3), np.uint8)
+    if name == "tactile_rgb":
+        return spaces.Box(0, 255, (2, *tactile_shape, 3), np.uint8)
+    if name == "tactile_depth":
+        return spaces.Box(0.0, 0.005, (2, *tactile_shape), np.float32)
     return spaces.Box(-np.inf, np.inf, SHAPES.get(name, (state_size,)), np.float32)
 
 

@@ -16,7 +16,7 @@ SHADOW_FOVY = 36.0
 
 
 class Cameras:
-    """Draws a world through its MJCF cameras. Make a new one after changing the model's colours or sizes."""
+    """Draws a world through its MJCF cameras. Make a new one after changing the model's colours."""
 
     def __init__(self, world: World) -> None:
         model = world.model
@@ -26,9 +26,7 @@ class Cameras:
         self._geoms = np.flatnonzero((model.geom_group < 3) & (rgba[:, 3] > 0))
         if not np.isin(model.geom_type[self._geoms], raycast.DRAWABLE).all():
             raise InputError("Cameras draw only planes, spheres, capsules, ellipsoids, cylinders and boxes.")
-        planes = model.geom_type[:, None] == raycast.PLANE
-        halves = np.where(planes, model.geom_size * (1, 1, 0), model.geom_aabb[:, 3:])
-        self._shapes = (model.geom_type, halves, world.geom_position, world.geom_rotation)
+        self._shapes, halves = world.shapes, world.shapes[1]
 
         texture = np.where(material >= 0, model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB], -1)
         size = np.column_stack((model.tex_width[texture], model.tex_height[texture]))

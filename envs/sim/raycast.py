@@ -81,6 +81,17 @@ def _hit_capsule(origin: Vec, ray: Vec, radius: float, half_length: float) -> fl
 
 
 @compiled
+def hit(kind: int, origin: Vec, ray: Vec, half: Vec) -> float:
+    if kind == BOX or kind == PLANE:  # noqa: SIM109
+        return _hit_box(origin, ray, half)
+    if kind == CYLINDER:
+        return _hit_cylinder(origin, ray, half[0], half[2])
+    if kind == CAPSULE:
+        return _hit_capsule(origin, ray, half[0], half[2] - half[0])
+    return _hit_ellipsoid(origin, ray, half)
+
+
+@compiled
 def normal_at(kind: int, half: Vec, p: Vec) -> Vec:
     """The outward normal at a point of the surface, in the geom's frame."""
     if kind == PLANE:

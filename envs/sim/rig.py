@@ -15,6 +15,7 @@ from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLE_HZ, SAMPLES, SensorModel, measure
 from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.camera import Cameras
+from wrenchbench.envs.sim.tactile import Gels
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import World
 
@@ -93,6 +94,9 @@ class SimRig:
     def frame(self, camera: str, size: int) -> np.ndarray:
         return self.cameras.snapshot(camera, size, size)
 
+    def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
+        return (self.gels.depth if sensor == "tactile_depth" else self.gels.images)(rows, columns)
+
     def render(self) -> np.ndarray:
         return self.cameras.portrait("external")
 
@@ -124,7 +128,7 @@ class SimRig:
         self.world = world = self._compile(self.task.mjcf, self.physics_hz)
         self.instruction = self.task.instruction
         self.task.paint(world)
-        self.cameras = Cameras(world)
+        self.cameras, self.gels = Cameras(world), Gels(world)
         data = world.data
         self._tcp_rotation = world.tcp_rotation.reshape(9)
         self._physics = (

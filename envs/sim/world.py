@@ -38,6 +38,9 @@ class World:
         self.texels, self.readings = self.model.tex_data, self.data.sensordata
         self.tcp_position = self.data.site_xpos[TCP_SITE]
         self.tcp_rotation = self.data.site_xmat[TCP_SITE].reshape(3, 3)
+        planes = self.model.geom_type[:, None] == mujoco.mjtGeom.mjGEOM_PLANE.value
+        halves = np.where(planes, self.model.geom_size * (1, 1, 0), self.model.geom_aabb[:, 3:])
+        self.shapes = (self.model.geom_type, halves, self.geom_position, self.geom_rotation)  # as rays are cast at them
 
     def texture(self, name: str) -> np.ndarray:
         """A writable (height, width, 3) view. Rows run along a geom's y axis and columns along its x axis."""
