@@ -18,6 +18,10 @@ _TASKS_OF_MODULE = {
     "throw": "ThrowInBin",
     "opening": "OpenDrawer OpenCupboard",
     "push": "PushDisc PushT",
+    "bottle": "LiftBottle",
+    "key": "PullKey",
+    "seating": "InsertHole InsertHDMI InsertTube",
+    "levers": "PullDrawer PressToaster",
 }
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 _MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}

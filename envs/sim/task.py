@@ -5,10 +5,13 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.world import World
 
 T = TypeVar("T")
+HOLD_STEPS = ACTION_HZ // 2
+UPRIGHT_COSINE = 0.99  # 8.1°
 
 
 def draw(rng: np.random.Generator, shares: dict[T, float]) -> T:
@@ -30,6 +33,7 @@ class Task(ABC):
     mjcf: str  # sections to add to the rig; episodes with the same text share a compiled model
     starts_holding: bool
     _potential: float | None = None
+    _met_steps = 0
 
     @abstractmethod
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
@@ -49,6 +53,11 @@ class Task(ABC):
     @abstractmethod
     def state(self, world: World) -> np.ndarray:
         """The privileged observation, (state_size,)."""
+
+    def hold(self, met: bool) -> float:
+        """Call it at every step. It rises from 0 to 1 while a goal stays met for half a second."""
+        self._met_steps = self._met_steps + 1 if met else 0
+        return min(self._met_steps / (HOLD_STEPS + 1), 1.0)
 
     def progress(self, potential: float) -> float:
         """A dense reward: the rise in `potential` since the last call, so that going round in circles earns nothing."""

@@ -8,7 +8,7 @@ import numpy as np
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task, draw
-from wrenchbench.envs.sim.world import DOWN, World, yawed
+from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, yawed
 from wrenchbench.envs.tasks.bores import COLLAR, HANDLE_WIDTH, LENGTH, Fit
 from wrenchbench.envs.tasks.insert_scripts import BlindInserter, InsertExpert
 
@@ -35,6 +35,7 @@ class Insertion(Task):
     tolerance: ClassVar = 0.005  # how far from the bore's axis the tip may be
     breadth: ClassVar = 0.0  # how far to either side any place will do
     stall_force: ClassVar = 26.0  # N, at which the expert would stop advancing; above half of it, it draws back
+    in_hand = UPRIGHT  # how the peg is turned from the hand's usual grasp, in base axes at the start
     keyed = False  # whether the yaw matters
     depth: float
 
@@ -57,7 +58,7 @@ class Insertion(Task):
         self.peg = world.model.body("peg").id
 
     def tip(self, world: World) -> np.ndarray:
-        return world.body_position[self.peg] + LENGTH * world.body_rotation[self.peg, 2::3]
+        return world.body_position[self.peg] + self.length * world.body_rotation[self.peg, 2::3]
 
     def unfinished(self, world: World) -> tuple[float, str]:
         """How much is left to do once the tip is at the bottom, from 0 to 1, and what to call that."""

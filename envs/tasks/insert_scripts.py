@@ -139,6 +139,7 @@ class BlindInserter(Inserter, Blind):
 
     def begin(self) -> None:
         self.mouth = self.task.mouth + self.rng.normal(0.0, self.LATERAL_ERROR, 3)
+        self.in_hand = self.task.in_hand
 
     def push(self) -> float:
         lull = 0.5 - 0.5 * math.cos(2 * math.pi * self.settings["peck_hz"] * self.contact_steps / ACTION_HZ)
@@ -148,7 +149,9 @@ class BlindInserter(Inserter, Blind):
         task, settings = self.task, self.settings
         tip, opening = task.tip(self.world), self.mouth + (0.0, 0.0, task.collar)
         if not self.contact_steps and tip[2] > opening[2] + 0.001:
-            return self.move(self.approach(tip, opening), self.turn_to(task.heading @ DOWN, 0.015), tip)
+            return self.move(
+                self.approach(tip, opening), self.turn_to(task.heading @ self.in_hand.T @ DOWN, 0.015), tip
+            )
         self.contact_steps += 1
         time = self.contact_steps / ACTION_HZ
         ease = min(max(time - 0.5, 0.0), 1.0)
@@ -159,7 +162,7 @@ class BlindInserter(Inserter, Blind):
         circle = ease * settings["circle"] * np.array([math.cos(phase), math.sin(phase), 0.0])
         pivot = self.mouth - (0.0, 0.0, settings["pivot"])
         position = pivot + (settings["pivot"] + height + task.length) * axes[:, 2] + circle
-        return self.track(position, axes @ yawed(-self.twist(time)) @ DOWN)
+        return self.track(position, axes @ yawed(-self.twist(time)) @ self.in_hand.T @ DOWN)
 
     def twist(self, time: float) -> float:
         return 0.0

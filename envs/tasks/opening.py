@@ -33,7 +33,12 @@ class OpenExpert(Script):
         ahead, turned = self.task.handle(opened + PACE)
         shift, force = ahead - point, self.force()
         across = force - shift * (force @ shift) / (shift @ shift)
-        return self.move(shift + towards(across, 0.002, YIELD), rotation_vector(turned @ rotation.T))
+        pace = self.pace(-(force @ shift) / math.hypot(*shift))
+        return self.move(pace * shift + towards(across, 0.002, YIELD), pace * rotation_vector(turned @ rotation.T))
+
+    def pace(self, resistance: float) -> float:
+        """The share of its usual speed, against this many newtons."""
+        return 1.0
 
     def kick_size(self) -> np.ndarray:
         return self.free_kick(0.0 if self.held else self.world.tcp_position[2] - 0.15)
@@ -53,7 +58,9 @@ class BlindOpener(Blind):
     def plan(self) -> np.ndarray:
         start, first = self.task.handle(0.0)
         self.contact_steps += self.closed_steps >= 8
-        point, rotation = self.task.handle(min(self.settings["pace"] * self.contact_steps, 1.35))
+        point, rotation = self.task.handle(
+            min(self.settings["pace"] * self.contact_steps, self.settings.get("end", 1.35))
+        )
         self.closed_steps += self.rig.proprio[WIDTH] - self.rig.command[WIDTH] > STALLED
         if self.closed_steps and not self.contact_steps:  # the path starts wherever the handle has drawn the hand
             self.offset, self.held = self.world.tcp_position - start, self.world.tcp_rotation.copy()
@@ -94,12 +101,14 @@ class Open(Task):
         world.place_hand(self.hand_start, DOWN)
         self.joint, self.grip = world.model.joint("opening").qposadr[0], world.model.geom("handle").id
 
+    def reach(self, world: World) -> float:
+        return math.dist(world.geom_position[self.grip].tolist(), world.tcp_position.tolist())
+
     def judge(self, world: World) -> Verdict:
         opened = self.opened(world)
-        reach = math.dist(world.geom_position[self.grip].tolist(), world.tcp_position.tolist())
         score = 1.0 if opened >= 1.0 else 0.5 * (opened >= 0.5)
         shortfall = "partly_open" if opened > 0.05 else "still_shut"
-        return Verdict(score, self.progress(0.7 * opened - 2.0 * reach), "", shortfall)
+        return Verdict(score, self.progress(0.7 * opened - 2.0 * self.reach(world)), "", shortfall)
 
     def state(self, world: World) -> np.ndarray:
         reach = world.geom_position[self.grip] - world.tcp_position
