@@ -7,4 +7,5 @@ CHECKPOINTS = ASSETS / "checkpoints"
 
 
 def shipped_checkpoints() -> list[str]:
-    return sorted(path.stem for path in CHECKPOINTS.glob("*.safetensors"))
+    """Each is a file, or a folder with a file for each task."""
+    return sorted(path.stem for path in CHECKPOINTS.iterdir() if path.is_dir() or path.suffix == ".safetensors")

@@ -1,6 +1,7 @@
 """The report's charts, as SVG."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -8,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wrenchbench.benchmarks.reconstruction import MOMENTS, Moment
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.benchmarks.video import Film
 from wrenchbench.controllers.command import ACTION_HZ
@@ -19,6 +21,7 @@ COLOURS = (
     *("#f0e442", "#882255", "#bbbbbb", "#99ddbb", "#ffbbaa", "#aa44ee", "#114422", "#ccccff", "#ee2244", "#000000"),
 )
 TIME_AXIS = (0.15, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
+FLOW_RANGE = 0.0002  # m
 STYLE: Any = {
     "text.parse_math": False,
     "font.size": 10,
@@ -104,6 +107,21 @@ def predicted_forces(chunks: np.ndarray, wrenches: np.ndarray) -> bytes:
         for axes, predicted in zip(panels, curves(chunk), strict=True):
             axes.plot(span, predicted[: len(span)], color=COLOURS[5], linewidth=1.2)
     return _svg(panels[0])
+
+
+@matplotlib.rc_context(STYLE)
+def reconstructions(moments: Sequence[Moment]) -> bytes:
+    figure = Figure((9, 3.9), layout="constrained")
+    grid = figure.subplots(4, MOMENTS, height_ratios=(8, 8, 3, 3), subplot_kw={"xticks": [], "yticks": []})
+    for axes in grid.flat:
+        axes.set_frame_on(False)
+    for column, (step, *images) in zip(grid.T, moments, strict=False):
+        column[0].set_title(f"{step / ACTION_HZ:.1f} s", fontsize=10)
+        for axes, image in zip(column, images, strict=True):
+            axes.imshow(image, cmap="coolwarm", vmin=-FLOW_RANGE, vmax=FLOW_RANGE, interpolation="none")
+    for axes, name in zip(grid[:, 0], ("frame", "rebuilt", "change\nof depth", "predicted"), strict=True):
+        axes.set_ylabel(name, rotation=0, ha="right", va="center")
+    return _svg(grid[0, 0])
 
 
 def _svg(axes: Axes) -> bytes:

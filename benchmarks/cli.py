@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from wrenchbench.envs import registry
-from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.errors import InputError, check_choice
 
 app = typer.Typer(
     help="A MuJoCo benchmark for robot policies that feel.",
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-LISTS = ("--methods", "--tasks", "--sensors")
+LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
 CACHE = platformdirs.user_cache_path("wrenchbench")
 Tasks = Annotated[list[str] | None, Option(help="Task names, with spaces or commas between them.")]
 Episodes = Annotated[int, Option(min=1, help="Episodes for each task.")]
@@ -29,6 +29,10 @@ Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
 Split = Annotated[str, Option(help="test or validation.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes; one for each core by default.")]
 Profile = Annotated[str, Option(help="The size of the models: cpu, paper, or a YAML file like theirs.")]
+Modality = Annotated[str, Option(help="The sense that MuSe gains: wrench, or tactile depth, which needs retraining.")]
+Checkpoint = Annotated[
+    str, Option(help="A shipped checkpoint's name, a .safetensors file, or a folder with one for each task.")
+]
 Cache = Annotated[
     Path,
     Option(
@@ -53,19 +57,24 @@ def run(
     ] = False,
     training_seeds: Annotated[int, Option(min=1, help="Of the headline methods; more than 1 needs --retrain.")] = 1,
     profile: Profile = "cpu",
+    modality: Modality = "wrench",
+    conditions: Annotated[
+        list[str] | None, Option(help="Also score policies with touch under these: camera_blanked, touch_removed.")
+    ] = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/SUITE by default.")] = None,
     cache: Cache = CACHE,
 ) -> None:
     """Score a suite's methods, and write results.json and report.html."""
     from wrenchbench.benchmarks.suite import Run, run_suite
 
-    settings = Run(out or Path("runs") / suite, episodes, seed, split, workers)
-    run_suite(suite, settings, methods or (), tasks or (), profile, cache if retrain else None, training_seeds)
+    folder = out or Path("runs") / (suite if modality == "wrench" else f"{suite}_{modality}")
+    settings, kept = Run(folder, episodes, seed, split, workers), cache if retrain else None
+    run_suite(suite, settings, methods or (), tasks or (), profile, kept, training_seeds, modality, conditions or ())
 
 
 @app.command()
 def evaluate(
-    policy: Annotated[str, Option(help="A shipped checkpoint's name, or a .safetensors file.")],
+    policy: Checkpoint,
     tasks: Tasks = None,
     episodes: Episodes = 50,
     seed: Seed = 0,
@@ -73,11 +82,11 @@ def evaluate(
     workers: Workers = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
 ) -> None:
-    """Score one checkpoint, on the six evaluation tasks unless others are named."""
+    """Score one checkpoint, by default on the six evaluation tasks, or on a per-task policy's own."""
     from wrenchbench.benchmarks.suite import Run, run_checkpoint
 
     settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
-    run_checkpoint(policy, tasks or registry.EVALUATION_TASKS, settings)
+    run_checkpoint(policy, tasks or (), settings)
 
 
 @app.command()
@@ -102,7 +111,7 @@ def collect(
     tasks: Tasks = None,
     episodes: Annotated[int, Option(min=1, help="Successful episodes for each task.")] = 100,
     out: Annotated[Path, Option(help="Gets a folder for each task.")] = Path("runs/demonstrations"),
-    sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb and state.")] = None,
+    sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb, touch and state.")] = None,
     image_size: int = 96,
     workers: Workers = None,
 ) -> None:
@@ -120,28 +129,34 @@ def collect(
 def train(
     models: Annotated[list[str], Argument(help="See `wrenchbench list`.")],
     profile: Profile = "cpu",
-    out: Annotated[Path, Option(help="Gets MODEL.safetensors.")] = Path("runs/checkpoints"),
+    modality: Modality = "wrench",
+    out: Annotated[Path, Option(help="Gets MODEL.safetensors, or MODEL/TASK.safetensors.")] = Path("runs/checkpoints"),
     workers: Workers = None,
     cache: Cache = CACHE,
 ) -> None:
     """Collect, pretrain and fine-tune as far as these models need; resumes if interrupted."""
-    from wrenchbench.benchmarks.config import load_profile, load_recipes
-    from wrenchbench.benchmarks.retrain import Study
+    from wrenchbench.benchmarks.config import model_names
+    from wrenchbench.benchmarks.methods import Methods
 
-    print(*Study(load_profile(profile), load_recipes(), cache).build(models, out, workers).values(), sep="\n")
+    for name in models:
+        check_choice("model", name, model_names())
+    source = Methods(profile, modality, cache, workers)
+    source.find_checkpoints(models, source.sizes.visuotactile.tasks, out)
+    print(*source.checkpoints.values(), sep="\n")
 
 
 @app.command()
 def tune(
-    policy: Annotated[str, Option(help="A shipped checkpoint's name, or a .safetensors file.")],
+    policy: Checkpoint,
     tasks: Tasks = None,
     compliance: Annotated[bool, Option(help="Whether a predicted wrench may drive the controller.")] = True,
     workers: Workers = None,
 ) -> None:
     """Search for a checkpoint's deployment settings on validation episodes, and print them as JSON."""
     from wrenchbench.benchmarks import tuning
+    from wrenchbench.policies.loading import usual_tasks
 
-    print(json.dumps(tuning.tune(policy, _checked(tasks or registry.EVALUATION_TASKS), compliance, workers)))
+    print(json.dumps(tuning.tune(policy, _checked(tasks or usual_tasks(policy)), compliance, workers)))
 
 
 @app.command()
@@ -163,12 +178,12 @@ def speed(
 def list_names() -> None:
     """Show the tasks, suites, models and shipped checkpoints."""
     from wrenchbench.assets import shipped_checkpoints
-    from wrenchbench.benchmarks.config import load_recipes, names
+    from wrenchbench.benchmarks.config import model_names, names
 
     groups = {
         "tasks": registry.tasks(),
         "suites": names("suite"),
-        "models": [name for name, recipe in load_recipes().items() if recipe.data],
+        "models": model_names(),
         "checkpoints": shipped_checkpoints(),
     }
     for kind, members in groups.items():

@@ -6,9 +6,13 @@ from functools import partial
 from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, Row
-from wrenchbench.envs import registry
 from wrenchbench.envs.errors import check_choice
-from wrenchbench.policies.loading import load_policy
+from wrenchbench.envs.rollout import PolicySource
+from wrenchbench.policies.loading import load_policy, usual_tasks
+
+
+def _source(checkpoint: str, task: str) -> PolicySource:
+    return partial(load_policy, checkpoint, task)
 
 
 def compare_files(
@@ -16,9 +20,9 @@ def compare_files(
 ) -> list[regression.Change]:
     """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
     stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
-    policies = {name: partial(load_policy, name) for name in (before, after) if name not in stored}
-    for policy in policies.values():
-        policy()  # a damaged checkpoint is refused before any episode runs
+    policies = [name for name in (before, after) if name not in stored]
+    for name in policies:
+        load_policy(name, usual_tasks(name)[0])  # a damaged checkpoint is refused before any episode runs
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():
         regression.check_scored(results)
@@ -28,8 +32,8 @@ def compare_files(
         chosen = regression.baseline(results, method) if one_method else results.scored
         rows[name] = [row for row in chosen if not tasks or row.task in tasks]
     if not rows:
-        entries = {("checkpoint", task): policies[before] for task in tasks or registry.EVALUATION_TASKS}
+        entries = {("checkpoint", task): _source(before, task) for task in tasks or usual_tasks(before)}
         rows[before] = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
-    for name in policies.keys() - rows.keys():
-        rows[name] = regression.rerun(policies[name], next(iter(rows.values())), workers)
+    for name in set(policies) - rows.keys():
+        rows[name] = regression.rerun(partial(_source, name), next(iter(rows.values())), workers)
     return regression.compare(rows[before], rows[after])

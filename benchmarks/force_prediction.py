@@ -1,4 +1,4 @@
-"""Scores predicted wrenches against those of held-out demonstrations."""
+"""Scores predicted wrenches, or tactile depth in their place, against those of held-out demonstrations."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -17,11 +17,11 @@ from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import spread
 from wrenchbench.envs.registry import env_id, make_expert
 from wrenchbench.envs.rollout import PolicySource, build_policy, run_episode
-from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME, read_stream
+from wrenchbench.envs.sensors import STEPS_PER_FRAME, read_stream
 from wrenchbench.policies.config import HORIZON
+from wrenchbench.policies.modalities import WRENCHES, Modality
 
 CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
-SHAPE = (2, HORIZON * SAMPLES, 6)
 MEAN_EPISODES = 10  # of each task
 
 
@@ -30,15 +30,16 @@ class Demonstration:
     instruction: str
     seed: int
     observations: list[dict[str, np.ndarray]]  # the one before each step
-    wrenches: np.ndarray  # (2, steps × SAMPLES, 6): what each finger measured during the steps
+    felt: np.ndarray  # (2, samples, channels): what each finger measured during the steps
+    contact: np.ndarray  # (samples,)
 
 
 class Constant:
-    """Predicts one wrench for each finger, (2, 6), whatever happens."""
+    """Predicts one reading for each finger, (2, channels), whatever happens."""
 
-    def __init__(self, wrenches: np.ndarray) -> None:
-        self.wrenches = wrenches
-        self.env_kwargs = {"sensors": ("finger_wrench",)}
+    def __init__(self, reading: np.ndarray, modality: Modality) -> None:
+        self.reading, self.modality = reading, modality
+        self.env_kwargs = {"sensors": (modality.sensor,), **modality.env_kwargs}
 
     def reset(self, instruction: str, seed: int) -> None:
         pass
@@ -47,7 +48,9 @@ class Constant:
         return np.zeros(7)
 
     def predict_wrench(self) -> np.ndarray:
-        return np.broadcast_to(self.wrenches[:, None], SHAPE)
+        return np.broadcast_to(self.reading[:, None], _shape(self.modality))
+
+    predict_depth = predict_wrench
 
     def without_wrenches(self) -> "Constant | None":
         return copy.copy(self)
@@ -57,26 +60,37 @@ class Last(Constant):
     """Predicts that the mean of the last step's samples will go on."""
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        self.wrenches = observation["finger_wrench"].mean(axis=1)
+        self.reading = self.modality.readings(observation[self.modality.sensor]).mean(axis=1)
         return super().act(observation)
 
     def without_wrenches(self) -> None:
         return None
 
 
-def predictor(name: str, finetuning_tasks: Sequence[str]) -> Constant:
+def predictor(name: str, finetuning_tasks: Sequence[str], modality: Modality = WRENCHES) -> Constant:
     """`zero`, `last`, or `mean`, which is that of training episodes of the tasks whose force is not withheld."""
+    zero = (Last if name == "last" else Constant)(np.zeros((2, modality.shape[1])), modality)
     if name != "mean":
-        return {"zero": Constant, "last": Last}[name](np.zeros((2, 6)))
-    options = {"sensors": ("finger_wrench",)}
-    shown = [one for task in finetuning_tasks for one in demonstrate(task, "train", range(MEAN_EPISODES), options)]
-    return Constant(np.concatenate([one.wrenches for one in shown], axis=1).mean(axis=1))
+        return zero
+    shown = [demonstrate(task, "train", range(MEAN_EPISODES), zero.env_kwargs, modality) for task in finetuning_tasks]
+    return Constant(np.concatenate([one.felt for some in shown for one in some], axis=1).mean(axis=1), modality)
 
 
-def demonstrate(task: str, split: str, seeds: Sequence[int], options: Mapping[str, Any]) -> list[Demonstration]:
+def _shape(modality: Modality) -> tuple[int, int, int]:
+    return 2, HORIZON * modality.shape[0], modality.shape[1]
+
+
+def _modality(policy: Any) -> Modality:
+    modality = getattr(policy, "modality", None)
+    return modality if isinstance(modality, Modality) else WRENCHES
+
+
+def demonstrate(
+    task: str, split: str, seeds: Sequence[int], options: Mapping[str, Any], modality: Modality = WRENCHES
+) -> list[Demonstration]:
     """The undisturbed expert's episodes, as an env with `options` shows them."""
     with closing(_make(task, split, options)) as env:
-        return [_demonstrate(env, seed) for seed in seeds]
+        return [_demonstrate(env, seed, modality) for seed in seeds]
 
 
 def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
@@ -89,7 +103,7 @@ def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
     return gymnasium.make(env_id(task), **{**kept, "control": "target", "split": split})
 
 
-def _demonstrate(env: gymnasium.Env, seed: int) -> Demonstration:
+def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstration:
     first, info = env.reset(seed=seed)
     observations, wrenches, rig = [first], [], env.get_wrapper_attr("rig")
 
@@ -98,33 +112,36 @@ def _demonstrate(env: gymnasium.Env, seed: int) -> Demonstration:
         wrenches.append(read_stream("finger_wrench", rig.samples))
 
     run_episode(env, make_expert(env), seed, watch)
-    return Demonstration(info["instruction"], seed, observations[:-1], np.concatenate(wrenches, axis=1))
+    felt = wrenches if modality == WRENCHES else [modality.readings(seen[modality.sensor]) for seen in observations[1:]]
+    force = (
+        np.concatenate(wrenches, axis=1).sum(axis=0)[:, :3].reshape(len(felt) * modality.shape[0], -1, 3).mean(axis=1)
+    )
+    contact = np.linalg.norm(force, axis=1) > CONTACT_FORCE
+    return Demonstration(info["instruction"], seed, observations[:-1], np.concatenate(felt, axis=1), contact)
 
 
 def predictions(policy: Any, demonstration: Demonstration) -> np.ndarray:
-    """Shows a policy the episode, and asks it at every camera frame: (chunks, 2, 96, 6). Its actions are ignored."""
+    """Shows a policy the episode, and asks it at every camera frame. Its actions are ignored."""
     policy.reset(demonstration.instruction, seed=demonstration.seed)
-    chunks = []
+    chunks, name, shape = [], _modality(policy).predictor, _shape(_modality(policy))
     for step, observation in enumerate(demonstration.observations):
         policy.act(copy.deepcopy(observation))
         if step % STEPS_PER_FRAME == 0:
-            chunk = policy.predict_wrench() if hasattr(policy, "predict_wrench") else None
-            if np.shape(chunk) != SHAPE or not np.isfinite(chunk).all():  # type: ignore[arg-type]
+            chunk = getattr(policy, name)() if hasattr(policy, name) else None
+            if np.shape(chunk) != shape or not np.isfinite(chunk).all():  # type: ignore[arg-type]
                 found = "nothing" if chunk is None else f"shape {np.shape(chunk)}"
-                raise InputError(f"predict_wrench() must give finite values of shape {SHAPE}, and gave {found}.")
+                raise InputError(f"{name}() must give finite values of shape {shape}, and gave {found}.")
             chunks.append(np.array(chunk))
     return np.array(chunks)
 
 
-def errors(chunks: np.ndarray, wrenches: np.ndarray) -> ForceErrors:
-    """Mean L2 distances between 6D wrenches, over every predicted sample that falls inside the episode."""
-    starts = np.arange(len(chunks)) * STEPS_PER_FRAME * SAMPLES
-    times = starts[:, None] + np.arange(HORIZON * SAMPLES)
-    inside = times < wrenches.shape[1]
-    measured = wrenches[:, times[inside]]
-    miss = chunks.swapaxes(0, 1)[:, inside] - measured
-    fingers, net = np.linalg.norm(miss, axis=2).mean(axis=0), np.linalg.norm(miss.sum(axis=0), axis=1)
-    contact = np.linalg.norm(measured.sum(axis=0)[:, :3], axis=1) > CONTACT_FORCE
+def errors(chunks: np.ndarray, felt: np.ndarray, contact: np.ndarray, modality: Modality = WRENCHES) -> ForceErrors:
+    """Mean distances of `chunks` (chunks, 2, samples, channels), over every sample that falls inside the episode."""
+    starts = np.arange(len(chunks)) * STEPS_PER_FRAME * modality.shape[0]
+    times = starts[:, None] + np.arange(chunks.shape[2])
+    inside = times < felt.shape[1]
+    miss, contact = chunks.swapaxes(0, 1)[:, inside] - felt[:, times[inside]], contact[times[inside]]
+    fingers, net = modality.distance(miss).mean(axis=0), modality.distance(modality.net(miss))
     return ForceErrors(
         fingers=fingers.mean(),
         net=net.mean(),
@@ -147,12 +164,13 @@ def evaluate_forces(entries: Entries, seeds: Sequence[int], split: str, workers:
 def _row(method: str, task: str, source: PolicySource, seeds: Sequence[int], split: str) -> ForceRow:
     policy: Any = build_policy(source)
     masked = policy.without_wrenches() if hasattr(policy, "without_wrenches") else None
-    records = []
+    records, modality = [], _modality(policy)
     with closing(_make(task, split, getattr(policy, "env_kwargs", {}))) as env:
         for seed in seeds:
-            shown = _demonstrate(env, seed)
-            given = errors(predictions(policy, shown), shown.wrenches)
-            hidden = None if masked is None else errors(predictions(masked, shown), shown.wrenches)
+            shown = _demonstrate(env, seed, modality)
+            truth = (shown.felt, shown.contact, modality)
+            given = errors(predictions(policy, shown), *truth)
+            hidden = None if masked is None else errors(predictions(masked, shown), *truth)
             records.append(ForceRecord(seed=seed, given=given, masked=hidden))
         privileged = is_privileged(policy, env)
     return ForceRow.of(method, task, split, records, privileged)

@@ -1,7 +1,7 @@
 """The two checks of a checkpoint: the same actions for recorded observations, and no fall in closed-loop score."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -113,10 +113,12 @@ def baseline(results: Results, method: str | None) -> list[Row]:
     return results.rows_of(method or results.methods[0])
 
 
-def rerun(policy: PolicySource, rows: Sequence[Row], workers: int | None) -> list[Row]:
-    """Scores a policy on the very episodes of `rows`."""
+def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: int | None) -> list[Row]:
+    """Scores each task's policy on the very episodes of `rows`."""
     return [
-        evaluate_all({(row.method, row.task): policy}, [record.seed for record in row.records], row.split, workers)[0]
+        evaluate_all(
+            {(row.method, row.task): policy_for(row.task)}, [each.seed for each in row.records], row.split, workers
+        )[0]
         for row in rows
     ]
 

@@ -13,6 +13,7 @@ from wrenchbench.benchmarks import charts
 from wrenchbench.benchmarks.config import Suite
 from wrenchbench.benchmarks.evaluation import Entries
 from wrenchbench.benchmarks.force_prediction import demonstrate, predictions
+from wrenchbench.benchmarks.reconstruction import reconstructions
 from wrenchbench.benchmarks.results import ForceRow, Results
 from wrenchbench.benchmarks.tables import Table
 from wrenchbench.benchmarks.video import film
@@ -34,8 +35,11 @@ def write_report(
     """Each video and each plot is of a row's first episode, whatever came of it."""
     shown = suite.shown or results.first_seeds
     filmed = [row for row in results.scored if row.method in shown]
-    jobs = [partial(film, players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
+    episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
+    jobs = [partial(film, *episode, suite.tactile) for episode in episodes]
     films = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
+    rebuilt = spread([partial(reconstructions, *episode) for episode in episodes], workers)
+    moments = [(row, some) for row, some in zip(filmed, rebuilt, strict=True) if some]
     plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]
     plots = list(spread([partial(_plot, predictors[row.method, row.task], row) for row in plotted], workers))
     pages = jinja2.Environment(
@@ -48,6 +52,7 @@ def write_report(
         tables=tables,
         charts=charts,
         films=list(zip(filmed, films, strict=True)),
+        rebuilt=moments,
         plots=list(zip(plotted, plots, strict=True)),
         action_hz=ACTION_HZ,
         provenance=json.dumps(results.provenance, indent=2),
@@ -59,4 +64,4 @@ def write_report(
 def _plot(source: PolicySource, row: ForceRow) -> bytes:
     policy = build_policy(source)
     (shown,) = demonstrate(row.task, row.split, [row.records[0].seed], getattr(policy, "env_kwargs", {}))
-    return charts.predicted_forces(predictions(policy, shown), shown.wrenches)
+    return charts.predicted_forces(predictions(policy, shown), shown.felt)

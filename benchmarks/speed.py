@@ -30,6 +30,8 @@ class Speed:
     task: str
     wrenches: float
     with_camera: float
+    with_depth: float  # both 32×24 maps
+    with_tactile_images: float  # both at 320×240
     bare: float
     reset_ms: float
 
@@ -43,23 +45,25 @@ class _Episode:
 
 
 def measure(task: str, episodes: int = 10, repeats: int = 5) -> Speed:
-    """Replays the expert's actions through `gymnasium.make`. The three timings alternate, and each is a median."""
+    """Replays the expert's actions through `gymnasium.make`. The timings alternate, and each is a median."""
     plain = gymnasium.make(env_id(task), sensors=WRENCHES, control="target")
     seeing = gymnasium.make(env_id(task), sensors=(*WRENCHES, "wrist_rgb"), control="target", camera_hz=ACTION_HZ)
+    depths = gymnasium.make(env_id(task), sensors=(*WRENCHES, "tactile_depth"), control="target")
+    images = gymnasium.make(
+        env_id(task), sensors=(*WRENCHES, "tactile_rgb"), control="target", tactile_shape=(240, 320)
+    )
+    envs = (plain, seeing, depths, images)
     recorded = [_record(plain, seed) for seed in range(episodes)]
     simulated = sum(len(episode.actions) for episode in recorded) / ACTION_HZ
     rounds = [
         np.sum(
-            [
-                (_time_env(plain, e), _time_env(seeing, e), _time_bare(plain, e), _time_reset(plain, e))
-                for e in recorded
-            ],
+            [(*(_time_env(env, e) for env in envs), _time_bare(plain, e), _time_reset(plain, e)) for e in recorded],
             axis=0,
         )
         for _ in range(repeats + 1)
     ]
-    wrenches, with_camera, bare, resets = np.median(rounds[1:], axis=0).tolist()
-    return Speed(task, simulated / wrenches, simulated / with_camera, simulated / bare, 1e3 * resets / episodes)
+    medians = np.median(rounds[1:], axis=0)
+    return Speed(task, *np.append(simulated / medians[:-1], 1e3 * medians[-1] / episodes).tolist())
 
 
 def memory_mb(task: str) -> float:
@@ -88,6 +92,10 @@ def lines(tasks: Sequence[str], episodes: int, peer_python: Path | None) -> Iter
         yield (
             f"{task}: wrenches {speed.wrenches:.0f}× real time, {speed.wrenches / speed.bare:.0%} of bare mj_step; "
             f"with a frame every step {speed.with_camera:.0f}×; reset {speed.reset_ms:.1f} ms; {memory_mb(task):.0f} MB"
+        )
+        yield (
+            f"  both depth maps add {speed.wrenches / speed.with_depth - 1:.0%} to a step; "
+            f"two 320×240 tactile images cost {speed.wrenches / speed.with_tactile_images - 1:.1f} steps"
         )
         if peers:
             yield (

@@ -1,5 +1,6 @@
 """Runs a suite: scores its methods, and writes the results and the report."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,17 +10,18 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_profile, load_suite
+from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, Impaired
+from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
-from wrenchbench.benchmarks.methods import Methods, digests
+from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.report import write_report
 from wrenchbench.benchmarks.results import ForceRow, Results, Row, provenance
 from wrenchbench.benchmarks.tables import Table, tables
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import worker_count
 from wrenchbench.envs.sim.rig import SPLITS
-from wrenchbench.policies.loading import load_policy, locate
+from wrenchbench.policies.loading import digest, load_policy, locate, usual_tasks
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,19 @@ def run_suite(
     profile: str,
     cache: Path | None,
     training_seeds: int = 1,
+    modality: str = "wrench",
+    conditions: Sequence[str] = (),
 ) -> Results:
     """With a `cache`, everything is retrained. The headline methods are then fine-tuned with `training_seeds` seeds."""
-    suite, episodes = load_suite(name), load_profile(profile).episodes
+    suite = load_suite(name).touched() if modality == "tactile" else load_suite(name)
+    source = Methods(profile, modality, cache, run.workers)
+    episodes = source.sizes.episodes
+    conditions = conditions and _chosen("condition", conditions, list(CONDITIONS))
+    if conditions and not suite.tactile:
+        raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
     roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes}
     methods = _chosen(f"{name} method", methods, list(suite.methods))
     tasks = _chosen(f"{name} task", tasks, list(dict.fromkeys([*suite.tasks, *roles])))
-    source = Methods(suite, profile, cache, run.workers)
     repeated = [method for method in methods if method in suite.headline]
     if training_seeds > 1 and not repeated:
         choices = ", ".join(suite.headline) or "none"
@@ -64,11 +72,13 @@ def run_suite(
         for seed in range(1, training_seeds):
             methods.append(f"{method}{SEED_MARK}{seed}")
             source.recipes[methods[-1]] = source.recipes[method].seeded(seed)
-    source.find_checkpoints(methods, run.out / "checkpoints")
+    source.find_checkpoints(methods, tasks, run.out / "checkpoints")
     run.out.mkdir(parents=True, exist_ok=True)
 
     played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
-    players = {(method, task): source.policy(method, task) for method in methods for task in played}
+    players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
+    for condition, (method, task) in itertools.product(conditions, list(players)):
+        players[f"{method}{CONDITION_MARK}{condition}", task] = partial(Impaired, players[method, task], condition)
     predictors = {
         (method, task): predictor
         for method in (methods if watched else ())
@@ -79,18 +89,29 @@ def run_suite(
         *evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers),
     ]
     results = Results(suite=name, provenance=provenance(run.seed) | source.provenance(), rows=tuple(rows))
-    publish(results, suite, roles, players, predictors, run)
+    publish(results, _with_conditions(suite, conditions), roles, players, predictors, run)
     return results
 
 
+def _with_conditions(suite: Suite, conditions: Sequence[str]) -> Suite:
+    """Describes each impaired method, and pairs it with the whole one. Only the whole ones are filmed."""
+    impaired = {f"{method}{CONDITION_MARK}{name}": (method, name) for name in conditions for method in suite.methods}
+    changes = {
+        "methods": suite.methods | {name: CONDITIONS[condition] for name, (_, condition) in impaired.items()},
+        "differences": suite.differences + tuple(((name, method), "") for name, (method, _) in impaired.items()),
+        "shown": suite.shown or tuple(suite.methods),
+    }
+    return suite.model_copy(update=changes)
+
+
 def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
-    """Scores one checkpoint on any tasks."""
-    path = locate(checkpoint)
+    """Scores one checkpoint on any tasks, or by default on those that it is meant for."""
+    path, tasks = locate(checkpoint), tasks or usual_tasks(checkpoint)
     suite = Suite(title=path.stem, description="One checkpoint.", tasks=tuple(tasks), methods={path.stem: path.name})
     players = {(path.stem, task): partial(load_policy, path, task) for task in tasks}
     run.out.mkdir(parents=True, exist_ok=True)
     rows = evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers)
-    details = provenance(run.seed) | {"checkpoints": digests({path.stem: path})}
+    details = provenance(run.seed) | {"checkpoints": {path.stem: digest(path)}}
     results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
     publish(results, suite, {}, players, {}, run)
     return results

@@ -31,7 +31,7 @@ def tables(results: Results, suite: Suite, roles: Mapping[str, str]) -> list[Tab
     """`roles` says of each task whether it is a "pretraining" or a "finetuning" one."""
     found = []
     if results.scored:
-        found += [scores(results), differences(results, suite), training_seeds(results), verdicts(results)]
+        found += [scores(results, suite), differences(results, suite), training_seeds(results), verdicts(results)]
     if results.forces:
         groups = {role: [task for task in roles if roles[task] == role] for role in ("pretraining", "finetuning")}
         found += [force_errors(results, role, tasks) for role, tasks in groups.items()]
@@ -39,14 +39,24 @@ def tables(results: Results, suite: Suite, roles: Mapping[str, str]) -> list[Tab
     return [table for table in found if len(table.rows) > 1]
 
 
-def scores(results: Results) -> Table:
+def _groups(results: Results, suite: Suite) -> dict[str, list[int]]:
+    """The heading of each mean, and the places of its tasks."""
+    whole = {name: tasks for name, tasks in suite.groups.items() if set(tasks) < set(results.tasks)}
+    named = {f"mean, {name}": tasks for name, tasks in whole.items()} | {"mean": results.tasks}
+    return {heading: [results.tasks.index(task) for task in tasks] for heading, tasks in named.items()}
+
+
+def scores(results: Results, suite: Suite) -> Table:
     def cell(row: Row) -> str:
         stops = row.failures["force_limit"]
         return f"{row.summary}\n{row.peak_force:.1f} N, {stops} {'stop' if stops == 1 else 'stops'}"
 
-    rows = [["method", *results.tasks, "mean"]] + [
-        [method, *map(cell, results.rows_of(method)), f"{results.mean(method):.2f}"] for method in results.first_seeds
-    ]
+    groups = _groups(results, suite)
+    rows = [["method", *results.tasks, *groups]]
+    for method in results.first_seeds:
+        own = results.rows_of(method)
+        means = [statistics.fmean(own[i].score for i in places) for places in groups.values()]
+        rows.append([method, *map(cell, own), *(f"{mean:.2f}" for mean in means)])
     first = results.scored[0]
     note = (
         f"The mean score [95% interval] on the same {first.episodes} {first.split} episodes of each task. "
@@ -56,11 +66,13 @@ def scores(results: Results) -> Table:
 
 
 def differences(results: Results, suite: Suite) -> Table:
-    rows = [["difference", *results.tasks, "mean"]]
+    groups = _groups(results, suite)
+    rows = [["difference", *results.tasks, *groups]]
     for (ahead, behind), meaning in suite.differences:
         if {ahead, behind} <= set(results.methods):
             gaps = [a.scores - b.scores for a, b in zip(results.rows_of(ahead), results.rows_of(behind), strict=True)]
-            cells = [paired_difference(some) for some in [*([gap] for gap in gaps), gaps]]
+            columns = [[i] for i in range(len(gaps))] + list(groups.values())
+            cells = [paired_difference([gaps[i] for i in places]) for places in columns]
             rows.append([f"{ahead} - {behind}\n{meaning}", *(_figure(*cell, "+.2f") for cell in cells)])
     note = "Episode by episode, with 95% intervals. These cover the choice of episodes, and not that of training seeds."
     return Table("Paired differences", note, _fitted(rows))
@@ -99,6 +111,12 @@ def force_errors(results: Results, role: str, tasks: Sequence[str]) -> Table:
         "weight for each task. The paper's figure is that of each finger, with the history given. Contact is a net "
         f"force over {CONTACT_FORCE:g} N."
     )
+    if results.provenance.get("modality") == "tactile":
+        note = (
+            "The root mean square error of the depth maps in µm [95% interval], on held-out demonstrations, with equal "
+            "weight for each task. Net is the left map less the mirrored right one. Contact is a net force over "
+            f"{CONTACT_FORCE:g} N."
+        )
     title = "pretraining tasks, whose force was withheld" if role == "pretraining" else "fine-tuning tasks"
     return Table(f"Force error on the {title}", note, rows)
 
@@ -137,8 +155,8 @@ def _figure(value: float, interval: tuple[float, float] | None, style: str) -> s
 
 
 def _fitted(rows: list[list[str]]) -> list[list[str]]:
-    """Turns a table that has a name, the tasks and their mean across it, if it is too wide."""
-    if len(rows) == 1 or len(rows[0]) - 2 <= WIDEST:
+    """Turns a table that has a name, the tasks and their mean across it, if it is too wide and that helps."""
+    if len(rows) == 1 or len(rows[0]) - 2 <= WIDEST or len(rows) > len(rows[0]):
         return rows
     turned = [list(column) for column in zip(*rows, strict=True)]
     turned[0][0] = "task"

@@ -10,6 +10,7 @@ import numpy as np
 
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.policies.loading import load_policy
+from wrenchbench.policies.vt_muse.config import ActConfig
 
 # Eight settings for each kind of policy, and each is tried at both rotational stiffnesses.
 FEELING: dict[str, tuple] = {"stiffness": (2000, 3000), "history_weight": (1.0, 0.5)}
@@ -18,6 +19,7 @@ GRIDS: dict[str, dict[str, tuple]] = {
     "fixed": FEELING | {"compliance": (None,), "carry": (0.85, 1.0)},
     "no_force": {"stiffness": (1500, 2000, 3000, 4000), "carry": (0.85, 1.0)},
     "commanded": {"stiffness": (300, 450, 600, 800, 1000, 1250, 1500, 2000), "carry": (0.0,)},
+    "per_task": {"stiffness": (500, 700, 1000, 1400), "executed_steps": (4, 8)},
 }
 ROTATIONAL_STIFFNESSES = (3, 15)
 # How many settings are still in, and how many more episodes of each task they get.
@@ -32,11 +34,13 @@ def tune(
     rounds: Sequence[tuple[int, int]] = ROUNDS,
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
-    config = load_policy(checkpoint).network.config
-    if config.commanded:
+    config = load_policy(checkpoint, tasks[0]).network.config
+    if isinstance(config, ActConfig):
+        kind = "per_task"
+    elif config.commanded:
         kind = "commanded"
     elif config.force:
-        kind = "adaptive" if compliance else "fixed"
+        kind = "adaptive" if compliance and not config.tactile_shape else "fixed"
     else:
         kind = "no_force"
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}

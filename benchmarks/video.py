@@ -22,7 +22,7 @@ class Film:
     predicted: np.ndarray | None
 
 
-def film(source: PolicySource, task: str, split: str, seed: int) -> Film:
+def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool = False) -> Film:
     env, policy = prepare(source, task, split)
     rig = env.get_wrapper_attr("rig")
     pictures, measured, predicted = [], list[np.ndarray](), []
@@ -30,6 +30,10 @@ def film(source: PolicySource, task: str, split: str, seed: int) -> Film:
     def shoot() -> None:
         picture = rig.render()
         picture[:INSET, -INSET:] = rig.frame("wrist", INSET)
+        if tactile:
+            picture = np.hstack(
+                (picture, np.vstack(rig.touch("tactile_rgb", len(picture) // 2, len(picture) * 2 // 3)))
+            )
         pictures.append(picture)
 
     def watch(_observation: dict[str, np.ndarray]) -> None:

@@ -31,12 +31,14 @@ def collect(
     workers: int | None = None,
     sensors: Sequence[str] = SENSORS,
     image_size: int = 96,
+    **options: Any,
 ) -> Store:
     """Fills `folder/task` up to `episodes` successes, from the train split's seeds in order.
 
-    Run again, it goes on where it stopped. It gives up if the expert fails more often than it succeeds.
+    Run again, it goes on where it stopped. It gives up if the expert fails more often than it succeeds. Further
+    keywords are options of the env.
     """
-    options = _options(sensors, image_size)
+    options = _options(sensors, image_size) | options
     gymnasium.make(env_id(task), **options).close()  # bad options fail here, before anything is written
     store = Store(Path(folder) / task)
     store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
@@ -59,12 +61,12 @@ def collect(
     return store
 
 
-def fingerprint(task: str, image_size: int) -> str:
+def fingerprint(task: str, image_size: int, images: Sequence[str] = ("wrist_rgb",)) -> str:
     """A hash of a few demonstrations. It changes with the physics, the cameras, the task or its expert."""
     digest = hashlib.sha256()
-    for episode in _demonstrate(task, _options(SENSORS, image_size), range(FINGERPRINT_EPISODES)):
+    for episode in _demonstrate(task, _options((*SENSORS, *images), image_size), range(FINGERPRINT_EPISODES)):
         digest.update(episode.instruction.encode())
-        for name in ("proprio", "finger_wrench", "wrist_rgb", "slipping"):
+        for name in ("proprio", "finger_wrench", *images, "slipping"):
             digest.update(episode.streams[name].tobytes())
     return digest.hexdigest()[:16]
 

@@ -5,13 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from wrenchbench.envs.sensors import SAMPLES
-from wrenchbench.policies.config import FRAMES, HORIZON, WRENCH_SIZE, NetworkConfig, TrainConfig
-from wrenchbench.policies.corpus import Corpus
+from wrenchbench.policies.config import FRAMES, HORIZON, NetworkConfig, TrainConfig
+from wrenchbench.policies.corpus import Corpus, sample_type
 from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Future
 
 LARGEST_SURPRISE = 2.0
+
+
+def surprise_shares(samples: np.ndarray) -> np.ndarray:
+    """The running sum of each sample's share of the draws that favour a change of motion."""
+    return np.cumsum(samples["surprise"].clip(0, LARGEST_SURPRISE) ** 2)
+
+
+def draw_rows(
+    shares: np.ndarray, config: TrainConfig, surprising: np.ndarray, place: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """`surprising` and `place` are uniform draws, one of each for a row."""
+    favoured = np.searchsorted(shares, place * shares[-1])
+    return np.where(surprising < config.surprise_share, favoured, rng.integers(len(shares), size=len(place)))
+
+
+def step_weights(samples: np.ndarray, config: TrainConfig) -> np.ndarray:
+    return samples["weights"] * config.horizon_decay ** np.arange(HORIZON, dtype=np.float32)
 
 
 class Batches:
@@ -19,10 +35,11 @@ class Batches:
 
     def __init__(self, corpora: Sequence[Corpus], network: NetworkConfig, config: TrainConfig) -> None:
         self.corpora, self.config = corpora, config
+        self._wrenches = sample_type(network.modality)["wrenches"]
         sizes = np.array([len(corpus.samples) for corpus in corpora])
         replayed = config.replay_share if len(corpora) == 2 else None
         self._shares = sizes / sizes.sum() if replayed is None else np.array([1 - replayed, replayed])
-        self._surprises = [np.cumsum(corpus.samples["surprise"].clip(0, LARGEST_SURPRISE) ** 2) for corpus in corpora]
+        self._surprises = [surprise_shares(corpus.samples) for corpus in corpora]
         self._texts = [np.array([embed_text(text, network) for text in corpus.instructions]) for corpus in corpora]
 
     def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple[Context, Future]:
@@ -43,25 +60,18 @@ class Batches:
     def _draw_from(self, index: int, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         corpus, config = self.corpora[index], self.config
         surprising, place, history, language, wrench = rng.random((5, count))
-        rows = np.where(
-            surprising < config.surprise_share,
-            np.searchsorted(self._surprises[index], place * self._surprises[index][-1]),
-            rng.integers(len(corpus.samples), size=count),
-        )
-        samples = corpus.samples[rows]
+        samples = corpus.samples[draw_rows(self._surprises[index], config, surprising, place, rng)]
         has_past = history >= config.history_dropout
         frames = samples["frames"]
         frames[~has_past, :FRAMES] = frames[~has_past, FRAMES - 1 : FRAMES]
         return {
             **{name: samples[name] for name in ("proprio", "past", "actions")},
-            "weights": samples["weights"] * config.horizon_decay ** np.arange(HORIZON, dtype=np.float32),
+            "weights": step_weights(samples, config),
             "frames": corpus.latents[frames],
             "text": self._texts[index][samples["instruction"]],
-            "wrenches": samples["wrenches"]
-            if corpus.force
-            else np.zeros((count, 2 * HORIZON, SAMPLES, WRENCH_SIZE), np.float32),
+            "wrenches": samples["wrenches"] if corpus.force else np.zeros(count, self._wrenches),
             "has_past": has_past,
             "has_text": language >= config.language_dropout,
-            "has_force": np.full(count, corpus.force),
-            "shows_force": corpus.force & (wrench >= config.wrench_dropout),
+            "has_force": np.full(count, bool(corpus.force)),
+            "shows_force": bool(corpus.force) & (wrench >= config.wrench_dropout),
         }

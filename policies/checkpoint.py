@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
@@ -15,23 +16,32 @@ from wrenchbench.envs.errors import InputError
 from wrenchbench.policies.config import Deployment, NetworkConfig
 from wrenchbench.policies.diffusion_policy import DiffusionPolicy
 from wrenchbench.policies.muse.network import Muse
-from wrenchbench.policies.network import Network
+from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, TouchCoderConfig
+from wrenchbench.policies.vt_muse.encoder import Encoder
+from wrenchbench.policies.vt_muse.network import Act, TouchCoder
 
 FORMAT = 1
-FAMILIES = {"muse": Muse, "diffusion_policy": DiffusionPolicy}
+FAMILIES = {
+    "muse": Muse,
+    "diffusion_policy": DiffusionPolicy,
+    "act": Act,
+    "vt_encoder": Encoder,
+    "touch_coder": TouchCoder,
+}
+AnyConfig = NetworkConfig | ActConfig | EncoderConfig | TouchCoderConfig
 
 
 class Header(Settings):
     format: int
     sha256: str  # of the tensors
-    network: NetworkConfig
+    network: AnyConfig = Field(discriminator="family")
     deployment: Deployment
     provenance: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    network: Network
+    network: Any  # of one of the FAMILIES
     deployment: Deployment
     provenance: dict[str, Any]
 
@@ -65,11 +75,12 @@ class Checkpoint:
                 )
             if not tensors[name].isfinite().all():
                 raise InputError(f"{path} is damaged: {name} is not finite.")
-        network.load_state_dict({name: value.float().clone() for name, value in tensors.items()}, assign=True)
+        values = {name: value.to(expected[name].dtype, copy=True) for name, value in tensors.items()}
+        network.load_state_dict(values, assign=True)
         return Checkpoint(network.eval().requires_grad_(False), header.deployment, header.provenance)
 
 
-def build_network(config: NetworkConfig) -> Network:
+def build_network(config: AnyConfig) -> Any:
     return FAMILIES[config.family](config)
 
 

@@ -7,11 +7,11 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from wrenchbench.controllers.compliance import AdaptiveCompliance
 from wrenchbench.demonstrations.settings import Settings
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.policies.modalities import WRENCHES, Depths, Modality
 
 HORIZON = 16  # actions in the past, and in the future
 FRAMES = HORIZON // STEPS_PER_FRAME  # likewise
 ACTION_SIZE = 7  # position and rotation vector in the present tool frame, and width
-WRENCH_SIZE = 12  # both fingers
 
 Activation = Literal["relu", "gelu"]
 Family = Literal["muse", "diffusion_policy"]
@@ -35,9 +35,30 @@ class HeadConfig(Settings):
     pieces: Literal[1, 2, 4, 8, 16] = 1  # how many parts of the horizon are denoised apart
 
 
+class TransformerConfig(Settings):
+    width: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
+    mlp_ratio: PositiveInt
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> "TransformerConfig":
+        if self.width % self.heads:
+            raise ValueError("heads must divide width")
+        return self
+
+
+class StemConfig(Settings):
+    kind: Literal["patches", "resnet18"]
+    patch: PositiveInt = 8  # pixels along a side
+    channels: PositiveInt = 8  # of a patch
+    weights: str | None = None  # of a ResNet-18, as a transformers model
+
+
 class NetworkConfig(Settings):
     family: Family = "muse"
     force: bool = False
+    tactile_shape: tuple[PositiveInt, PositiveInt] | None = None  # depth maps of this shape take the wrenches' place
     early_fusion: Literal["tokens", "linear", "additive", "none"] = "tokens"
     late_fusion: Literal["cross_attention", "film", "none"] = "cross_attention"
     commanded: bool = False  # learns the expert's commanded targets, which betray force, in place of achieved poses
@@ -65,6 +86,10 @@ class NetworkConfig(Settings):
     video_loss_share: float = Field(gt=0, le=1)  # of the masked tokens
     video_loss_weight: NonNegativeFloat = 1.0
     wrench_loss_weight: NonNegativeFloat = 1.0
+
+    @property
+    def modality(self) -> Modality:
+        return Depths(self.tactile_shape) if self.tactile_shape else WRENCHES
 
     @model_validator(mode="after")
     def _check_sizes(self) -> "NetworkConfig":

@@ -12,10 +12,11 @@ from tqdm import tqdm
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.store import Episode, Store
-from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion
-from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, WRENCH_SIZE
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
 from wrenchbench.policies.encoders import Tokenizer
+from wrenchbench.policies.modalities import Modality
 from wrenchbench.policies.network import PROPRIO_SIZE
 
 Sources = Sequence[tuple[Store, int]]  # each store, and how many of its first episodes to use
@@ -24,7 +25,7 @@ UNTRUSTED = 0.02
 TOKENIZER_EPISODES = 200
 
 
-def sample_type(force: bool) -> np.dtype:
+def sample_type(force: Modality | None) -> np.dtype:
     fields: list = [
         ("frames", np.int64, 2 * FRAMES),  # rows of the latents: the history, then the future
         ("instruction", np.int64),
@@ -35,19 +36,16 @@ def sample_type(force: bool) -> np.dtype:
         ("actions", np.float32, (HORIZON, ACTION_SIZE)),
         ("weights", np.float32, HORIZON),
     ]
-    return np.dtype(fields + [("wrenches", np.float32, (2 * HORIZON, SAMPLES, WRENCH_SIZE))] * force)
+    if force:
+        fields.append(("wrenches", np.float32, (2 * HORIZON, force.shape[0], 2 * force.shape[1])))
+    return np.dtype(fields)
 
 
-def wrench_rows(finger_wrench: np.ndarray) -> np.ndarray:
-    """(..., 2, SAMPLES, 6) -> (..., SAMPLES, 12)."""
-    return np.concatenate((finger_wrench[..., 0, :, :], finger_wrench[..., 1, :, :]), axis=-1)
-
-
-def cut(episode: Episode, force: bool, commanded: bool = False) -> np.ndarray:
-    """One sample at each camera frame. Before the start and after the end, the nearest row is repeated."""
+def cut(episode: Episode, force: Modality | None, commanded: bool = False, stride: int = STEPS_PER_FRAME) -> np.ndarray:
+    """A sample every `stride` steps. Before the start and after the end, the nearest row is repeated."""
     proprio, slipping = episode.streams["proprio"].astype(float), episode.streams["slipping"]
     end = len(slipping)
-    steps = np.arange(0, end, STEPS_PER_FRAME)
+    steps = np.arange(0, end, stride)
     ahead = np.arange(1, HORIZON + 1)
     samples = np.zeros(len(steps), sample_type(force))
     samples["step"], samples["proprio"] = steps, proprio[steps]
@@ -68,7 +66,7 @@ def cut(episode: Episode, force: bool, commanded: bool = False) -> np.ndarray:
         samples["actions"] = labels(episode.streams["command"].astype(float))
     if force:
         window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
-        samples["wrenches"] = wrench_rows(episode.streams["finger_wrench"])[window]
+        samples["wrenches"] = force.rows(episode.streams[force.sensor])[window]
     return samples[~spoilt[:, 0]]
 
 
@@ -85,9 +83,11 @@ def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
 
 
 class Corpus:
-    """Without `force`, the wrenches are never read. Without `commanded`, neither are the expert's commands."""
+    """Without `force`, neither wrenches nor touch are ever read. Without `commanded`, nor are the expert's commands."""
 
-    def __init__(self, sources: Sources, tokenizer: Tokenizer, force: bool, commanded: bool, folder: Path) -> None:
+    def __init__(
+        self, sources: Sources, tokenizer: Tokenizer, force: Modality | None, commanded: bool, folder: Path
+    ) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
         self.force = force
         index = folder / "instructions.json"  # written last, so it marks a finished corpus
@@ -108,10 +108,10 @@ class Corpus:
         return torch.tensor(self.samples[np.linspace(0, len(self.samples) - 1, count).astype(int)][field].copy())
 
 
-def _write(sources: Sources, tokenizer: Tokenizer, force: bool, commanded: bool, folder: Path) -> list[str]:
+def _write(sources: Sources, tokenizer: Tokenizer, force: Modality | None, commanded: bool, folder: Path) -> list[str]:
     instructions: dict[str, int] = {}
     frames_written = 0
-    streams = ["proprio", "slipping", "wrist_rgb"] + ["finger_wrench"] * force + ["command"] * commanded
+    streams = ["proprio", "slipping", "wrist_rgb"] + ([force.sensor] if force else []) + ["command"] * commanded
     total = sum(count for _, count in sources)
     with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
         for episode in tqdm(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):

@@ -1,6 +1,7 @@
 """From predicted chunks to the rig's commands."""
 
 from collections import deque
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,11 +9,10 @@ import torch
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
+from wrenchbench.envs.sensors import STEPS_PER_FRAME, sensor_space
 from wrenchbench.envs.sim.world import OPEN_WIDTH
 from wrenchbench.policies import motion
-from wrenchbench.policies.config import FRAMES, HORIZON, WRENCH_SIZE, Deployment
-from wrenchbench.policies.corpus import wrench_rows
+from wrenchbench.policies.config import FRAMES, HORIZON, Deployment
 from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Network
 from wrenchbench.policies.threads import torch_threads
@@ -38,7 +38,7 @@ def to_commands(
 
     Args:
         actions: (HORIZON, ACTION_SIZE), relative to `proprio`.
-        wrenches: (HORIZON, SAMPLES, WRENCH_SIZE), or None.
+        wrenches: (HORIZON, SAMPLES, 12), or None.
         last: The last command, or `proprio` at the start.
         commanded: Whether the actions are targets as they stand, and not poses to be achieved.
     """
@@ -81,9 +81,11 @@ class ChunkPolicy:
 
     def __init__(self, network: Network, settings: Deployment) -> None:
         self.network, self.settings = network, settings
-        self._device = network.tokenizer.mean.device
-        sensors = ("proprio", "wrist_rgb") + ("finger_wrench",) * network.config.force
+        self._device = network.device
+        self.modality = network.config.modality
+        sensors = ("proprio", "wrist_rgb") + (self.modality.sensor,) * network.config.force
         self.env_kwargs = {"sensors": sensors, "control": "target", "image_size": network.config.tokenizer.image_size}
+        self.env_kwargs |= self.modality.env_kwargs
         self.reset("")
 
     def reset(self, instruction: str, seed: int = 0) -> None:
@@ -98,15 +100,15 @@ class ChunkPolicy:
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
         if self._step == 0:
-            self._check(observation)
-        _remember(self._poses, observation["proprio"].astype(float))
+            check_observation(observation, self.env_kwargs)
+        remember(self._poses, observation["proprio"].astype(float))
         if self.network.config.force:
-            _remember(self._wrenches, wrench_rows(observation["finger_wrench"]))
+            remember(self._wrenches, self.modality.rows(observation[self.modality.sensor]))
         if self._step % STEPS_PER_FRAME == 0:
             # One thread is the fastest at this size, and gives the same bytes however many cores there are.
             with torch_threads(1), torch.inference_mode():
                 frame = torch.tensor(observation["wrist_rgb"][None].copy(), device=self._device)
-                _remember(self._frames, self.network.tokenizer(frame)[0].cpu().numpy())
+                remember(self._frames, self.network.tokenizer(frame)[0].cpu().numpy())
                 if self._step % self.settings.executed_steps == 0:
                     self._decide()
         self._step += 1
@@ -114,10 +116,17 @@ class ChunkPolicy:
 
     def predict_wrench(self) -> np.ndarray | None:
         """Both fingers' wrenches from the last action on, (2, 96, 6). Past the chunk's end, its last step is held."""
+        return None if self.network.config.tactile_shape else self._prediction()
+
+    def predict_depth(self) -> np.ndarray | None:
+        """Likewise both fingers' flattened depth maps, (2, 16, rows × columns)."""
+        return self._prediction() if self.network.config.tactile_shape else None
+
+    def _prediction(self) -> np.ndarray | None:
         if self._predicted is None:
             return None
         steps = (np.arange(HORIZON) + (self._step - 1) % self.settings.executed_steps).clip(0, HORIZON - 1)
-        return self._predicted[steps].reshape(-1, 2, 6).swapaxes(0, 1)
+        return self._predicted[steps].reshape(-1, 2, self.modality.shape[1]).swapaxes(0, 1)
 
     def without_wrenches(self) -> "ChunkPolicy":
         """The same policy with its force history masked."""
@@ -130,27 +139,27 @@ class ChunkPolicy:
             poses[-1],
             motion.encode(poses[-2::-1].copy(), poses[-1]),
             self._text,
-            np.array(self._wrenches) if force else np.zeros((HORIZON, SAMPLES, WRENCH_SIZE)),
+            np.array(self._wrenches) if force else np.zeros(0),
         )
         flags = torch.tensor([[True], [bool(self._text.any())], [force]], device=self._device)
         context = Context(*(torch.from_numpy(value[None]).to(self._device, torch.float) for value in inputs), *flags)
         actions, wrenches = self.network.predict(context, self._rng, self.settings)
         self._predicted = None if wrenches is None else wrenches[0].cpu().numpy()
         last = self._commands[-1] if self._commands else poses[-1]
+        expected = None if self.network.config.tactile_shape else self._predicted
         self._commands = to_commands(
-            actions[0].cpu().numpy(), self._predicted, poses[-1], last, self.settings, self.network.config.commanded
+            actions[0].cpu().numpy(), expected, poses[-1], last, self.settings, self.network.config.commanded
         )
 
-    def _check(self, observation: dict[str, np.ndarray]) -> None:
-        size = self.network.config.tokenizer.image_size
-        missing = [name for name in self.env_kwargs["sensors"] if name not in observation]  # type: ignore[attr-defined]
-        if missing or observation["wrist_rgb"].shape != (size, size, 3):
-            cause = (
-                f"lacks {', '.join(missing)}" if missing else f"has a frame of shape {observation['wrist_rgb'].shape}"
-            )
-            raise InputError(f"The observation {cause}. This checkpoint needs an env made with {self.env_kwargs}.")
+
+def check_observation(observation: dict[str, np.ndarray], env_kwargs: dict[str, Any]) -> None:
+    for name in env_kwargs["sensors"]:
+        wanted = sensor_space(name, env_kwargs["image_size"], env_kwargs.get("tactile_shape", ()), 0).shape
+        if name not in observation or observation[name].shape != wanted:
+            cause = f"has {name} of shape {observation[name].shape}" if name in observation else f"lacks {name}"
+            raise InputError(f"The observation {cause}. This checkpoint needs an env made with {env_kwargs}.")
 
 
-def _remember(history: deque[np.ndarray], value: np.ndarray) -> None:
+def remember(history: deque, value: Any) -> None:
     """The first value fills the whole history, as in training."""
     history.extend([value] * (1 if history else history.maxlen or 1))

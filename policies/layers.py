@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wrenchbench.envs.sensors import SAMPLES, STEPS_PER_FRAME
-from wrenchbench.policies.config import FRAMES, Activation, NetworkConfig
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.policies.config import FRAMES, Activation, NetworkConfig, TransformerConfig
 
 READOUT_GRID = 4
 
@@ -88,16 +88,16 @@ class Readout(nn.Module):
 
 
 class WrenchEncoder(nn.Module):
-    """Whitened histories (n, HORIZON, SAMPLES, 12) -> a token for each finger and frame, (n, 2 × FRAMES, width).
+    """Whitened histories (n, HORIZON, samples, 2 × channels) -> a token for each finger and frame.
 
-    This is a causal convolution whose kernel and stride are a frame's 24 samples, with two pointwise layers after it.
+    This is a causal convolution whose kernel and stride are a frame's samples, with two pointwise layers after it.
     Rows without force get the mask token.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, step_size: int, width: int) -> None:
         super().__init__()
         self.fingers = nn.ModuleList(
-            mlp(STEPS_PER_FRAME * SAMPLES * 6, max(width // 4, 96), max(width // 2, 96), width) for _ in range(2)
+            mlp(STEPS_PER_FRAME * step_size, max(width // 4, 96), max(width // 2, 96), width) for _ in range(2)
         )
         self.mask = learned(width)
         self.position = learned(2 * FRAMES, width)
@@ -137,18 +137,24 @@ class Block(nn.Module):
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
         self.mlp = Residual(width, mlp_ratio * width, activation)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, first_only: bool = False) -> Tensor:
         normed = self.norm(tokens)
+        if first_only:
+            return self.mlp(tokens[:, :1] + self.attention(normed[:, :1], normed))
         return self.mlp(tokens + self.attention(normed, normed))
 
 
-class GatedCrossAttention(nn.Module):
-    """An adapter whose gate starts at zero, so that adding it changes nothing at first."""
+def blocks(config: TransformerConfig, activation: Activation = "relu") -> nn.ModuleList:
+    return nn.ModuleList(Block(config.width, config.heads, config.mlp_ratio, activation) for _ in range(config.layers))
 
-    def __init__(self, width: int, heads: int) -> None:
+
+class GatedCrossAttention(nn.Module):
+    """An adapter. With its gate starting at zero, adding it changes nothing at first."""
+
+    def __init__(self, width: int, heads: int, gate: float = 0.0) -> None:
         super().__init__()
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, heads)
-        self.gate = nn.Parameter(torch.zeros(()))
+        self.gate = nn.Parameter(torch.tensor(gate))
 
     def forward(self, tokens: Tensor, context: Tensor) -> Tensor:
         return tokens + self.gate * self.attention(self.norm(tokens), context)

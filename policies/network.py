@@ -1,17 +1,18 @@
 """What every network has: frozen encoders and normalisers, diffusion heads, and one way to sample."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.envs.sensors import SAMPLES, SHAPES
+from wrenchbench.envs.sensors import SHAPES
 from wrenchbench.policies import diffusion
-from wrenchbench.policies.config import ACTION_SIZE, HORIZON, WRENCH_SIZE, Deployment, NetworkConfig
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON, Deployment, NetworkConfig
 from wrenchbench.policies.encoders import Tokenizer
 from wrenchbench.policies.layers import Residual, WrenchEncoder, learned, mlp
+from wrenchbench.policies.model import Model
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
 
 (PROPRIO_SIZE,) = SHAPES["proprio"]
@@ -24,7 +25,7 @@ class Context(NamedTuple):
     proprio: Tensor  # (n, 16)
     past: Tensor  # (n, HORIZON, ACTION_SIZE), latest first
     text: Tensor  # (n, text_size)
-    wrenches: Tensor  # (n, HORIZON, SAMPLES, WRENCH_SIZE), oldest first
+    wrenches: Tensor  # (n, HORIZON, samples, 2 × channels) of the config's modality, oldest first
     has_past: Tensor  # (n,) each
     has_text: Tensor
     has_wrenches: Tensor
@@ -40,7 +41,8 @@ class Future(NamedTuple):
     has_wrenches: Tensor
 
 
-class Network(nn.Module, ABC):
+class Network(Model):
+    config: NetworkConfig
     action_head: nn.Module
 
     def __init__(self, config: NetworkConfig) -> None:
@@ -57,17 +59,14 @@ class Network(nn.Module, ABC):
             *(Residual(config.summary_width, config.summary_width) for _ in range(config.summary_depth))
         )
         if config.force:
-            self.wrench_scale = WrenchWhitener()
-            self.wrench_encoder = WrenchEncoder(config.width)
-            self.wrench_head = diffusion.ChunkHead(SAMPLES * WRENCH_SIZE, config.summary_width, config.wrench_head)
+            samples, channels = config.modality.shape
+            self.wrench_scale = WrenchWhitener(config.modality)
+            self.wrench_encoder = WrenchEncoder(samples * channels, config.width)
+            self.wrench_head = diffusion.ChunkHead(2 * samples * channels, config.summary_width, config.wrench_head)
 
     @abstractmethod
     def summarise(self, context: Context) -> Tensor:
         """The heads' condition, (n, summary_width)."""
-
-    @abstractmethod
-    def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
-        """The terms of the loss, already weighted."""
 
     def take_pretrained_weights(self) -> None:
         """Loads whatever trainable weights the config names, before training from nothing."""
@@ -84,7 +83,7 @@ class Network(nn.Module, ABC):
         actions = self.action_scale.inverse(mean_of(1, self.action_head, ACTION_SIZE))
         if not self.config.force:
             return actions, None
-        wrenches = mean_of(settings.wrench_samples, self.wrench_head, SAMPLES, WRENCH_SIZE)
+        wrenches = mean_of(settings.wrench_samples, self.wrench_head, *context.wrenches.shape[2:])
         return actions, self.wrench_scale.inverse(wrenches)
 
     def blend_summaries(self, context: Context, weight: float) -> Tensor:
@@ -106,7 +105,8 @@ class Network(nn.Module, ABC):
         return self.state(torch.cat((self.proprio_scale(context.proprio).asinh(), past, shown), dim=1))
 
     def embed_wrenches(self, context: Context) -> Tensor:
-        return self.wrench_encoder(self._whiten(evened(context.wrenches)), context.has_wrenches)
+        history = context.wrenches if self.config.tactile_shape else evened(context.wrenches)
+        return self.wrench_encoder(self._whiten(history), context.has_wrenches)
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
         """The last stage of a summary, where the instruction and the state join a network's own features."""

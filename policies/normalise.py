@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.policies.config import WRENCH_SIZE
+from wrenchbench.policies.modalities import WRENCHES, Modality
 
-LEVER = 0.05  # m, to weigh torques against forces
 FORCE_FLOOR = 0.4  # N; directions that vary less than this are not blown up
 
 
@@ -33,21 +32,22 @@ class Standardiser(nn.Module):
 
 
 class WrenchWhitener(nn.Module):
-    """Decorrelates both fingers' wrenches (..., 12), so that the squeeze cannot drown the net wrench."""
+    """Decorrelates both fingers' readings (..., 2 × channels), so that the squeeze cannot drown the net wrench."""
 
     mean: Tensor
     whiten: Tensor
     colour: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, modality: Modality = WRENCHES) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(WRENCH_SIZE))
-        self.register_buffer("whiten", torch.eye(WRENCH_SIZE))
-        self.register_buffer("colour", torch.eye(WRENCH_SIZE))
+        self.to_newtons = 2 * modality.to_newtons
+        self.register_buffer("mean", torch.zeros(len(self.to_newtons)))
+        self.register_buffer("whiten", torch.eye(len(self.to_newtons)))
+        self.register_buffer("colour", torch.eye(len(self.to_newtons)))
 
     def fit(self, wrenches: Tensor) -> None:
-        wrenches = wrenches.reshape(-1, WRENCH_SIZE).double()
-        to_newtons = wrenches.new_tensor([1.0] * 3 + [1 / LEVER] * 3).repeat(2)
+        wrenches = wrenches.flatten(0, -2).double()
+        to_newtons = wrenches.new_tensor(self.to_newtons)
         variance, vectors = torch.linalg.eigh(torch.cov((wrenches * to_newtons).T, correction=0))
         whiten = to_newtons[:, None] * (vectors / (variance + FORCE_FLOOR**2).sqrt() @ vectors.T)
         self.mean[:], self.whiten[:], self.colour[:] = wrenches.mean(0), whiten, torch.linalg.inv(whiten)

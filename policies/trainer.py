@@ -7,32 +7,40 @@ import platform
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any, Protocol
 
 import torch
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.files import replacing
-from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.model import Model
 from wrenchbench.policies.muon import Muon
-from wrenchbench.policies.network import Network
 
 SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
 MAX_GRADIENT_NORM = 1.0
 SEED_STRIDE = 10_000_019  # more than any run's steps, and odd: torch's CPU generator keeps only a seed's low 32 bits
 
 
+class BatchSource(Protocol):
+    @property
+    def config(self) -> TrainConfig: ...
+
+    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple | dict[str, Any]:
+        """The arguments of the network's `losses`, in order or by name."""
+
+
 def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def train(network: Network, batches: Batches, progress_file: Path, name: str = "training") -> Network:
+def train(network: Model, batches: BatchSource, progress_file: Path, name: str = "training") -> Model:
     """Trains on the network's device and returns the averaged network, on the CPU.
 
     Progress is kept in `progress_file`. A run that resumes from it ends with the weights of an unbroken one.
     """
-    config, device = batches.config, network.tokenizer.mean.device
+    config, device = batches.config, network.device
     average = copy.deepcopy(network).requires_grad_(False)
     parameters, averages = tuple(network.parameters()), tuple(average.parameters())
     dtype = torch.bfloat16 if _has_fast_bfloat16(device) else torch.float32
@@ -47,8 +55,9 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
         for step in bar:
             torch.manual_seed(config.seed * SEED_STRIDE + step)
             rate = min((step + 1) / config.warmup, 1.0) * (0.01 + 0.495 * (1 + math.cos(math.pi * step / config.steps)))
+            batch = batches.draw(step, device, dtype)
             with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-                losses = network.losses(*batches.draw(step, device, dtype))
+                losses = network.losses(**batch) if isinstance(batch, dict) else network.losses(*batch)
             network.zero_grad()
             torch.stack(list(losses.values())).sum().backward()
             torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, error_if_nonfinite=True, foreach=True)
@@ -65,7 +74,7 @@ def train(network: Network, batches: Batches, progress_file: Path, name: str = "
     return average.cpu().eval()
 
 
-def _optimisers(network: Network, config: TrainConfig, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
+def _optimisers(network: Model, config: TrainConfig, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     """One for the linear layers' weights, which decay, and one for the rest."""
     weights = {id(m.weight): m.weight for m in network.modules() if isinstance(m, torch.nn.Linear)}
     rest = [parameter for parameter in network.parameters() if id(parameter) not in weights]
@@ -88,7 +97,7 @@ def _keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
-def _save(path: Path, step: int, network: Network, average: Network, optimisers: list[torch.optim.Optimizer]) -> None:
+def _save(path: Path, step: int, network: Model, average: Model, optimisers: list[torch.optim.Optimizer]) -> None:
     groups = {"network": network.state_dict(), "average": average.state_dict()}
     for number, optimiser in enumerate(optimisers):
         groups |= {f"{number}.{index}": state for index, state in optimiser.state_dict()["state"].items()}
@@ -97,7 +106,7 @@ def _save(path: Path, step: int, network: Network, average: Network, optimisers:
         save_file(tensors | {"run/step": torch.tensor(step)}, scratch)
 
 
-def _resume(path: Path, network: Network, average: Network, optimisers: list[torch.optim.Optimizer]) -> int:
+def _resume(path: Path, network: Model, average: Model, optimisers: list[torch.optim.Optimizer]) -> int:
     groups: dict[str, dict[str, torch.Tensor]] = {}
     for name, value in load_file(path).items():
         group, key = name.split("/")

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 import wrenchbench
-from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes
+from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.benchmarks.retrain_touch import TouchStudy
 
 
 def make(task, **options):
@@ -36,7 +37,19 @@ def tiny_profile(**network):
     values["network"] |= {"action_head": head, "wrench_head": head, "video_head": head, **network}
     for stage in ("pretraining", "finetuning"):
         values[stage] |= {"steps": 6, "batch": 16, "warmup": 2}
+    touch = values["visuotactile"]
+    touch |= {"groups": {"toy": {"InsertHDMI": 3, "PullKey": 2}}, "labelled": 2}
+    for training in touch["training"].values():
+        training |= {"steps": 3, "batch": 8, "warmup": 1}
     return Profile(**values)
+
+
+@pytest.fixture(scope="session")
+def touch_study(tmp_path_factory):
+    """The visuotactile models after a few steps of training; their checkpoints are in `cache / "out"`."""
+    study = TouchStudy(tiny_profile().visuotactile, load_touch_recipes(), tmp_path_factory.mktemp("touch"))
+    study.build(["vt_muse", "act_pretrained"], ["InsertHDMI"], study.cache / "out", workers=1)
+    return study
 
 
 @pytest.fixture(scope="session")

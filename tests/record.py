@@ -9,6 +9,7 @@ from test_golden import DATA, replay
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
+from wrenchbench.benchmarks.config import load_touch_recipes
 
 
 def golden():
@@ -19,11 +20,14 @@ def golden():
 
 def checkpoints():
     for name in shipped_checkpoints():
-        testing.record_actions(name, "PegInsertDiverse", DATA / f"{name}.npz")
+        testing.record_actions(
+            name, "InsertHole" if name in load_touch_recipes() else "PegInsertDiverse", DATA / f"{name}.npz"
+        )
     for name in ("muse", "diffusion_policy"):
         testing.record_scores(
             name, ["VaseWipe", "PegInsert", "PickPlaceDiverse"], DATA / f"{name}.json", 20, workers=None
         )
+    testing.record_scores("vt_muse", ["InsertHole", "InsertHDMI", "PressToaster"], DATA / "vt_muse.json", 12)
 
 
 if __name__ == "__main__":

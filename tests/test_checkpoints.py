@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from pydantic import TypeAdapter
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
@@ -13,9 +14,10 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.config import load_profile, load_recipes
+from wrenchbench.benchmarks.config import load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.benchmarks.retrain_touch import provenance
+from wrenchbench.policies.checkpoint import AnyConfig, Checkpoint
 
 DATA = Path(__file__).parent / "data"
 MUSE = CHECKPOINTS / "muse.safetensors"
@@ -23,25 +25,37 @@ MUSE = CHECKPOINTS / "muse.safetensors"
 
 @pytest.mark.parametrize("name", shipped_checkpoints())
 def test_shipped_checkpoints_give_their_recorded_actions(name):
-    testing.assert_same_actions(name, DATA / f"{name}.npz")
+    testing.assert_same_actions(name, DATA / f"{name}.npz", task="InsertHole")
 
 
-@pytest.mark.parametrize("name", ["muse", "diffusion_policy"])
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse"])
 def test_shipped_checkpoints_keep_their_scores(name):
     testing.assert_no_regression(name, DATA / f"{name}.json", workers=2)
 
 
 @pytest.mark.parametrize("name", shipped_checkpoints())
 def test_shipped_checkpoints_are_what_retraining_builds(name):
-    shipped, study = (
-        Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"),
-        Study(load_profile("cpu"), load_recipes(), Path()),
-    )
-    assert shipped.deployment == study.recipes[name].deployment
-    found, wanted = shipped.provenance, study._provenance(name)
-    while wanted:
-        assert all(found[key] == wanted[key] for key in ("network", "training", "episodes"))
-        found, wanted = found["start"], wanted["start"]
+    profile, recipe = load_profile("cpu"), (load_recipes() | load_touch_recipes())[name]
+    if name in load_recipes():
+        files = {CHECKPOINTS / f"{name}.safetensors": Study(profile, load_recipes(), Path())._provenance(name)}
+    else:
+        touch = profile.visuotactile
+        files = {
+            CHECKPOINTS / name / f"{task}.safetensors": provenance(recipe.stages(touch, task)) for task in touch.tasks
+        }
+    network = TypeAdapter(AnyConfig).validate_python
+    for path, wanted in files.items():
+        shipped = Checkpoint.load(path)
+        found = shipped.provenance
+        assert shipped.deployment == recipe.deployment
+        while wanted:
+            assert network(found["network"]) == network(wanted["network"])
+            assert (found["training"], found["episodes"]) == (wanted["training"], wanted["episodes"])
+            found, wanted = found["start"], wanted["start"]
+
+
+def test_the_shipped_checkpoints_fit_in_36_mb():
+    assert 20e6 < sum(path.stat().st_size for path in CHECKPOINTS.rglob("*.safetensors")) < 36e6
 
 
 def damaged_weights(network):
@@ -132,7 +146,7 @@ def test_a_damaged_file_is_refused(tmp_path, damage, message):
     ("edit", "message"),
     [
         (lambda header: header.update(format=2), "has format 2.*reads format 1"),
-        (lambda header: header["network"].update(family="act"), "network.family.*'muse' or 'diffusion_policy'"),
+        (lambda header: header["network"].update(family="bc"), "network: .*'bc'.*'muse', 'diffusion_policy', 'act'"),
         (lambda header: header["network"].update(width=10**6), "does not match its muse settings"),
         (lambda header: header["network"].update(force=False), "does not match.*not absent"),
         (

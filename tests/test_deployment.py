@@ -4,13 +4,14 @@ import torch
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_recipes
+from wrenchbench.benchmarks.config import load_profile, load_recipes
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
-from wrenchbench.policies import corpus, motion
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import to_commands
+from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.network import evened
 
 
@@ -22,7 +23,7 @@ class Labels:
         self.poses, self.settings = episode.streams["proprio"].astype(float), settings
         if commanded:
             self.poses[1:, :10] = episode.streams["command"][:, :10]
-        self.wrenches = corpus.wrench_rows(episode.streams["finger_wrench"])
+        self.wrenches = WRENCHES.rows(episode.streams["finger_wrench"])
 
     def reset(self, instruction, seed):
         self.step, self.commands = 0, []
@@ -44,8 +45,13 @@ class Labels:
         return self.commands[(self.step - 1) % self.settings.executed_steps]
 
 
+PROFILE = load_profile("cpu")
+ACHIEVED = sorted({*PROFILE.episodes["pretraining"], *PROFILE.episodes["finetuning"], *EVALUATION_TASKS})
+COMMANDED = sorted({*PROFILE.visuotactile.tasks, *EVALUATION_TASKS})
+
+
 @pytest.mark.parametrize(
-    ("task", "commanded"), [(task, False) for task in wrenchbench.tasks()] + [(task, True) for task in EVALUATION_TASKS]
+    ("task", "commanded"), [(task, False) for task in ACHIEVED] + [(task, True) for task in COMMANDED]
 )
 def test_labels_succeed_through_the_deployment_path(task, commanded):
     settings = Deployment(stiffness=1000) if commanded else load_recipes()["muse"].deployment

@@ -3,17 +3,33 @@ import pytest
 
 import wrenchbench
 from wrenchbench.benchmarks import force_prediction as force
+from wrenchbench.policies.modalities import WRENCHES, Depths
 
 
 def test_errors_match_a_worked_case():
     wrenches = np.zeros((2, 48, 6))
     wrenches[:, :, 0] = [[20], [-20]]  # a squeeze, which has no net force
     wrenches[0, 24:, 2] = 15  # contact, in the second half
-    errors = force.errors(np.zeros((2, 2, 96, 6)), wrenches)
+    errors = force.errors(np.zeros((2, 2, 96, 6)), wrenches, np.arange(48) >= 24)
     # The first chunk sees both halves, and the second sees only the second: two thirds of the samples are in contact.
     assert (errors.fingers_in_contact, errors.net_in_contact) == (22.5, 15)
     assert (errors.fingers, errors.net) == pytest.approx((20 / 3 + 15, 10))
-    assert force.errors(np.zeros((1, 2, 96, 6)), wrenches[:, :24]).net_in_contact is None
+    assert force.errors(np.zeros((1, 2, 96, 6)), wrenches[:, :24], np.zeros(24, bool)).net_in_contact is None
+
+
+def test_depth_errors_match_a_worked_case():
+    depths = np.zeros((2, 4, 4))
+    depths[0, :, 0], depths[1, :, 1], depths[0, 2:, 3] = 6e-6, 6e-6, 8e-6  # mirrored dents, and then one more
+    errors = force.errors(np.zeros((1, 2, 16, 4)), depths, np.arange(4) >= 2, Depths((2, 2)))
+    assert tuple(dict(errors).values()) == pytest.approx((3.5, 2, 4, 4))
+
+
+@pytest.mark.parametrize("modality", [WRENCHES, Depths((6, 8))])
+def test_contact_is_where_the_net_force_is(modality):
+    options = force.predictor("zero", [], modality).env_kwargs
+    (shown,) = force.demonstrate("VaseWipe", "test", [0], options, modality)
+    assert len(shown.contact) == shown.felt.shape[1] == modality.shape[0] * len(shown.observations)
+    assert not shown.contact[: len(shown.contact) // 5].any() and shown.contact[-1]
 
 
 class Clairvoyant:
@@ -25,7 +41,7 @@ class Clairvoyant:
     def reset(self, instruction, seed):
         (shown,) = force.demonstrate("VaseWipe", "test", [seed], self.env_kwargs)
         self.future, self.step = [observation["finger_wrench"] for observation in shown.observations], 0
-        self.future += [shown.wrenches[:, -6:]] * 20
+        self.future += [shown.felt[:, -6:]] * 20
 
     def act(self, observation):
         self.step += 1

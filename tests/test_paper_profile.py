@@ -11,12 +11,16 @@ import yaml
 from safetensors.torch import save_file
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile, load_recipes
+from wrenchbench.benchmarks.config import load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.benchmarks.retrain_touch import TouchStudy
+from wrenchbench.benchmarks.touch_config import TouchProfile
 from wrenchbench.envs.rollout import prepare
 from wrenchbench.policies.checkpoint import build_network
 from wrenchbench.policies.layers import Block
 from wrenchbench.policies.pretrained import load_mar_blocks
+from wrenchbench.policies.vt_muse.config import VitConfig
+from wrenchbench.policies.vt_muse.parts import Vit
 
 TORCH_TO_MAR = {
     "self_attn.in_proj_": "attn.qkv.",
@@ -93,3 +97,55 @@ def test_a_step_of_each_stage_at_full_width_and_reduced_depth(tmp_path):
     observation, info = env.reset(seed=0)
     policy.reset(info["instruction"])
     assert observation["wrist_rgb"].shape == (256, 256, 3) and policy.act(observation) in env.action_space
+
+
+SMALL_VIT = {"shape": (32, 32), "patch": (8, 8), "width": 32, "layers": 4, "heads": 4, "mlp_ratio": 2}
+
+
+def save_vit(folder):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 4, "intermediate_size": 64}
+    vit = transformers.ViTForImageClassification(transformers.ViTConfig(image_size=32, patch_size=8, **sizes))
+    for parameter in vit.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    vit.save_pretrained(folder)
+    return vit.vit.eval(), str(folder / "model.safetensors")
+
+
+def test_vit_weights_give_the_function_that_they_were_saved_from(tmp_path):
+    (reference, name), images = save_vit(tmp_path), torch.randint(256, (2, 32, 32, 3), dtype=torch.uint8)
+    vit = Vit(VitConfig(**SMALL_VIT, activation="gelu", weights=name), 8)
+    vit.fit(images)
+    expected = reference(images.movedim(3, 1) / 127.5 - 1).last_hidden_state[:, 0]
+    torch.testing.assert_close(vit(images), vit.project(expected), atol=1e-3, rtol=0)
+    for other in ({"layers": 5}, {"layers": 3}, {"width": 16}):
+        with pytest.raises(wrenchbench.InputError, match="not a ViT of these sizes"):
+            Vit(VitConfig(**SMALL_VIT | other, weights=name), 8).fit(images)
+
+
+def test_a_step_of_each_visuotactile_stage_trains_only_the_last_three_blocks(tmp_path):
+    _, name = save_vit(tmp_path / "vit")
+    values = load_profile("paper").visuotactile.model_dump() | {"groups": {"toy": {"InsertHDMI": 1}}, "labelled": 1}
+    values["senses"] |= {"image_size": 64, "tactile_shape": (24, 32)}
+    for part in ("vision", "touch"):
+        values["encoder"][part] |= SMALL_VIT | {"weights": name}
+        values["policy"][part]["weights"] = None
+    values["encoder"]["width"] = values["policy"]["transformer"]["width"] = 32
+    for training in values["training"].values():
+        training |= {"steps": 1, "batch": 2, "warmup": 1, "learning_rate": 0.01}
+    built = TouchStudy(TouchProfile(**values), load_touch_recipes(), tmp_path).build(
+        ["vt_muse"], ["InsertHDMI"], tmp_path, 1
+    )
+    env, policy = prepare(wrenchbench.load_policy(built["vt_muse"], "InsertHDMI"), "InsertHDMI", "validation")
+    start = Vit(policy.memory.network.config.touch, 32)
+    start.fit(None)
+    trained = policy.memory.network.touch.state_dict()
+    moved = {key for key, value in start.state_dict().items() if (value - trained[key]).abs().max() > 2e-3}
+    assert {key[:8] if "blocks" in key else key[:4] for key in moved} == {
+        "blocks.1",
+        "blocks.2",
+        "blocks.3",
+        "norm",
+        "proj",
+    }
+    observation, _ = env.reset(seed=0)
+    assert "external_rgb" in observation and policy.act(observation) in env.action_space

@@ -8,12 +8,13 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 from conftest import make, tiny_profile
+from safetensors.numpy import load_file
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks import ladder, speed, tuning
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.config import load_profile, load_suite, names
+from wrenchbench.benchmarks.config import load_profile, load_recipes, load_suite, names
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
@@ -48,8 +49,58 @@ def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys
 
 @pytest.fixture
 def toy_size(monkeypatch):
-    for module in ("suite", "methods"):
-        monkeypatch.setattr(f"wrenchbench.benchmarks.{module}.load_profile", lambda name: tiny_profile())
+    profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
+    monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
+
+
+def test_visuotactile_shows_touch_reconstructions_and_conditions(tmp_path, capsys):
+    selection = ["--methods", "vt_muse", "act_vision", "--tasks", "InsertHDMI", "--episodes", 3, "--workers", 1]
+    assert (
+        command("run", "--suite", "visuotactile", *selection, "--conditions", "touch_removed", "--out", tmp_path) == 0
+    )
+    records = {row.method: row.records for row in Results.load(tmp_path / "results.json").rows}
+    assert records["act_vision"] == records["act_vision+touch_removed"]
+    assert records["vt_muse"] != records["vt_muse+touch_removed"]
+    assert "vt_muse+touch_removed - vt_muse" in capsys.readouterr().out
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    videos = re.findall(r'data:video/mp4;base64,([^"]*)', page)
+    frames = iio.imread(base64.b64decode(videos[0]), extension=".mp4", plugin="FFMPEG")
+    assert len(videos) == 2 and frames.shape[1:] == (360, 720, 3) and page.count("True and reconstructed") == 1
+
+
+def test_every_vt_muse_ablation_trains_to_weights_of_its_own(touch_study, tmp_path, toy_size):
+    options = [
+        "--tasks",
+        "InsertHDMI",
+        "--episodes",
+        1,
+        "--workers",
+        1,
+        "--out",
+        tmp_path,
+        "--cache",
+        touch_study.cache,
+    ]
+    assert command("run", "--suite", "vt_muse_ablations", "--retrain", *options) == 0
+    assert len({row.records for row in Results.load(tmp_path / "results.json").rows}) == 8
+    encoders = [load_file(path) for path in tmp_path.glob("checkpoints/*/encoder-toy.safetensors")]
+    assert len({weights["mask"].tobytes() for weights in encoders}) == 8
+
+
+def test_touch_takes_the_place_of_force_by_one_option(study, tmp_path, toy_size, capsys):
+    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    assert command("run", "--suite", "cross_modal", "--modality", "tactile", "--retrain", *options) == 0
+    errors = {row.method: row.ft_error for row in Results.load(tmp_path / "results.json").rows}
+    assert errors["zero"] == pytest.approx(1180, rel=0.05) and errors["last"] < 100  # µm, under a 20 N grip
+    assert errors["muse"] < 300 and "µm" in capsys.readouterr().out
+    assert command("run", "--suite", "forward_transfer", "--modality", "tactile", "--retrain", *options) == 0
+    sensors = {row.method: row.env_kwargs["sensors"][2:] for row in Results.load(tmp_path / "results.json").rows}
+    felt = dict.fromkeys(["muse", "no_pretrain", "diffusion_policy"], ["tactile_depth"])  # noqa: RUF024
+    assert sensors == felt | {"no_ft": [], "tuned_compliance": []}
+
+
+def test_only_a_model_trained_with_masked_force_is_deployed_with_less_of_it():
+    assert [load_recipes()["muse"].deployed(load_profile(name)).history_weight for name in ("cpu", "paper")] == [0.5, 1]
 
 
 def test_every_ablation_trains_to_weights_of_its_own(study, tmp_path, toy_size):
@@ -134,6 +185,11 @@ def test_a_checkpoints_name_stays_text(tmp_path, capsys):
         (["run", "--suite", "muse_ablations"], "No checkpoint is shipped for full, .*Add --retrain"),
         (["run", "--suite", "forward_transfer", "--training-seeds", 2], "shipped for .*muse.seed1, .*Add --retrain"),
         (["run", "--suite", "cross_modal", "--training-seeds", 2], "needs one of cross_modal's headline methods"),
+        (["run", "--suite", "cross_modal", "--modality", "tactile"], "shipped for the tactile modality. Add --retrain"),
+        (["run", "--suite", "cross_modal", "--modality", "touch"], "Valid choices: wrench, tactile"),
+        (["run", "--suite", "visuotactile", "--modality", "tactile"], "needs a transfer suite.*cross_modal"),
+        (["run", "--suite", "visuotactile", "--conditions", "dark"], "Unknown condition 'dark'"),
+        (["run", "--suite", "force_ladder", "--conditions", "touch_removed"], "policies have touch"),
         (["collect", "--tasks", "VaseWipe", "Peg"], "Unknown task 'Peg'"),
         (["collect", "--sensors", "sonar"], "Unknown sensor 'sonar'"),
         (["train", "mues"], "Did you mean 'muse'"),
@@ -190,7 +246,7 @@ def test_an_expert_made_for_one_env_can_be_evaluated():
 
 def test_the_ladder_has_every_task_with_a_blind_script():
     with_scripts = {task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts}
-    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 18
+    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 25
 
 
 @pytest.mark.parametrize("task", ["OpenDrawer", "OpenCupboard"])

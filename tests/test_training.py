@@ -13,6 +13,7 @@ from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
 from wrenchbench.policies.config import Deployment, HeadConfig, TokenizerConfig
 from wrenchbench.policies.encoders import Tokenizer, embed_text
+from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
 
@@ -45,7 +46,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
     proprio[:, 0], proprio[:, 9] = 0.002 * steps, steps
     wrench = np.broadcast_to(steps[:, None, None, None] * np.array([1, -1])[:, None, None], (41, 2, 6, 6))
     streams = {"proprio": proprio, "finger_wrench": wrench, "slipping": np.isin(np.arange(40), (4, 26))}
-    samples = corpus.cut(Episode(0, "", 1.0, "", streams, {}), force=True)
+    samples = corpus.cut(Episode(0, "", 1.0, "", streams, {}), force=WRENCHES)
     assert list(samples["step"]) == [0, 8, 12, 16, 20, 24, 28, 32, 36]
     sample = samples[4]
     assert list(sample["frames"]) == [2, 3, 4, 5, 6, 7, 8, 9]
@@ -58,7 +59,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
 
 def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
     episode = study._sources("finetuning")[0][0].read(0)
-    achieved, commanded = (corpus.cut(episode, False, commanded) for commanded in (False, True))
+    achieved, commanded = (corpus.cut(episode, None, commanded) for commanded in (False, True))
     assert [name for name in achieved.dtype.names if not np.array_equal(achieved[name], commanded[name])] == ["actions"]
 
 

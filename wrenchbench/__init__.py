@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from wrenchbench.benchmarks.force_prediction import evaluate_force
     from wrenchbench.controllers.command import target_action
     from wrenchbench.envs.sensors import SensorModel
-    from wrenchbench.policies.loading import load_policy
+    from wrenchbench.policies.loading import load_encoder, load_policy
 
 __all__ = [
     "InputError",
     "SensorModel",
     "evaluate",
     "evaluate_force",
+    "load_encoder",
     "load_policy",
     "make_expert",
     "target_action",
@@ -28,6 +29,7 @@ _LAZY = {
     "SensorModel": "envs.sensors",
     "evaluate": "benchmarks.evaluation",
     "evaluate_force": "benchmarks.force_prediction",
+    "load_encoder": "policies.loading",
     "load_policy": "policies.loading",
     "target_action": "controllers.command",
 }

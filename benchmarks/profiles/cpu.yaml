@@ -31,6 +31,8 @@ episodes:
     PegInsert: 2400
     WhiteCupOnSaucer: 1000
 
+depth_shape: [6, 8]
+
 network:
   tokenizer: {image_size: 96, patch: 12, channels: 32}
   text_size: 64
@@ -69,3 +71,35 @@ finetuning:
   steps: 3000
   learning_rate: 0.0015
   wrench_dropout: 0.25
+
+visuotactile:
+  groups:
+    univtac: {LiftBottle: 500, PullKey: 500, InsertHole: 500, InsertHDMI: 500}
+    physical: {InsertTube: 50, WhiteboardWipe: 50, PullDrawer: 50, PressToaster: 50}
+  labelled: 50
+  senses: {camera: wrist_rgb, image_size: 96, tactile_shape: [24, 32]}
+  encoder:
+    vision: {shape: [48, 48], patch: [12, 12], width: 64, layers: 2, heads: 2, mlp_ratio: 2}
+    touch: {shape: [24, 64], patch: [12, 16], width: 64, layers: 2, heads: 2, mlp_ratio: 2}
+    width: 64
+    heads: 2
+  latent:
+    memory_layers: 2
+    latent_layers: 1
+    mlp_ratio: 2
+    rgb: {shape: [32, 32], patch: [8, 8], code: 24, hidden: 96}
+    flow: &depths {shape: [24, 64], patch: [12, 8], code: 16, hidden: 48}
+  policy:
+    vision: {kind: patches, patch: 8, channels: 6}
+    touch: {kind: patches, patch: 8, channels: 16}
+    transformer: {width: 48, layers: 4, heads: 2, mlp_ratio: 2}
+    steps_per_token: 8
+    style_size: 8
+    shift: 1
+    swap_share: 0.2
+  touch_decoder: *depths
+  training:
+    stage_1: &brief {steps: 1500, batch: 48, optimiser: muon, learning_rate: 0.002, warmup: 50, ema: 0.99, threads: 1}
+    stage_2: {<<: *brief, steps: 2000, batch: 64}
+    touch_coder: {<<: *brief, steps: 2000, batch: 64}
+    policy: {<<: *brief, steps: 1000, batch: 64, weight_decay: 0.3, learning_rate: 0.003, horizon_decay: 0.8, surprise_share: 0.3}

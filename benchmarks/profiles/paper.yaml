@@ -31,6 +31,8 @@ episodes: # Table 5. It lacks the last two pretraining tasks, which the paper ev
     PegInsert: 144
     WhiteCupOnSaucer: 50
 
+depth_shape: [24, 32]
+
 network:
   tokenizer: {image_size: 256, patch: 16, channels: 16, vae: stabilityai/sd-vae-ft-mse}
   text_encoder: openai/clip-vit-base-patch32
@@ -64,3 +66,35 @@ pretraining: &training
 finetuning:
   <<: *training
   steps: 50000
+
+visuotactile:
+  groups:
+    univtac: {LiftBottle: 500, PullKey: 500, InsertHole: 500, InsertHDMI: 500}
+    physical: {InsertTube: 50, WhiteboardWipe: 50, PullDrawer: 50, PressToaster: 50}
+  labelled: 50
+  senses: {camera: external_rgb, image_size: 224, tactile_shape: [240, 320]}
+  encoder:
+    vision: &vit
+      {shape: [224, 224], patch: [16, 16], width: 768, layers: 12, heads: 12, mlp_ratio: 4, activation: gelu,
+       weights: google/vit-base-patch16-224/model.safetensors, trained_blocks: 3}
+    touch: *vit
+    width: 512
+    heads: 8
+  latent:
+    memory_layers: 4
+    latent_layers: 4
+    mlp_ratio: 4
+    rgb: {shape: [224, 224], patch: [16, 16], code: 64, hidden: 1024}
+    flow: &depths {shape: [120, 320], patch: [20, 20], code: 64, hidden: 1024}
+  policy:
+    vision: &resnet {kind: resnet18, weights: microsoft/resnet-18}
+    touch: *resnet
+    transformer: {width: 512, layers: 4, heads: 8, mlp_ratio: 6}
+    steps_per_token: 1
+    style_size: 32
+  touch_decoder: *depths
+  training: # the encoder's steps are 30 and 20 passes over the UniVTAC tasks' windows
+    stage_1: &adamw {steps: 15000, batch: 64, learning_rate: 0.0001, weight_decay: 0.01, warmup: 500, ema: 0.999}
+    stage_2: {<<: *adamw, steps: 10000}
+    touch_coder: {<<: *adamw, steps: 10000}
+    policy: {<<: *adamw, steps: 6000}

@@ -10,6 +10,7 @@ methods:
   diffusion_policy: force and replay, no video prediction
   no_ft: fine-tuned for as long as muse, without force
   tuned_compliance: no force; learns the expert's commanded targets, at its best fixed stiffness
+with_touch: [muse, pretrain_only, no_er, diffusion_policy, no_ft, tuned_compliance]
 headline: [muse, no_ft, diffusion_policy]
 differences:
   - [[muse, pretrain_only], backward transfer]
@@ -17,6 +18,8 @@ differences:
   - [[muse, no_ft], force beyond more training]
   - [[muse, tuned_compliance], force beyond soft control]
   - [[muse, diffusion_policy], architecture]
+paper_note: >-
+  These come from other hardware and other tasks: a real robot, a far larger model, and 10 or 15 trials a task.
 paper: # Table 4 of the MuSe paper
   muse: {WhiteboardWipe: 0.833, PegInsertDiverse: 0.667, PickPlaceDiverse: 0.65}
   pretrain_only: {WhiteboardWipe: 0.567, PegInsertDiverse: 0.533, PickPlaceDiverse: 0.55}

@@ -10,6 +10,7 @@ methods:
   zero: no force at all
   mean: the mean wrench of the fine-tuning tasks
   last: the last measured wrench, held
+with_touch: [muse, diffusion_policy, zero, mean, last]
 differences:
   - [[muse, diffusion_policy], ""]
   - [[muse, last], ""]

@@ -10,6 +10,7 @@ methods:
   no_pretrain: with force, on the fine-tuning tasks alone, from nothing
   diffusion_policy: force and replay, no video prediction
   tuned_compliance: no force; learns the expert's commanded targets, at its best fixed stiffness
+with_touch: [muse, no_ft, no_pretrain, diffusion_policy, tuned_compliance] # depth drives no compliance
 headline: [muse, no_ft, diffusion_policy]
 differences:
   - [[muse, no_pretrain], forward transfer]
@@ -17,6 +18,8 @@ differences:
   - [[muse, muse_no_compliance], adaptive compliance]
   - [[muse, tuned_compliance], force beyond soft control]
   - [[muse, diffusion_policy], architecture]
+paper_note: >-
+  These come from other hardware and other tasks: a real robot, a far larger model, and 10 or 15 trials a task.
 paper: # Tables 1 and 3 of the MuSe paper
   muse: {VaseWipe: 0.767, PegInsert: 0.867, PickPlace: 0.75}
   muse_no_compliance: {VaseWipe: 0.533, PegInsert: 0.733}

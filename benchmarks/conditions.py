@@ -1,0 +1,47 @@
+"""Takes a sense away from a policy, to see how much it leans on it."""
+
+from typing import Any
+
+import numpy as np
+
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.envs.rollout import PolicySource, build_policy
+from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS, TACTILE
+from wrenchbench.envs.sim.tactile import untouched_images
+
+CONTACT_FORCE = 1.0  # N of net force, beside that at the start
+BLANK_STEPS = ACTION_HZ // 2
+CONDITIONS = {
+    "camera_blanked": f"its camera is black during contact (over {CONTACT_FORCE:g} N), and for half a second after",
+    "touch_removed": "its tactile sensors show an untouched gel",
+}
+CONDITION_MARK = "+"  # between a method's name and a condition
+
+
+class Impaired:
+    """Passes for the policy, and alters what it observes."""
+
+    def __init__(self, source: PolicySource, condition: str) -> None:
+        self.policy, self.condition = build_policy(source), condition
+        options: dict[str, Any] = getattr(self.policy, "env_kwargs", {})
+        self._sensors = tuple(options.get("sensors", DEFAULT_SENSORS))
+        self.env_kwargs = options | {"sensors": tuple(dict.fromkeys((*self._sensors, "wrist_wrench")))}
+
+    def reset(self, instruction: str, seed: int) -> None:
+        self._resting_force: np.ndarray | None = None
+        self._free_steps = BLANK_STEPS
+        self.policy.reset(instruction, seed=seed)
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        force = observation["wrist_wrench"][:, :3].mean(axis=0)
+        if self._resting_force is None:
+            self._resting_force = force
+        self._free_steps = 0 if np.linalg.norm(force - self._resting_force) > CONTACT_FORCE else self._free_steps + 1
+        return self.policy.act({name: self._altered(name, observation[name]) for name in self._sensors})
+
+    def _altered(self, name: str, value: np.ndarray) -> np.ndarray:
+        if self.condition == "camera_blanked":
+            return np.zeros_like(value) if name in CAMERAS and self._free_steps <= BLANK_STEPS else value
+        if name == "tactile_rgb":
+            return untouched_images(*value.shape[1:3])
+        return np.zeros_like(value) if name in TACTILE else value
