@@ -113,13 +113,15 @@ def collect(
     out: Annotated[Path, Option(help="Gets a folder for each task.")] = Path("runs/demonstrations"),
     sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb, touch and state.")] = None,
     image_size: int = 96,
+    tactile_shape: Annotated[tuple[int, int] | None, Option(help="Rows and columns; 24 32 by default.")] = None,
     workers: Workers = None,
 ) -> None:
     """Record scripted demonstrations; resumes if interrupted."""
     from wrenchbench.demonstrations import collect as collection
 
+    options = {"tactile_shape": tactile_shape} if tactile_shape else {}
     for task in _checked(tasks or registry.tasks()):
-        store = collection.collect(task, episodes, out, workers, sensors or collection.SENSORS, image_size)
+        store = collection.collect(task, episodes, out, workers, sensors or collection.SENSORS, image_size, **options)
         print(
             f"{task}: {len(store.seeds())} episodes in {store.folder}; the expert failed {len(store.seeds(False))} more"
         )

@@ -19,7 +19,7 @@ from wrenchbench.envs.registry import env_id, make_expert
 from wrenchbench.envs.rollout import PolicySource, build_policy, run_episode
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, read_stream
 from wrenchbench.policies.config import HORIZON
-from wrenchbench.policies.modalities import WRENCHES, Modality
+from wrenchbench.policies.modalities import WRENCHES, Modality, Wrenches
 
 CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
 MEAN_EPISODES = 10  # of each task
@@ -112,12 +112,12 @@ def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstra
         wrenches.append(read_stream("finger_wrench", rig.samples))
 
     run_episode(env, make_expert(env), seed, watch)
-    felt = wrenches if modality == WRENCHES else [modality.readings(seen[modality.sensor]) for seen in observations[1:]]
-    force = (
-        np.concatenate(wrenches, axis=1).sum(axis=0)[:, :3].reshape(len(felt) * modality.shape[0], -1, 3).mean(axis=1)
-    )
+    felt = measured = np.concatenate(wrenches, axis=1)
+    if not isinstance(modality, Wrenches):  # wrenches are read from the rig, since a policy need not observe them
+        felt = np.concatenate([modality.readings(seen[modality.sensor]) for seen in observations[1:]], axis=1)
+    force = measured.sum(axis=0)[:, :3].reshape(felt.shape[1], -1, 3).mean(axis=1)
     contact = np.linalg.norm(force, axis=1) > CONTACT_FORCE
-    return Demonstration(info["instruction"], seed, observations[:-1], np.concatenate(felt, axis=1), contact)
+    return Demonstration(info["instruction"], seed, observations[:-1], felt, contact)
 
 
 def predictions(policy: Any, demonstration: Demonstration) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from wrenchbench.benchmarks.force_prediction import demonstrate
 from wrenchbench.envs.rollout import PolicySource, build_policy
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
-from wrenchbench.policies.vt_muse.data import side_by_side
+from wrenchbench.policies.vt_muse.trajectories import side_by_side
 
 MOMENTS = 6
 

@@ -22,9 +22,10 @@ from wrenchbench.envs.sensors import TACTILE
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
 from wrenchbench.policies.loading import encoder_entry
 from wrenchbench.policies.trainer import default_device
-from wrenchbench.policies.vt_muse import data
+from wrenchbench.policies.vt_muse import batches
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act, TouchCoder
+from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,17 @@ class TouchStudy:
         last = stages[-1]
         train_once(self._weights(stages), last.name, last.training, provenance(stages), partial(self._prepare, stages))
 
-    def _prepare(self, stages: Sequence[Stage]) -> tuple[Any, data.Batches]:
+    def _prepare(self, stages: Sequence[Stage]) -> tuple[Any, batches.Batches]:
         *earlier, stage = stages
         network = build_network(stage.network).to(default_device())
         before = Checkpoint.load(self._weights(earlier)).network.to(network.device) if earlier else None
         sources = [(Store(self._folder(task) / task), count) for task, count in stage.episodes.items()]
         labelled = isinstance(network, Act)
         folder = self.cache / "corpora" / key(self._data_key(stage), labelled)
-        shown = data.Trajectories(sources, self.profile.senses, labelled, folder)
+        shown = Trajectories(sources, self.profile.senses, labelled, folder)
         if isinstance(network, TouchCoder):
             network.touch.fit(shown.spread("touch"))
-            return network, data.single_frames(shown, stage.training)
+            return network, batches.single_frames(shown, stage.training)
         if isinstance(network, Encoder):
             if network.latent:
                 network.load_state_dict(before.state_dict(), strict=False)  # type: ignore[union-attr]
@@ -91,7 +92,7 @@ class TouchStudy:
             else:
                 network.vision.fit(shown.spread("image"))
                 network.touch.fit(shown.spread("touch"))
-            return network, data.windows(shown, network, stage.training)
+            return network, batches.windows(shown, network, stage.training)
         network.vision.fit(shown.spread("image"))
         actions, proprio = (torch.from_numpy(shown.samples[name].copy()) for name in ("actions", "proprio"))
         network.action_scale.fit(network.labels(actions, proprio))
@@ -100,8 +101,8 @@ class TouchStudy:
             network.touch.load_state_dict(before.touch.state_dict())
         elif network.touch:
             network.touch.fit(shown.spread("touch"))
-        memories = data.memories(shown, before, *stage.episodes) if isinstance(before, Encoder) else None
-        return network, data.labelled(shown, network.config, memories, stage.training)
+        memories = shown.memories(before, *stage.episodes) if isinstance(before, Encoder) else None
+        return network, batches.labelled(shown, network.config, memories, stage.training)
 
 
 def provenance(stages: Sequence[Stage]) -> dict[str, Any]:

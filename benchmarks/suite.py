@@ -55,11 +55,12 @@ def run_suite(
     conditions: Sequence[str] = (),
 ) -> Results:
     """With a `cache`, everything is retrained. The headline methods are then fine-tuned with `training_seeds` seeds."""
-    suite = load_suite(name).touched() if modality == "tactile" else load_suite(name)
-    source = Methods(profile, modality, cache, run.workers)
+    suite, source = load_suite(name), Methods(profile, modality, cache, run.workers)
+    if modality == "tactile" or (source.sizes.network.tactile_shape and suite.with_touch):
+        suite = suite.touched()
     episodes = source.sizes.episodes
     conditions = conditions and _chosen("condition", conditions, list(CONDITIONS))
-    if conditions and not suite.tactile:
+    if conditions and not (suite.tactile and suite.tasks):
         raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
     roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes}
     methods = _chosen(f"{name} method", methods, list(suite.methods))
@@ -77,7 +78,7 @@ def run_suite(
 
     played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
     players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
-    for condition, (method, task) in itertools.product(conditions, list(players)):
+    for condition, (method, task) in itertools.product(conditions, [key for key in players if key[0] in suite.methods]):
         players[f"{method}{CONDITION_MARK}{condition}", task] = partial(Impaired, players[method, task], condition)
     predictors = {
         (method, task): predictor

@@ -1,15 +1,15 @@
 # How each visuotactile policy is trained and deployed. docs/vt-muse.md has the search for the deployment settings.
 vt_muse: &vt_muse
   pretraining: stage_2
-  deployment: {stiffness: 1000}
+  deployment: &tuned {stiffness: 1000, rotational_stiffness: 3}
 act_vision:
   policy: {touch: null}
-  deployment: {stiffness: 1000}
+  deployment: *tuned
 act_touch:
-  deployment: {stiffness: 1000}
+  deployment: *tuned
 act_pretrained:
   pretraining: touch_coder
-  deployment: {stiffness: 1000}
+  deployment: {stiffness: 1000, rotational_stiffness: 15}
 
 stage_1_only: {<<: *vt_muse, pretraining: stage_1}
 no_rgb: {<<: *vt_muse, latent: {rgb_weight: 0}}

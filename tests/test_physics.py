@@ -261,7 +261,7 @@ def test_noise_drift_delay_and_range_follow_their_settings():
 
 def test_a_diverged_simulation_is_a_failure_and_leaves_no_log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    env, rig = start("PegInsert")
+    env, rig = start("PegInsert", sensors=[*FELT, "tactile_depth", "tactile_rgb"])
     rig.world.qvel[9] = np.nan
     observation, _, terminated, _, info = env.step(rig.command)
     assert terminated and info["failure"] == "diverged"

@@ -17,8 +17,8 @@ from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.sim.tactile import untouched_images
 from wrenchbench.policies import pixels
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.vt_muse import data
 from wrenchbench.policies.vt_muse.encoder import info_nce
+from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
 TASK, CPU = "InsertHDMI", torch.device("cpu")
 
@@ -83,8 +83,8 @@ def test_only_the_posterior_and_the_targets_use_the_hidden_frames(touch_study):
 
 def test_policy_training_leaves_the_encoder_unchanged_and_stage_two_the_vits(touch_study, tmp_path, monkeypatch):
     study, lineage, used = touch_study, stages(touch_study), []
-    before, memories = weights(study, lineage[:2]), data.memories
-    monkeypatch.setattr(data, "memories", lambda *arguments: used.append(arguments[1]) or memories(*arguments))
+    before, memories = weights(study, lineage[:2]), Trajectories.memories
+    monkeypatch.setattr(Trajectories, "memories", lambda *arguments: used.append(arguments[1]) or memories(*arguments))
     training = study.profile.training | {"policy": lineage[2].training.model_copy(update={"seed": 5})}
     replace(study, profile=study.profile.model_copy(update={"training": training})).build(
         ["vt_muse"], [TASK], tmp_path, 1
@@ -125,8 +125,8 @@ def test_a_deployed_policy_sees_what_training_saw(touch_study, monkeypatch):
     streams = store.read(store.seeds()[1]).streams
     for step in range(len(streams["action"])):
         policy.act({name: streams[name][step] for name in policy.env_kwargs["sensors"]})
-    shown = data.Trajectories([(store, 2)], touch_study.profile.senses, True, touch_study.cache / "shown")
-    first, memories = shown.frames["first"][-1], data.memories(shown, policy.memory.network, TASK)
+    shown = Trajectories([(store, 2)], touch_study.profile.senses, True, touch_study.cache / "shown")
+    first, memories = shown.frames["first"][-1], shown.memories(policy.memory.network, TASK)
     rows = [row for row, step in enumerate(shown.samples["step"] - first) if step >= 0 and step % 4 == 0]
     assert len(rows) > 3
     for row in rows:

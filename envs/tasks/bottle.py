@@ -46,7 +46,7 @@ class BottleExpert(Script):
 class BlindLifter(Blind):
     """Closes where it is, follows the arc that it expects to `depth` below its top, and lets go."""
 
-    ranges: ClassVar = {"swing": (0.01, 0.05), "depth": (-0.004, 0.006)}
+    ranges: ClassVar = {"swing": (0.01, 0.05), "depth": (-0.012, 0.006)}
     compliance_ranges: ClassVar = Blind.stiffness_ranges
 
     def begin(self) -> None:

@@ -111,6 +111,13 @@ class ActConfig(Settings):
     # that a policy which trusts these fully is lost after any other grasp.
     swap_share: float = Field(default=0.0, ge=0, lt=1)
 
+    @model_validator(mode="after")
+    def _check_patches(self) -> "ActConfig":
+        for stem, shape in ((self.vision, self.senses.image_shape), (self.touch, self.senses.touch_shape)):
+            if stem and stem.kind == "patches" and any(side % stem.patch for side in shape):
+                raise ValueError(f"a patch of {stem.patch} does not divide images of {shape}")
+        return self
+
 
 class TouchCoderConfig(Settings):
     family: Literal["touch_coder"] = "touch_coder"

@@ -12,9 +12,9 @@ from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import check_observation, remember, to_commands
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.threads import torch_threads
-from wrenchbench.policies.vt_muse.data import side_by_side
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act
+from wrenchbench.policies.vt_muse.trajectories import side_by_side
 
 
 class Memory:

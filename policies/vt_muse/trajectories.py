@@ -1,7 +1,5 @@
-"""Trajectories in memory-mapped files, and each stage's batches of them."""
+"""Trajectories in memory-mapped files, and what a frozen encoder makes of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +10,11 @@ from tqdm import tqdm
 
 from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
-from wrenchbench.policies.batches import draw_rows, step_weights, surprise_shares
-from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
-from wrenchbench.policies.vt_muse.config import ActConfig, Senses
+from wrenchbench.policies.vt_muse.config import Senses
 from wrenchbench.policies.vt_muse.encoder import Encoder
 
 CHUNK = 128  # frames that a frozen network encodes at once
-Arrays = dict[str, np.ndarray]
 
 
 def side_by_side(fingers: np.ndarray, axis: int) -> np.ndarray:
@@ -61,6 +56,16 @@ class Trajectories:
         )
         return visual, tactile
 
+    @torch.no_grad()
+    def memories(self, encoder: Encoder, task: str) -> np.ndarray:
+        """The frozen encoder's features at each labelled sample."""
+        visual, tactile = self.tokens(encoder)
+        rows = self.windows(self.samples["step"], encoder.config.window)
+        token = np.full(len(rows), encoder.config.tasks.index(task))
+        return (
+            encoder.features(*(_tensor(part, encoder) for part in (visual[rows], tactile[rows], token))).cpu().numpy()
+        )
+
     def _write(self, sources: Sources, camera: str, labelled: bool, folder: Path) -> None:
         streams = [camera, "tactile_rgb", "tactile_depth"] + ["proprio", "command", "slipping"] * labelled
         written = 0
@@ -81,77 +86,6 @@ class Trajectories:
                         samples["step"] += written
                         labels.write(samples.tobytes())
                     written += len(frames)
-
-
-@dataclass(frozen=True)
-class Batches:
-    config: TrainConfig
-    pick: Callable[[np.random.Generator], Arrays]
-
-    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> dict[str, Tensor]:
-        """The same step always gets the same batch."""
-        arrays = self.pick(np.random.default_rng((self.config.seed, step)))
-        return {name: torch.from_numpy(np.ascontiguousarray(values)).to(device) for name, values in arrays.items()}
-
-
-def single_frames(data: Trajectories, config: TrainConfig) -> Batches:
-    def pick(rng: np.random.Generator) -> Arrays:
-        rows = rng.integers(len(data.frames), size=config.batch)
-        return {name: data.frames[name][rows] for name in ("touch", "depth")}
-
-    return Batches(config, pick)
-
-
-def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Batches:
-    """Of images for Stage I. Stage II's have the frozen ViTs' tokens, and the tail's frames and changes of depth."""
-    frames, tail = data.frames, encoder.config.tail
-    tokens = data.tokens(encoder) if encoder.latent else None
-
-    def pick(rng: np.random.Generator) -> Arrays:
-        rows = data.windows(rng.integers(len(frames), size=config.batch), encoder.config.window)
-        task = frames["task"][rows[:, 0]]
-        if tokens is None:
-            return {"task": task, "images": frames["image"][rows], "touch": frames["touch"][rows]}
-        truth = {
-            "images": frames["image"][rows[:, -tail:]],
-            "flows": np.diff(frames["depth"][rows[:, -tail - 1 :]], axis=1),
-        }
-        return {"task": task, "visual": tokens[0][rows], "tactile": tokens[1][rows], **truth}
-
-    return Batches(config, pick)
-
-
-def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None, config: TrainConfig) -> Batches:
-    """`memories` has the encoder's features for each sample."""
-    shares = surprise_shares(data.samples)
-
-    def pick(rng: np.random.Generator) -> Arrays:
-        surprising, place = rng.random((2, config.batch))
-        chosen = draw_rows(shares, config, surprising, place, rng)
-        samples = data.samples[chosen]
-        shifts = rng.integers(-policy.shift, policy.shift + 1, (config.batch, 2))
-        images = [
-            np.roll(data.frames["image"][row], by, (0, 1)) for row, by in zip(samples["step"], shifts, strict=True)
-        ]
-        batch = {"proprio": samples["proprio"], "actions": samples["actions"], "image": np.array(images)}
-        if policy.touch:
-            batch["touch"] = data.frames["touch"][samples["step"]]
-        return (
-            batch
-            | {"weights": step_weights(samples, config)}
-            | ({} if memories is None else {"memory": memories[chosen]})
-        )
-
-    return Batches(config, pick)
-
-
-@torch.no_grad()
-def memories(data: Trajectories, encoder: Encoder, task: str) -> np.ndarray:
-    """The frozen encoder's features at each labelled sample."""
-    visual, tactile = data.tokens(encoder)
-    rows = data.windows(data.samples["step"], encoder.config.window)
-    token = np.full(len(rows), encoder.config.tasks.index(task))
-    return encoder.features(*(_tensor(part, encoder) for part in (visual[rows], tactile[rows], token))).cpu().numpy()
 
 
 def _tensor(values: np.ndarray, encoder: Encoder) -> Tensor:

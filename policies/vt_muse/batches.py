@@ -1,0 +1,78 @@
+"""Each stage's training batches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wrenchbench.policies.batches import draw_rows, step_weights, surprise_shares
+from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.vt_muse.config import ActConfig
+from wrenchbench.policies.vt_muse.encoder import Encoder
+from wrenchbench.policies.vt_muse.trajectories import Trajectories
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Batches:
+    config: TrainConfig
+    pick: Callable[[np.random.Generator], Arrays]
+
+    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> dict[str, Tensor]:
+        """The same step always gets the same batch."""
+        arrays = self.pick(np.random.default_rng((self.config.seed, step)))
+        return {name: torch.from_numpy(np.ascontiguousarray(values)).to(device) for name, values in arrays.items()}
+
+
+def single_frames(data: Trajectories, config: TrainConfig) -> Batches:
+    def pick(rng: np.random.Generator) -> Arrays:
+        rows = rng.integers(len(data.frames), size=config.batch)
+        return {name: data.frames[name][rows] for name in ("touch", "depth")}
+
+    return Batches(config, pick)
+
+
+def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Batches:
+    """Of images for Stage I. Stage II's have the frozen ViTs' tokens, and the tail's frames and changes of depth."""
+    frames, tail = data.frames, encoder.config.tail
+    tokens = data.tokens(encoder) if encoder.latent else None
+
+    def pick(rng: np.random.Generator) -> Arrays:
+        rows = data.windows(rng.integers(len(frames), size=config.batch), encoder.config.window)
+        task = frames["task"][rows[:, 0]]
+        if tokens is None:
+            return {"task": task, "images": frames["image"][rows], "touch": frames["touch"][rows]}
+        truth = {
+            "images": frames["image"][rows[:, -tail:]],
+            "flows": np.diff(frames["depth"][rows[:, -tail - 1 :]], axis=1),
+        }
+        return {"task": task, "visual": tokens[0][rows], "tactile": tokens[1][rows], **truth}
+
+    return Batches(config, pick)
+
+
+def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None, config: TrainConfig) -> Batches:
+    """`memories` has the encoder's features for each sample."""
+    shares = surprise_shares(data.samples)
+
+    def pick(rng: np.random.Generator) -> Arrays:
+        surprising, place = rng.random((2, config.batch))
+        chosen = draw_rows(shares, config, surprising, place, rng)
+        samples = data.samples[chosen]
+        shifts = rng.integers(-policy.shift, policy.shift + 1, (config.batch, 2))
+        images = [
+            np.roll(data.frames["image"][row], by, (0, 1)) for row, by in zip(samples["step"], shifts, strict=True)
+        ]
+        batch = {"proprio": samples["proprio"], "actions": samples["actions"], "image": np.array(images)}
+        if policy.touch:
+            batch["touch"] = data.frames["touch"][samples["step"]]
+        return (
+            batch
+            | {"weights": step_weights(samples, config)}
+            | ({} if memories is None else {"memory": memories[chosen]})
+        )
+
+    return Batches(config, pick)
