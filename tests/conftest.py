@@ -6,6 +6,7 @@ import wrenchbench
 from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
+from wrenchbench.envs.registry import task_class
 
 
 def make(task, **options):
@@ -23,6 +24,11 @@ def play_expert(env, seed, steps=10_000):
         yield action, observation, reward, info
         if terminated or truncated:
             return
+
+
+def presses(task):
+    """Whether the expert works against something. The others only carry, or slip what they hold in untouched."""
+    return "blind" in task_class(task).scripts and task not in ("LiftBottle", "InsertHDMI", "InsertTube")
 
 
 def as_bytes(observation):

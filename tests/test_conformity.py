@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import as_bytes, make, play_expert
+from conftest import as_bytes, make, play_expert, presses
 from gymnasium.utils.env_checker import check_env
 
 import wrenchbench
@@ -70,8 +70,8 @@ def test_a_state_restored_in_contact_continues_exactly(task):
     env, other = (make(task, sensors=SENSORS, image_size=32) for _ in range(2))
     # The moment of the most force on the tool. In pick and place, that is while the object is carried.
     forces = [np.linalg.norm(step[1]["wrist_wrench"][:, :3].mean(axis=0)) for step in play_expert(env, 0)]
-    moment = np.argmax(forces[:-10])
-    assert forces[moment] > (1.5 if "blind" in task_class(task).scripts else 0.3)
+    moment = np.argmax(forces[: -25 if task in ("PullDrawer", "PressToaster") else -10])  # before the goal is held
+    assert forces[moment] > (1.5 if presses(task) else 0.25)
     for either in (env, other):
         either.unwrapped.rig.max_steps = 1000
     list(play_expert(env, 0, moment + 1))

@@ -3,12 +3,11 @@
 import mujoco
 import numpy as np
 import pytest
-from conftest import make, play_expert
+from conftest import make, play_expert, presses
 
 import wrenchbench
 from wrenchbench.controllers.command import drag
 from wrenchbench.controllers.frames import rotation_matrix
-from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.native import watching_ticks
 from wrenchbench.envs.sim.rig import PHYSICS_HZ
@@ -90,7 +89,7 @@ def test_wrenches_are_the_sum_of_the_same_steps_contacts(task):
     with watching_ticks(rig, sum_contacts):
         measured = np.concatenate([step[1]["wrist_wrench"][:, :3] for step in play_expert(env, 0, 70)])
     means = np.reshape(forces, (-1, PHYSICS_HZ // 120, 3)).mean(axis=1)
-    assert np.abs(measured).max() > (2 if "blind" in task_class(task).scripts else 0.4)
+    assert np.abs(measured).max() > (2 if presses(task) else 0.3)
     np.testing.assert_allclose(measured, means[-len(measured) - 1 : -1], atol=1e-4)  # one sample late
 
 

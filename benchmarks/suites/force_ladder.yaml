@@ -3,10 +3,11 @@ description: >-
   How much of each contact task can be done without feeling? The two blind scripts know the geometry only as well as a
   camera could, and use the best settings that a search found on the validation split. The expert knows more than they
   do, so its lead shows only that the task is hard to do blind. What sensing adds is shown by muse, with and without it.
+  It never learned the last seven tasks; the visuotactile suite shows what touch adds to those.
 tasks:
   [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
-   OpenCupboard, PushDisc, PushT]
+   OpenCupboard, PushDisc, PushT, LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, PullDrawer, PressToaster]
 episodes: 100
 methods:
   rigid: position control, no force anywhere
@@ -48,6 +49,18 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     OpenCupboard: {pace: 0.00862, closing: 0.00104}
     PushDisc: {speed: 0.00279}
     PushT: {speed: 0.00279}
+    LiftBottle: {swing: 0.0372, depth: -0.012}
+    PullKey: {aim: 0.00114, speed: 0.00362, wiggle: 0.0182, wiggle_hz: 0.963}
+    InsertHole:
+      {speed: 0.0198, overshoot: -0.00115, swing: 0.47, swing_hz: 0.1, pivot: 0.00593, circle: 0.000768,
+       circle_hz: 1.74}
+    InsertHDMI:
+      {speed: 0.00376, overshoot: 0.01, swing: 0, swing_hz: 0.359, pivot: 0.0122, circle: 0.000516, circle_hz: 0.927}
+    InsertTube:
+      {speed: 0.00993, overshoot: -0.000892, swing: 0.0244, swing_hz: 0.193, pivot: 0.0373, circle: 0.000813,
+       circle_hz: 2.73}
+    PullDrawer: {pace: 0.00971, closing: 0.00426, end: 1.53}
+    PressToaster: {pace: 0.0257, closing: 0.00186, end: 0.921}
   compliant:
     WhiteboardWipe: &soft_wipe {depth: 0.000917, creep: 0.00108, slide: 0.00109, stiffness: 21.7, rotational: 10.3, push: 16.4}
     VaseWipe: *soft_wipe
@@ -77,3 +90,16 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     OpenCupboard: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
     PushDisc: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}
     PushT: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}
+    LiftBottle: {swing: 0.0279, depth: -0.0013, stiffness: 24.6, rotational: 0.11}
+    PullKey: {aim: -0.0689, speed: 0.0149, wiggle: 0.129, wiggle_hz: 1.06, stiffness: 137, rotational: 29.5, push: 17.7}
+    InsertHole:
+      {speed: 0.016, overshoot: 0.0017, swing: 0.0422, swing_hz: 1.75, pivot: 0.0109, circle: 0.00196,
+       circle_hz: 0.426, stiffness: 35.3, rotational: 1.97, push: 10.2, peck: 0.778, peck_hz: 1.47}
+    InsertHDMI:
+      {speed: 0.00908, overshoot: -0.00527, swing: 0.162, swing_hz: 0.116, pivot: 0.0191, circle: 0.00212,
+       circle_hz: 1.65, stiffness: 287, rotational: 1.08, push: 6.34, peck: 0.0609, peck_hz: 3.83}
+    InsertTube:
+      {speed: 0.0199, overshoot: 0.00211, swing: 0.286, swing_hz: 0.239, pivot: -0.00637, circle: 0.0000895,
+       circle_hz: 1.35, stiffness: 52.1, rotational: 26.1, push: 1.93, peck: 0.678, peck_hz: 0.834}
+    PullDrawer: {pace: 0.0455, closing: 0.00288, end: 1.39, stiffness: 242, rotational: 2.05, push: 14.1}
+    PressToaster: {pace: 0.015, closing: 0.00269, end: 1.57, stiffness: 335, rotational: 0.438, push: 4.35}
