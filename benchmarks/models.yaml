@@ -8,6 +8,7 @@ muse: &muse
   data: [finetuning, pretraining]
   network: {force: true}
   deployment: &tuned {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}, history_weight: 0.5}
+  touch_deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, history_weight: 0.5}
 muse_no_compliance:
   weights: muse
   deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: null, history_weight: 1}
@@ -19,6 +20,7 @@ no_er:
   data: [finetuning]
   network: {force: true}
   deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: {gain: 1.0}}
+  touch_deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1}
 no_ft:
   start: pretrain_only
   data: [finetuning, pretraining]
@@ -27,6 +29,7 @@ no_pretrain:
   data: [finetuning]
   network: {force: true}
   deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, compliance: {gain: 1.0}, history_weight: 0.5}
+  touch_deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 0.85}
 tuned_compliance:
   start: pretrain_only
   data: [finetuning, pretraining]
@@ -40,6 +43,7 @@ diffusion_policy:
   data: [finetuning, pretraining]
   network: {family: diffusion_policy, force: true}
   deployment: {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.2}, history_weight: 0.5}
+  touch_deployment: {stiffness: 2000, rotational_stiffness: 3, carry: 1, history_weight: 0.5}
 
 # The ablations all get the same shorter fine-tuning, and muse's deployment with the force history at full weight.
 pretrain_no_video:
