@@ -7,12 +7,7 @@ from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.envs.errors import check_choice
-from wrenchbench.envs.rollout import PolicySource
-from wrenchbench.policies.loading import load_policy, usual_tasks
-
-
-def _source(checkpoint: str, task: str) -> PolicySource:
-    return partial(load_policy, checkpoint, task)
+from wrenchbench.policies.loading import load_policy, policy_source, usual_tasks
 
 
 def compare_files(
@@ -32,8 +27,8 @@ def compare_files(
         chosen = regression.baseline(results, method) if one_method else results.scored
         rows[name] = [row for row in chosen if not tasks or row.task in tasks]
     if not rows:
-        entries = {("checkpoint", task): _source(before, task) for task in tasks or usual_tasks(before)}
+        entries = {("checkpoint", task): policy_source(before, task) for task in tasks or usual_tasks(before)}
         rows[before] = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
     for name in set(policies) - rows.keys():
-        rows[name] = regression.rerun(partial(_source, name), next(iter(rows.values())), workers)
+        rows[name] = regression.rerun(partial(policy_source, name), next(iter(rows.values())), workers)
     return regression.compare(rows[before], rows[after])

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from wrenchbench.policies import pretrained
 from wrenchbench.policies.config import NetworkConfig, TokenizerConfig
+from wrenchbench.policies.pixels import tile
 
 
 class Tokenizer(nn.Module):
@@ -40,7 +41,7 @@ class Tokenizer(nn.Module):
     def _features(self, frames: Tensor) -> Tensor:
         grid, patch = self.config.grid, self.config.patch
         if self.config.vae is None:
-            return frames.view(-1, grid, patch, grid, patch, 3).transpose(2, 3).flatten(3) / 255.0
+            return tile(frames, (patch, patch)) / 255.0
         vae = pretrained.model("diffusers", "AutoencoderKL", self.config.vae).to(frames.device)
         pixels = frames.permute(0, 3, 1, 2) / 127.5 - 1.0
         latents = torch.cat([vae.encode(part).latent_dist.mode() for part in pixels.split(16)])

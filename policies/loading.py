@@ -1,6 +1,7 @@
 """Finding and loading checkpoints."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.demonstrations.settings import validate
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, tasks
+from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import ChunkPolicy
@@ -72,6 +74,11 @@ def load_policy(
         raise InputError(f"{path} is an encoder, and no policy. Load it with wrenchbench.load_encoder.")
     memory = _memory_of(path, loaded, device) if loaded.network.config.memory_width else None
     return ActPolicy(loaded.network.to(device), settings, memory)
+
+
+def policy_source(policy: PolicySource | str | Path, task: str | None) -> PolicySource:
+    """A checkpoint becomes a factory of its policy for `task`. Anything else is a source already."""
+    return partial(load_policy, policy, task) if isinstance(policy, str | Path) else policy
 
 
 def load_encoder(checkpoint: str | Path, task: str, device: str = "cpu") -> Memory:

@@ -11,7 +11,7 @@ from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.envs.rollout import PolicySource
-from wrenchbench.policies.loading import load_policy
+from wrenchbench.policies.loading import policy_source
 
 __all__ = ["assert_no_regression", "assert_same_actions", "record_actions", "record_scores"]
 
@@ -20,7 +20,7 @@ AnyPolicy = PolicySource | str | Path
 
 def record_actions(policy: AnyPolicy, task: str, path: str | Path, steps: int = 60, seed: int = 0) -> None:
     """Makes the file that `assert_same_actions` checks against. Choose a task and a length that reach contact."""
-    regression.record_actions(_source(policy, task), task, path, steps, seed)
+    regression.record_actions(policy_source(policy, task), task, path, steps, seed)
 
 
 def assert_same_actions(policy: AnyPolicy, path: str | Path, slack: float = 1.0, task: str | None = None) -> None:
@@ -29,7 +29,7 @@ def assert_same_actions(policy: AnyPolicy, path: str | Path, slack: float = 1.0,
     `slack` scales the tolerances, and `task` chooses among per-task policies.
     """
     __tracebackhide__ = True
-    if change := regression.changed_action(_source(policy, task), path, slack):
+    if change := regression.changed_action(policy_source(policy, task), path, slack):
         raise AssertionError(change)
 
 
@@ -37,7 +37,9 @@ def record_scores(
     policy: AnyPolicy, tasks: Sequence[str], path: str | Path, episodes: int = 50, workers: int | None = 1
 ) -> None:
     """Makes the file that `assert_no_regression` checks against, from validation episodes."""
-    entries = {("baseline", task): _source(policy, task) for task in ([tasks] if isinstance(tasks, str) else tasks)}
+    entries = {
+        ("baseline", task): policy_source(policy, task) for task in ([tasks] if isinstance(tasks, str) else tasks)
+    }
     rows = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
     Results(suite="baseline", provenance=provenance(0), rows=tuple(rows)).save(path)
 
@@ -51,10 +53,6 @@ def assert_no_regression(
     """
     __tracebackhide__ = True
     before = regression.baseline(Results.load(path), method)
-    changes = regression.compare(before, regression.rerun(partial(_source, policy), before, workers))
+    changes = regression.compare(before, regression.rerun(partial(policy_source, policy), before, workers))
     if any(change.regressed for change in changes):
         raise AssertionError("\n".join(map(str, changes)))
-
-
-def _source(policy: AnyPolicy, task: str | None) -> PolicySource:
-    return partial(load_policy, policy, task) if isinstance(policy, str | Path) else policy

@@ -14,13 +14,17 @@ from wrenchbench.envs.sim.stepping import TCP_SITE
 
 # The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
 DOWN = np.array([[0.0, -1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
-UPRIGHT = np.eye(3)
+UPRIGHT, UP = np.eye(3), np.array([0.0, 0.0, 1.0])
 OPEN_WIDTH = 0.075
 PAD_INDENTATION = 0.001  # about what the default grip force gives
 
 
 def yawed(angle: float) -> np.ndarray:
     return rotation_matrix(np.array([0.0, 0.0, angle]))
+
+
+def pitched(angle: float) -> np.ndarray:
+    return rotation_matrix(np.array([0.0, angle, 0.0]))
 
 
 class World:

@@ -8,12 +8,11 @@ import numpy as np
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import UPRIGHT_COSINE, Task
-from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, World, yawed
+from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, UP, World, pitched, yawed
 from wrenchbench.envs.tasks.script import Blind, Script, towards
 
 WALL, SPOT = np.array([0.66, 0.0, 0.0]), np.array([0.58, 0.0, 0.0])
 RADIUS, STOPPER_HEIGHT = 0.025, 0.13
-UP = np.array([0.0, 0.0, 1.0])
 SWING = 0.035  # rad in a step
 YIELD = 0.0002  # m in a step for each newton
 
@@ -78,10 +77,10 @@ class LiftBottle(Task):
         self.pitch = math.radians(rng.uniform(-15, 0))
 
     def arrange(self, world: World) -> None:
-        lying = self.heading @ rotation_matrix(np.array([0.0, -math.pi / 2, 0.0]))
+        lying = self.heading @ pitched(-math.pi / 2)
         world.place("wall", WALL)
         world.place("bottle", self.base, lying)
-        hand = self.heading @ rotation_matrix(np.array([0.0, self.pitch, 0.0])) @ DOWN
+        hand = self.heading @ pitched(self.pitch) @ DOWN
         world.place_hand(self.base + STOPPER_HEIGHT * lying[:, 2], hand)
         self.body = world.model.body("bottle").id
 

@@ -5,10 +5,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task, draw
-from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, yawed
+from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, pitched, yawed
 from wrenchbench.envs.tasks.bores import COLLAR, HANDLE_WIDTH, LENGTH, Fit
 from wrenchbench.envs.tasks.insert_scripts import BlindInserter, InsertExpert
 
@@ -44,7 +43,7 @@ class Insertion(Task):
         yaw = 0.35 if self.keyed and not held_out else 0.12  # from small ones alone, policies never learn to see it
         self.heading = yawed(rng.uniform(-yaw, yaw))
         tilt = rng.choice((-1, 1)) * rng.uniform(*self.tilts)
-        self.axes = self.heading @ rotation_matrix(np.array([0.0, tilt, 0.0]))
+        self.axes = self.heading @ pitched(tilt)
         self.hand_start = (
             self.mouth + (0.0, 0.0, COLLAR + LENGTH) + rng.uniform((-0.02, -0.02, 0.025), (0.02, 0.02, 0.045))
         )

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
-from wrenchbench.envs.sim.world import DOWN, yawed
+from wrenchbench.envs.sim.world import DOWN, pitched, yawed
 from wrenchbench.envs.tasks.script import Blind, Script, towards
 
 ADVANCE = 0.001  # m in a step, with nothing in the way
@@ -156,7 +155,7 @@ class BlindInserter(Inserter, Blind):
         time = self.contact_steps / ACTION_HZ
         ease = min(max(time - 0.5, 0.0), 1.0)
         swing = ease * settings["swing"] * math.sin(2 * math.pi * settings["swing_hz"] * time)
-        axes = task.heading @ rotation_matrix(np.array([0.0, swing, 0.0]))
+        axes = task.heading @ pitched(swing)
         height = max(task.collar - settings["speed"] * time, -task.depth - settings["overshoot"])
         phase = 2 * math.pi * settings["circle_hz"] * time
         circle = ease * settings["circle"] * np.array([math.cos(phase), math.sin(phase), 0.0])

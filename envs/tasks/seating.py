@@ -8,10 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import UPRIGHT_COSINE
-from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World
+from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, pitched
 from wrenchbench.envs.tasks.insert import Insertion
 from wrenchbench.envs.tasks.seating_scripts import BlindSeater, SeatExpert
 
@@ -67,10 +66,6 @@ def scene(peg: str, bore: str, opening: tuple[float, float], top: float, height:
       </worldbody>"""
 
 
-def pitched(degrees: float) -> np.ndarray:
-    return rotation_matrix(np.array([0.0, math.radians(degrees), 0.0]))
-
-
 class Seating(Insertion):
     """Each variant draws `mouth`, and `start`: where the tip is from there."""
 
@@ -117,7 +112,7 @@ class InsertHole(Seating):
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.mouth = rng.uniform((0.48, -0.03, 0.1 - self.collar), (0.52, 0.03, 0.1 - self.collar))
-        self.axes = pitched(rng.choice((-30, 30)))
+        self.axes = pitched(math.radians(rng.choice((-30, 30))))
         self.start, self.slide = np.array([0.0, 0.0, self.collar + 0.002]), rng.uniform(-0.0025, 0.0025)
 
 
@@ -128,7 +123,7 @@ class InsertTube(Seating):
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.mouth = rng.uniform((0.46, -0.03, 0.06), (0.52, 0.03, 0.06))
         self.start = rng.uniform((-0.02, -0.02, 0.025), (0.02, 0.02, 0.045))
-        self.in_hand, self.slide = pitched(rng.uniform(-8, 8)), rng.uniform(-0.005, 0.005)
+        self.in_hand, self.slide = pitched(math.radians(rng.uniform(-8, 8))), rng.uniform(-0.005, 0.005)
 
 
 class InsertHDMI(Seating):
@@ -140,4 +135,4 @@ class InsertHDMI(Seating):
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.mouth = rng.uniform((0.495, -0.005, 0.04), (0.505, 0.005, 0.04))
         self.start = rng.uniform((-0.005, -0.005, 0.01), (0.005, 0.005, 0.01))
-        self.in_hand = pitched(rng.uniform(-10, 10))
+        self.in_hand = pitched(math.radians(rng.uniform(-10, 10)))

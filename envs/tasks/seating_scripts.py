@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
-from wrenchbench.envs.sim.world import DOWN, UPRIGHT
+from wrenchbench.controllers.frames import rotation_vector
+from wrenchbench.envs.sim.world import DOWN, UPRIGHT, pitched
 from wrenchbench.envs.tasks.insert_scripts import BlindInserter
 from wrenchbench.envs.tasks.script import Script, towards
 
@@ -33,7 +33,7 @@ class SeatExpert(Script):
         self.felt |= inside and math.hypot(*force) > FELT_FORCE
         axes = task.axes if self.felt else UPRIGHT
         if any(task.tilts) and -0.02 < self.height < 0.0 and wrong[3] > 0.0:  # it takes the lean to be the other way
-            axes = rotation_matrix(np.array([0.0, -0.2 * np.sign(task.axes[0, 2]), 0.0]))
+            axes = pitched(-0.2 * np.sign(task.axes[0, 2]))
         error = rotation_vector(axes @ DOWN @ peg.T) + 0.06 * wrong[3:] * (not inside)
 
         along = peg[:, 2]
@@ -57,6 +57,4 @@ class BlindSeater(BlindInserter):
     def begin(self) -> None:
         super().begin()
         if self.task.in_hand is not UPRIGHT:
-            self.in_hand = (
-                rotation_matrix(np.array([0.0, self.rng.normal(0.0, self.TILT_ERROR), 0.0])) @ self.task.in_hand
-            )
+            self.in_hand = pitched(self.rng.normal(0.0, self.TILT_ERROR)) @ self.task.in_hand

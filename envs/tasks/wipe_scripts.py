@@ -6,10 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_matrix
-from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.envs.sim.world import DOWN, UP
 from wrenchbench.envs.tasks.script import TRAVEL, Blind, Script, towards
 
-UP = np.array([0.0, 0.0, 1.0])
 OVERRUN = 0.006  # m; a pass starts this far before the drawing
 PRESSURE = 9.0  # N
 PRESSURE_GAIN = 0.00035  # m in a step for each newton

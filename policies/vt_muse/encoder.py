@@ -23,7 +23,7 @@ class Encoder(Model):
         self.modality, self.slot, self.time = learned(2, 1, 1, width), learned(config.window, width), learned(width)
         self.mask, self.task = learned(width), learned(len(config.tasks), width)
         self.retrieve = Attention(width, config.heads)
-        self.latent = config.latent and LatentModel(config, config.latent)
+        self.latent = LatentModel(config, config.latent) if config.latent else None
         if self.latent:
             self.vision.requires_grad_(False)
             self.touch.requires_grad_(False)

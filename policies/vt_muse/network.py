@@ -29,7 +29,7 @@ class Act(Model):
         self.proprio_scale = Standardiser(PROPRIO_SIZE, floor=0.02)
         self.proprio = nn.Linear(PROPRIO_SIZE, width)
         self.vision = build_stem(config.vision, config.senses.image_shape, width)
-        self.touch = config.touch and build_stem(config.touch, config.senses.touch_shape, width)
+        self.touch = build_stem(config.touch, config.senses.touch_shape, width) if config.touch else None
         tokens = 1 + self.vision.tokens + (self.touch.tokens if self.touch else 0)
         self.transformer = ChunkTransformer(
             config.transformer, tokens, ACTION_SIZE, config.steps_per_token, config.style_size, config.memory_width
