@@ -96,13 +96,14 @@
     <joint joint1="left_finger" joint2="right_finger" solref=".006 1" solimp=".99 .99 .001"/>
   </equality>
 
+  <!-- No force range: the integrator would apply it to the torque at a step's start, which grows with the joint's speed. -->
   <actuator>
-    <position joint="shoulder_pan" kp="60000" kv="600" forcerange="-150 150"/>
-    <position joint="shoulder_lift" kp="60000" kv="600" forcerange="-150 150"/>
-    <position joint="elbow" kp="60000" kv="600" forcerange="-150 150"/>
-    <position joint="wrist_1" kp="10000" kv="100" forcerange="-28 28"/>
-    <position joint="wrist_2" kp="10000" kv="100" forcerange="-28 28"/>
-    <position joint="wrist_3" kp="10000" kv="100" forcerange="-28 28"/>
+    <position joint="shoulder_pan" kp="60000" kv="600"/>
+    <position joint="shoulder_lift" kp="60000" kv="600"/>
+    <position joint="elbow" kp="60000" kv="600"/>
+    <position joint="wrist_1" kp="10000" kv="100"/>
+    <position joint="wrist_2" kp="10000" kv="100"/>
+    <position joint="wrist_3" kp="10000" kv="100"/>
   </actuator>
 
   <!-- With a force sensor in the model, every step computes cfrc_ext, which the wrenches are read from. -->

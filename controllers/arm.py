@@ -33,16 +33,28 @@ HOME = (2.87, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, -0.27)
 
 
 @compiled
+def turned(x: Vec, y: Vec, angle: float) -> tuple[Vec, Vec]:
+    """Two axes after a turn about the third."""
+    s, c = math.sin(angle), math.cos(angle)
+    return combine(x, c, y, s), combine(y, c, x, -s)
+
+
+@compiled
+def next_joint(j: int, p: Vec, x: Vec, y: Vec, z: Vec) -> tuple[Vec, Vec, Vec]:
+    """From link j's frame, the origin and the y and z axes at its far end. The x axis stays."""
+    p = add(p, combine(z, DH_D[j], x, DH_A[j]))
+    return p, combine(y, DH_COS_ALPHA[j], z, DH_SIN_ALPHA[j]), combine(z, DH_COS_ALPHA[j], y, -DH_SIN_ALPHA[j])
+
+
+@compiled
 def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, Mat]:
     """The TCP's pose. Row j of `jacobian` (6, 6) receives the base-frame twist of joint j at unit speed."""
     p, x, y, z = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
     for j in range(6):
         put_vec(jacobian[j], 0, p)
         put_vec(jacobian[j], 3, z)
-        s, c = math.sin(joints[j]), math.cos(joints[j])
-        x, y = combine(x, c, y, s), combine(y, c, x, -s)
-        p = add(p, combine(z, DH_D[j], x, DH_A[j]))
-        y, z = combine(y, DH_COS_ALPHA[j], z, DH_SIN_ALPHA[j]), combine(z, DH_COS_ALPHA[j], y, -DH_SIN_ALPHA[j])
+        x, y = turned(x, y, joints[j])
+        p, y, z = next_joint(j, p, x, y, z)
     p = add(p, scale(z, TCP_OFFSET))
     for j in range(6):
         put_vec(jacobian[j], 0, cross(vec_at(jacobian[j], 3), sub(p, vec_at(jacobian[j], 0))))
@@ -50,28 +62,35 @@ def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, M
 
 
 @compiled
-def joint_velocity(joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, out: np.ndarray) -> None:
-    """Damped least squares for `twist`. At a limit all joints slow together, so the tool keeps its direction."""
+def damped_solve(rows: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> None:
+    """The six weights that combine `rows` (6, 6) into `wanted`, by least squares that stay small at a singularity."""
     lower = np.empty((6, 6))  # a Cholesky factor, written out because LAPACK's call overhead is ten times the work
     for i in range(6):
         for j in range(i + 1):
             value = SINGULARITY_DAMPING**2 * (i == j)
             for k in range(6):
-                value += jacobian[i, k] * jacobian[j, k]
+                value += rows[i, k] * rows[j, k]
             for k in range(j):
                 value -= lower[i, k] * lower[j, k]
             lower[i, j] = math.sqrt(value) if i == j else value / lower[j, j]
         value = 0.0
         for k in range(6):
-            value += jacobian[i, k] * twist[k]
+            value += rows[i, k] * wanted[k]
         for k in range(i):
             value -= lower[i, k] * out[k]
         out[i] = value / lower[i, i]
-    share = 1.0
     for i in range(5, -1, -1):
         for k in range(i + 1, 6):
             out[i] -= lower[k, i] * out[k]
         out[i] /= lower[i, i]
+
+
+@compiled
+def joint_velocity(joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, out: np.ndarray) -> None:
+    """The joint speeds for `twist`. At a limit all joints slow together, so the tool keeps its direction."""
+    damped_solve(jacobian, twist, out)
+    share = 1.0
+    for i in range(5, -1, -1):
         room = max(JOINT_LIMITS[i] - math.copysign(1.0, out[i]) * joints[i], 0.0)
         allowed = min(MAX_JOINT_SPEED, room / dt)
         if abs(out[i]) * share > allowed:
@@ -81,9 +100,9 @@ def joint_velocity(joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, 
 
 
 @compiled
-def inverse_kinematics(position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    """The joint angles, on the branch of `HOME`, that put the TCP at a base-frame pose."""
-    joints, jacobian, error, speed = np.array(HOME), np.empty((6, 6)), np.empty(6), np.empty(6)
+def inverse_kinematics(position: np.ndarray, rotation: np.ndarray, near: tuple[float, ...] = HOME) -> np.ndarray:
+    """The joint angles, on the branch of `near`, that put the TCP at a base-frame pose."""
+    joints, jacobian, error, speed = np.array(near), np.empty((6, 6)), np.empty(6), np.empty(6)
     dt = 0.1
     for _ in range(100):
         p, r = forward_kinematics(joints, jacobian)

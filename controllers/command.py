@@ -19,7 +19,7 @@ from wrenchbench.controllers.frames import (
     vec_at,
 )
 
-ACTION_HZ = 20
+ACTION_HZ, SAMPLE_HZ = 20, 120  # of commands, and of the wrench and joint sensors
 # Where each field of a command starts.
 POSITION, ROTATION, WIDTH, GRIP_FORCE = 0, 3, 9, 10
 SOFT, STIFF, SOFT_DIRECTION, ROTATIONAL, WRENCH = 11, 12, 13, 16, 17

@@ -22,6 +22,7 @@ _TASKS_OF_MODULE = {
     "key": "PullKey",
     "seating": "InsertHole InsertHDMI InsertTube",
     "levers": "PullDrawer PressToaster",
+    "scoop": "Scoop",
 }
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 _MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}

@@ -5,11 +5,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from gymnasium import spaces
 
-from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.compiled import compiled
 from wrenchbench.envs.errors import InputError
 
-SAMPLE_HZ = 120
 STEPS_PER_FRAME = 4  # at the cameras' default rate, which is that of demonstrations
 SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
 # The channels of one sample.
@@ -87,21 +86,27 @@ NOISELESS = SensorModel(0.0, 0.0, 0.0, 0.0, angle_noise=0.0, velocity_noise=0.0,
 
 
 @compiled
-def measure(true: np.ndarray, queue: np.ndarray, bias: np.ndarray, table: np.ndarray, normal: np.ndarray) -> np.ndarray:
-    """What the sensors report of a step's `true` samples.
+def measure(
+    sample: int,
+    true: np.ndarray,
+    queue: np.ndarray,
+    bias: np.ndarray,
+    table: np.ndarray,
+    normal: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """What the sensors report when the `sample`th of a step's samples is `true`.
 
     Args:
         queue: (delay + SAMPLES, CHANNELS), the samples in flight; advanced in place.
         bias: (CHANNELS,), the drift since the tare; advanced in place.
-        normal: (SAMPLES + 1, CHANNELS) standard normal draws.
+        normal: (SAMPLES + 1, CHANNELS), the step's standard normal draws.
     """
     delay = len(queue) - SAMPLES
-    measured = np.empty((SAMPLES, CHANNELS), np.float32)
-    for i in range(len(queue)):
-        for c in range(CHANNELS):
-            queue[i, c] = queue[i + SAMPLES, c] if i < delay else true[i - delay, c]
     for c in range(CHANNELS):
-        bias[c] += table[1, c] * normal[SAMPLES, c]
-        for i in range(SAMPLES):
-            measured[i, c] = min(max(queue[i, c] + bias[c] + table[0, c] * normal[i, c], -table[2, c]), table[2, c])
-    return measured
+        if sample == 0:
+            bias[c] += table[1, c] * normal[SAMPLES, c]
+            for i in range(delay):
+                queue[i, c] = queue[i + SAMPLES, c]
+        queue[delay + sample, c] = true[c]
+        out[c] = min(max(queue[sample, c] + bias[c] + table[0, c] * normal[sample, c], -table[2, c]), table[2, c])

@@ -30,7 +30,7 @@ def test_gymnasiums_checker_passes(task, control):
 
 
 def test_the_expert_clears_its_floor(task):
-    floor = 0.95 if task in EVALUATION_TASKS else 0.9
+    floor = 0.95 if task in (*EVALUATION_TASKS, "Scoop") else 0.9
     assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, 100, split="validation").score >= floor
 
 

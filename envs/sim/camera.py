@@ -6,17 +6,19 @@ import mujoco
 import numpy as np
 
 from wrenchbench.controllers.frames import rotation_from_6d
+from wrenchbench.controllers.poses import pose
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sim import raycast, shading
-from wrenchbench.envs.sim.world import World
+from wrenchbench.envs.sim.world import View, World
 
 PORTRAIT_SHAPE = (360, 480)
 SHADOW_MAP_SIZE = 768
 SHADOW_FOVY = 36.0
+FLIP = np.array([1.0, -1.0, -1.0])  # between the axes of a camera in MuJoCo and in OpenCV
 
 
 class Cameras:
-    """Draws a world through its MJCF cameras. Make a new one after changing the model's colours."""
+    """Draws a world through an MJCF camera or a `View`. Make a new one after changing the model's colours."""
 
     def __init__(self, world: World) -> None:
         model = world.model
@@ -34,17 +36,17 @@ class Cameras:
         textures = np.column_stack((np.where(texture >= 0, model.tex_adr[texture], -1), size, density))
         self._surfaces = (-model.light_dir[0], rgba.astype(float), textures, world.texels)
 
-    def depth(self, camera: str, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    def depth(self, camera: str | View, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's depth along the optical axis, and its geom or -1."""
         return raycast.cast(self._geoms, *self._shapes, *self._lens(camera, height), height, width)
 
-    def snapshot(self, camera: str, height: int, width: int) -> np.ndarray:
+    def snapshot(self, camera: str | View, height: int, width: int) -> np.ndarray:
         """What a policy sees: one ray a pixel, and no shadows."""
         depth, seen = self.depth(camera, height, width)
         sunlit = np.ones((height, width), np.float32)
         return shading.shade(depth, seen, sunlit, *self._shapes, *self._lens(camera, height), *self._surfaces)
 
-    def portrait(self, camera: str) -> np.ndarray:
+    def portrait(self, camera: str | View) -> np.ndarray:
         """What a person sees: four rays a pixel, and shadows from a depth image taken at the light."""
         model = self._world.model
         height, width = (2 * side for side in PORTRAIT_SHAPE)
@@ -52,16 +54,25 @@ class Cameras:
         depth, seen = self.depth(camera, height, width)
         # The first column of this rotation points at the light, and a camera wants that as its last.
         axes = np.roll(rotation_from_6d(np.append(-model.light_dir[0], (1.0, 0.0, 0.0))), -1, axis=1).flatten()
-        light = (model.light_pos[0], axes, _focal(SHADOW_FOVY, SHADOW_MAP_SIZE))
+        light = (model.light_pos[0], axes, focal_length(SHADOW_FOVY, SHADOW_MAP_SIZE))
         light_depth, _ = raycast.cast(self._geoms, *self._shapes, *light, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE)
         sunlit = shading.sunlit_share(depth, *lens, light_depth, *light)
         return shading.halve(shading.shade(depth, seen, sunlit, *self._shapes, *lens, *self._surfaces))
 
-    def _lens(self, camera: str, height: int) -> tuple[np.ndarray, np.ndarray, float]:
+    def view(self, camera: str) -> View:
+        """Where an MJCF camera is now."""
+        index = self._world.model.camera(camera).id
+        position, axes, _ = self._lens(camera, 1)
+        return View(pose(position, axes.reshape(3, 3) * FLIP), self._world.model.cam_fovy[index])
+
+    def _lens(self, camera: str | View, height: int) -> tuple[np.ndarray, np.ndarray, float]:
+        if isinstance(camera, View):
+            return camera.pose[:3, 3].copy(), (camera.pose[:3, :3] * FLIP).ravel(), focal_length(camera.fovy, height)
         model, data = self._world.model, self._world.data
         index = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_CAMERA, camera)
-        return data.cam_xpos[index], data.cam_xmat[index], _focal(model.cam_fovy[index], height)
+        return data.cam_xpos[index], data.cam_xmat[index], focal_length(model.cam_fovy[index], height)
 
 
-def _focal(fovy_degrees: float, height: int) -> float:
+def focal_length(fovy_degrees: float, height: int) -> float:
+    """In pixels."""
     return height / 2 / math.tan(math.radians(fovy_degrees) / 2)

@@ -3,21 +3,39 @@
 import inspect
 from typing import Any
 
+from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.errors import check_choice
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SimRig
+from wrenchbench.envs.sim.task import Task
 
-OPTIONS = ["split", "noise", "physics_hz", *list(inspect.signature(WrenchEnv).parameters)[1:]]
+WRENCH_SOURCES = ("sensor", "joint_torque")
 
 
 def make_env(
-    task: str, split: str = "train", noise: bool | SensorModel = True, physics_hz: int = PHYSICS_HZ, **options: Any
+    task: str | type[Task],
+    split: str = "train",
+    noise: bool | SensorModel = True,
+    physics_hz: int = PHYSICS_HZ,
+    moved_camera: float = 0.0,
+    yielding: bool = True,
+    wrench_source: str | Estimator = "sensor",
+    **options: Any,
 ) -> WrenchEnv:
     for name in options:
         check_choice("option", name, OPTIONS)
-    return WrenchEnv(SimRig(task_class(task), split, noise, physics_hz), **options)
+    rig = SimRig(task_class(task) if isinstance(task, str) else task, split, noise, physics_hz, moved_camera, yielding)
+    if isinstance(wrench_source, Estimator):
+        rig.estimator = wrench_source
+    elif wrench_source != "sensor":
+        from wrenchbench.envs.sim.bare import fitted_estimator  # scipy is slow to import
+
+        check_choice("wrench_source", wrench_source, WRENCH_SOURCES)
+        rig.estimator = fitted_estimator(rig.sensor_model, rig.physics_hz)
+    return WrenchEnv(rig, **options)
 
 
+OPTIONS = [*list(inspect.signature(make_env).parameters)[1:-1], *list(inspect.signature(WrenchEnv).parameters)[1:]]
 make_env.metadata = WrenchEnv.metadata  # type: ignore[attr-defined]  # Gymnasium looks here for the render modes

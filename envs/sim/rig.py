@@ -3,31 +3,40 @@
 import copy
 import zlib
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import mujoco
 import numpy as np
 
-from wrenchbench.controllers import admittance, gripper
-from wrenchbench.controllers.command import target_action
+from wrenchbench.controllers import admittance, estimator, gripper
+from wrenchbench.controllers.command import SAMPLE_HZ, target_action
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLE_HZ, SAMPLES, SensorModel, measure
+from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel
 from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.camera import Cameras
 from wrenchbench.envs.sim.tactile import Gels
 from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import World
+from wrenchbench.envs.sim.world import View, World
 
+T = TypeVar("T", bound=Task)
 SPLITS = ("train", "validation", "test")
 PHYSICS_HZ = 480
 SETTLING_STEPS = 4
 CACHED_SCENES = 16
+MAX_CAMERA_MOVE = 0.2  # m
+NO_PARAMETERS = np.empty((0, 0))
 STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
-    *("task", "command", "proprio", "samples", "peak_force"),
-    *("_rng", "_controller", "_queue", "_bias", "_start_rotation"),
+    *("task", "command", "proprio", "samples", "peak_force", "external"),
+    *("_rng", "_controller", "_queue", "_bias", "_recovery", "_start_rotation"),
 )
+
+
+def draw_episode(task: type[T], split: str, seed: int) -> tuple[T, np.random.Generator]:
+    """The episode, and the generator that drew it."""
+    rng = np.random.default_rng((zlib.crc32(task.__name__.encode()), SPLITS.index(split), seed))
+    return task(rng, held_out=split != "train"), rng
 
 
 class SimRig:
@@ -35,15 +44,26 @@ class SimRig:
 
     task: Task
     world: World
+    external: View
 
     def __init__(
-        self, task: type[Task], split: str = "train", noise: bool | SensorModel = True, physics_hz: int = PHYSICS_HZ
+        self,
+        task: type[Task],
+        split: str = "train",
+        noise: bool | SensorModel = True,
+        physics_hz: int = PHYSICS_HZ,
+        moved_camera: float = 0.0,
+        yielding: bool = True,
+        wrench_estimator: estimator.Estimator | None = None,
     ) -> None:
         check_choice("split", split, SPLITS)
         if physics_hz not in range(3 * SAMPLE_HZ, 100 * SAMPLE_HZ, SAMPLE_HZ):
             raise InputError(f"physics_hz is {physics_hz!r}; it must be a multiple of 120 from 360 to 11880.")
         if not isinstance(noise, bool | SensorModel):
             raise InputError(f"noise is {noise!r}. Valid choices: True, False, or a wrenchbench.SensorModel.")
+        if not isinstance(moved_camera, int | float) or not 0 <= moved_camera <= MAX_CAMERA_MOVE:
+            raise InputError(f"moved_camera is {moved_camera!r}; it must be from 0 to {MAX_CAMERA_MOVE} metres.")
+        self.moved_camera, self.yielding, self.estimator = moved_camera, bool(yielding), wrench_estimator
         native.keep_log_off_disk()
         self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
         self.max_steps, self.state_size = task.max_steps, task.state_size
@@ -52,13 +72,11 @@ class SimRig:
         self.mj_step = native.MJ_STEP
         self.true_samples = np.zeros((SAMPLES, CHANNELS))
         self._noise_table = self.sensor_model.table()
-        self._normal = np.empty((SAMPLES + 1, CHANNELS))
+        self._normal = np.zeros((SAMPLES + 1, CHANNELS))
         self._compile = lru_cache(CACHED_SCENES)(World)
 
     def reset(self, seed: int) -> None:
-        name = zlib.crc32(self.task_class.__name__.encode())
-        self._rng = np.random.default_rng((name, SPLITS.index(self.split), seed))
-        self.task = self.task_class(self._rng, held_out=self.split != "train")
+        self.task, self._rng = draw_episode(self.task_class, self.split, seed)
         world = self._load_scene()
         mujoco.mj_resetData(world.model, world.data)
         self.task.arrange(world)
@@ -70,35 +88,44 @@ class SimRig:
         pose = (world.tcp_position, world.tcp_rotation, max(width, 0.0))
         self._controller = admittance.state_at_rest(world.qpos[:6])
         self.command = target_action(*pose, stiffness=1e4, rotational_stiffness=50.0)
+        self._clear_sensors()
         for _ in range(SETTLING_STEPS):
-            self._advance(self.command)
+            self._advance(self.command, NO_PARAMETERS)
         self.command = target_action(*pose)
 
+        self.external = self.task.view or self.cameras.view("external")
+        if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
+            self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
         self.peak_force = 0.0
         self.proprio = np.empty(16)
         self._start_rotation = world.tcp_rotation.flatten()
-        self._bias = np.zeros(CHANNELS)
-        self._queue = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1))
-        self._sense()
+        self._clear_sensors()
+        self._rng.standard_normal(out=self._normal)
+        self.samples = np.empty((SAMPLES, CHANNELS), np.float32)
+        for index, true in enumerate(self.true_samples):
+            stepping.sense(index, true, *self._sensors(self._parameters), self.samples[index])
+        self._read_proprio()
 
     def step(self, command: np.ndarray) -> Verdict:
-        status, peak = self._advance(command)
+        self._rng.standard_normal(out=self._normal)
+        status, peak, samples = self._advance(command, self._parameters)
         if peak > self.peak_force:
             self.peak_force = peak
         if status != stepping.DIVERGED:  # otherwise the last good observation stands
-            self._sense()
+            self.samples = samples
+            self._read_proprio()
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
         return self.task.judge(self.world)
 
     def frame(self, camera: str, size: int) -> np.ndarray:
-        return self.cameras.snapshot(camera, size, size)
+        return self.cameras.snapshot(self.external if camera == "external" else camera, size, size)
 
     def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
         return (self.gels.depth if sensor == "tactile_depth" else self.gels.images)(rows, columns)
 
     def render(self) -> np.ndarray:
-        return self.cameras.portrait("external")
+        return self.cameras.portrait(self.external)
 
     def privileged_state(self) -> np.ndarray:
         return np.nan_to_num(self.task.state(self.world))
@@ -116,7 +143,8 @@ class SimRig:
 
     def __reduce__(self) -> tuple:
         # A plain copy would keep the addresses of this rig's MuJoCo data, and step that.
-        arguments = (self.task_class, self.split, self.sensor_model, self.physics_hz)
+        physics = (self.task_class, self.split, self.sensor_model, self.physics_hz)
+        arguments = (*physics, self.moved_camera, self.yielding, self.estimator)
         return SimRig, arguments, self.get_state() if hasattr(self, "task") else None
 
     __setstate__ = set_state
@@ -131,19 +159,31 @@ class SimRig:
         self.cameras, self.gels = Cameras(world), Gels(world)
         data = world.data
         self._tcp_rotation = world.tcp_rotation.reshape(9)
+        gains = world.model.actuator_gainprm[:, 0].copy()
         self._physics = (
             *(world.model._address, data._address, self.physics_hz // SAMPLE_HZ),
-            *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, data.qfrc_actuator, data.cfrc_ext),
+            *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, gains, data.cfrc_ext),
             *(data.subtree_com[stepping.ARM_ROOT], world.tcp_position, self._tcp_rotation, data.warning.number),
         )
         return world
 
-    def _advance(self, command: np.ndarray) -> tuple[int, float]:
-        previous, self.command = self.command, command
-        return stepping.advance(self.mj_step, *self._physics, self._controller, previous, command, self.true_samples)
+    def _advance(self, command: np.ndarray, parameters: np.ndarray) -> tuple[int, float, np.ndarray]:
+        """The status, the peak force and the measured samples."""
+        previous, self.command, samples = self.command, command, np.empty((SAMPLES, CHANNELS), np.float32)
+        control = (self._controller, previous, command, self.yielding, self.true_samples)
+        return *stepping.advance(self.mj_step, *self._physics, *control, *self._sensors(parameters), samples), samples
 
-    def _sense(self) -> None:
+    @property
+    def _parameters(self) -> np.ndarray:
+        return self.estimator.parameters if self.estimator else NO_PARAMETERS
+
+    def _clear_sensors(self) -> None:
+        self._bias, self._recovery = np.zeros(CHANNELS), np.zeros((estimator.STATE_ROWS, 6))
+        self._queue = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1))
+
+    def _sensors(self, parameters: np.ndarray) -> Any:
+        return self._queue, self._bias, self._noise_table, self._normal, parameters, self._recovery
+
+    def _read_proprio(self) -> None:
         world = self.world
         stepping.read_proprio(world.tcp_position, self._tcp_rotation, world.qpos, self._start_rotation, self.proprio)
-        self._rng.standard_normal(out=self._normal)
-        self.samples = measure(self.true_samples, self._queue, self._bias, self._noise_table, self._normal)

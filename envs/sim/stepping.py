@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from wrenchbench.controllers import admittance
+from wrenchbench.controllers import admittance, estimator
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import add, apply_transposed, cross, mat_of, norm, put_vec, sub, vec_at
 from wrenchbench.controllers.gripper import finger_force
 from wrenchbench.controllers.safety import over_limit
-from wrenchbench.envs.sensors import ANGLE, CHANNELS, LEFT, RIGHT, SAMPLE_HZ, SAMPLES, TORQUE, VELOCITY, WRIST
+from wrenchbench.envs.sensors import ANGLE, CHANNELS, LEFT, RIGHT, SAMPLES, TORQUE, VELOCITY, WRIST, measure
 from wrenchbench.envs.sim.native import call
 
 # Indices into every scene, which begins with rig.xml.
@@ -53,6 +53,24 @@ def read_proprio(
 
 
 @compiled
+def sense(
+    sample: int,
+    true: np.ndarray,
+    queue: np.ndarray,
+    drift: np.ndarray,
+    noise_table: np.ndarray,
+    normal: np.ndarray,
+    parameters: np.ndarray,
+    recovery: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    measure(sample, true, queue, drift, noise_table, normal, out)
+    if len(parameters):
+        estimator.estimate(parameters, recovery, out[ANGLE:].astype(np.float64).reshape(3, 6))
+        out[WRIST:ANGLE] = recovery[estimator.WRENCH]
+
+
+@compiled
 def advance(
     mj_step: int,
     model: int,
@@ -63,7 +81,7 @@ def advance(
     ctrl: np.ndarray,
     applied: np.ndarray,
     bias: np.ndarray,
-    servo_torque: np.ndarray,
+    servo_gains: np.ndarray,
     external: np.ndarray,
     centre: np.ndarray,
     position: np.ndarray,
@@ -72,22 +90,35 @@ def advance(
     controller: np.ndarray,
     previous: np.ndarray,
     command: np.ndarray,
+    yielding: bool,
     samples: np.ndarray,
+    queue: np.ndarray,
+    drift: np.ndarray,
+    noise_table: np.ndarray,
+    normal: np.ndarray,
+    parameters: np.ndarray,
+    recovery: np.ndarray,
+    measured: np.ndarray,
 ) -> tuple[int, float]:
-    """Fills `samples` with the true means over each 1/120 s. Returns the status and the peak net force."""
-    dt = 1.0 / (SAMPLE_HZ * ticks_per_sample)
+    """Fills `samples` with the true means over each 1/120 s, and `measured`. Returns the status and the peak net force.
+
+    With an estimator's `parameters`, its wrench is what the controller feels and what the wrist reports.
+    """
+    dt = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample)
     status, peak = RUNNING, 0.0
     now = np.empty(CHANNELS)
     net, joints, speeds = now[WRIST:ANGLE], controller[admittance.JOINTS], controller[admittance.JOINT_SPEEDS]
+    felt = np.zeros(6) if not yielding else recovery[estimator.STEADY] if len(parameters) else net
     read_wrenches(external, centre, position, rotation, now)
     samples[:] = 0.0
     for sample in range(SAMPLES):
         for tick in range(ticks_per_sample):
             if status == RUNNING:
                 phase = (sample + (tick + 1) / ticks_per_sample) / SAMPLES
-                admittance.control(controller, previous, command, phase, net, dt)
+                admittance.control(controller, previous, command, phase, felt, dt)
             for j in range(6):
                 ctrl[j] = joints[j] + SERVO_LEAD * speeds[j]
+                now[ANGLE + j], now[VELOCITY + j] = qpos[j], qvel[j]
                 now[TORQUE + j] = bias[j]  # the arm's own controller carries gravity and Coriolis loads
                 applied[j] = bias[j] - JOINT_FRICTION[j] * qvel[j] / math.sqrt(qvel[j] ** 2 + STICTION_SPEED**2)
             drive = finger_force(command[cmd.WIDTH], qpos[6] + qpos[7], command[cmd.GRIP_FORCE])
@@ -100,10 +131,12 @@ def advance(
                     return DIVERGED, peak
             read_wrenches(external, centre, position, rotation, now)
             for j in range(6):
-                now[ANGLE + j], now[VELOCITY + j] = qpos[j], qvel[j]
-                now[TORQUE + j] += servo_torque[j]
+                now[ANGLE + j], now[VELOCITY + j] = (now[ANGLE + j] + qpos[j]) / 2, (now[VELOCITY + j] + qvel[j]) / 2
+                # The integrator applies the servo's torque at the step's end; qfrc_actuator has that at its start.
+                now[TORQUE + j] += servo_gains[j] * (ctrl[j] - qpos[j] - SERVO_LEAD * qvel[j])
             for c in range(CHANNELS):
                 samples[sample, c] += now[c] / ticks_per_sample
+        sense(sample, samples[sample], queue, drift, noise_table, normal, parameters, recovery, measured[sample])
         peak = max(peak, norm(vec_at(samples[sample], WRIST)))
         if over_limit(samples[sample, WRIST:ANGLE]):
             status = STOPPED

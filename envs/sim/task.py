@@ -7,7 +7,7 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sim.world import World
+from wrenchbench.envs.sim.world import View, World
 
 T = TypeVar("T")
 HOLD_STEPS = ACTION_HZ // 2
@@ -28,6 +28,7 @@ class Task(ABC):
     max_steps: ClassVar[int]
     state_size: ClassVar[int]
     scripts: ClassVar[dict[str, Any]]  # policy classes by name: "expert", and "blind" for the force ladder
+    view: ClassVar[View | None] = None  # takes the place of the rig's external camera
 
     instruction: str
     mjcf: str  # sections to add to the rig; episodes with the same text share a compiled model

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from wrenchbench.assets import ASSETS
 from wrenchbench.controllers.arm import inverse_kinematics
 from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.controllers.poses import nearby
 from wrenchbench.envs.sim.stepping import TCP_SITE
 
 # The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
@@ -27,11 +29,26 @@ def pitched(angle: float) -> np.ndarray:
     return rotation_matrix(np.array([0.0, angle, 0.0]))
 
 
+class View(NamedTuple):
+    """A camera that is no part of the model."""
+
+    pose: np.ndarray  # (4, 4) in the base frame, with OpenCV's axes
+    fovy: float  # degrees
+
+    def moved(self, rng: np.random.Generator, distance: float) -> "View":
+        """Moved in a random direction, and still aimed at about the same point of the table."""
+        return View(self.pose @ nearby(rng, distance, -self.pose[2, 3] / self.pose[2, 2]), self.fovy)
+
+
 class World:
     """The rig with a task's MJCF sections added. They may include any file under assets/."""
 
-    def __init__(self, mjcf: str, physics_hz: int) -> None:
-        self.model = mujoco.MjModel.from_xml_string(f'<mujoco><include file="rig.xml"/>{mjcf}</mujoco>', _asset_files())
+    def __init__(self, mjcf: str, physics_hz: int, robot: bool = True) -> None:
+        """Without the robot, the first site of `mjcf` stands for the TCP."""
+        spec = mujoco.MjSpec.from_string(f'<mujoco><include file="rig.xml"/>{mjcf}</mujoco>', _asset_files())
+        if not robot:
+            spec.delete(spec.body("shoulder"))
+        self.model = spec.compile()
         self.model.opt.timestep = 1 / physics_hz
         self.data = mujoco.MjData(self.model)
         self.texture("wood")[:] = _wood()

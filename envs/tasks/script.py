@@ -124,6 +124,12 @@ class Script(ABC):
             (shift, turn, (np.clip(width - self.rig.command[cmd.WIDTH], -FINGER_TRAVEL, FINGER_TRAVEL),))
         )
 
+    def track(self, position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+        """The move that takes the reference, wherever the arm may be, to a pose."""
+        reference = self.rig.command
+        turn = rotation_vector(rotation @ rotation_from_6d(reference[cmd.ROTATION : cmd.WIDTH]).T)
+        return self.move(position - reference[: cmd.ROTATION], turn)
+
     def turn_to(self, rotation: np.ndarray, rate: float = 0.03) -> np.ndarray:
         return towards(rotation_vector(rotation @ self.world.tcp_rotation.T), rate)
 
@@ -179,12 +185,6 @@ class Blind(Script):
             action[cmd.ROTATIONAL] = self.settings["rotational"]
             action[cmd.WRENCH + 2] -= self.push()
         return action
-
-    def track(self, position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-        """The move that takes the reference, wherever the arm may be, to a pose."""
-        reference = self.rig.command
-        turn = rotation_vector(rotation @ rotation_from_6d(reference[cmd.ROTATION : cmd.WIDTH]).T)
-        return self.move(position - reference[: cmd.ROTATION], turn)
 
     def stiffnesses(self) -> tuple[float, float]:
         """Along the tool's axis, and across it."""
