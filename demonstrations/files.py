@@ -1,9 +1,16 @@
-"""Writing files so that an interruption never leaves half of one."""
+"""Files: writing one so that an interruption never leaves half of it, and reading numbered ones and images."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+from filelock import FileLock
+
+from wrenchbench.envs.errors import InputError
 
 
 @contextmanager
@@ -16,3 +23,35 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def once(path: Path, write: Callable[[Path], object]) -> None:
+    """Has `write` fill a scratch path that becomes `path`, unless that is there. Other processes wait for it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            with replacing(path) as scratch:
+                write(scratch)
+
+
+def numbered(folder: Path, suffixes: Collection[str]) -> dict[int, Path]:
+    """A folder's files with these suffixes, or with "" its folders, in the order of the number that ends each name."""
+    found: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()):
+        number = re.search(r"\d{1,19}$", path.stem)
+        if not number or path.suffix.lower() not in suffixes or path.name.startswith("."):
+            continue
+        if (other := found.setdefault(int(number[0]), path)) != path:
+            raise InputError(f"{other} and {path.name} have the same number. Remove one of them.")
+    if not found:
+        kind = f"{' or '.join(suffixes)} file" if any(suffixes) else "folder"
+        raise InputError(f"{folder} has no {kind} whose name ends in a number.")
+    return dict(sorted(found.items()))
+
+
+def read_image(path: Path) -> np.ndarray:
+    """(rows, columns, 3) in RGB."""
+    try:
+        return iio.imread(path, plugin="pillow", index=0, mode="RGB")
+    except OSError as error:
+        raise InputError(f"Cannot read {path} as an image: {error}") from error

@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.demonstrations.store import Episode
-from wrenchbench.envs.sensors import CAMERAS, SAMPLE_HZ, SAMPLES, STREAMS
+from wrenchbench.envs.sensors import CAMERAS, SAMPLES, STREAMS
 
 
 class Recorder(gymnasium.Wrapper):

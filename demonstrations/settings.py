@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic_core
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.errors import InputError
 
 
@@ -24,6 +26,19 @@ def validate(kind: type[S], values: Any, path: Path | str) -> S:
             f"{'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg']}" for problem in error.errors()
         ]
         raise InputError(f"{path} is not valid. {'; '.join(problems[:5])}.") from error
+
+
+def read_yaml(kind: type[S], path: Path) -> S:
+    try:
+        return validate(kind, yaml.safe_load(path.read_bytes()), path)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
+
+
+def write_yaml(settings: BaseModel, path: Path) -> None:
+    values = settings.model_dump(mode="json", exclude_none=True)
+    with replacing(path) as scratch:
+        scratch.write_text(yaml.safe_dump(values, sort_keys=False, default_flow_style=None), encoding="utf-8")
 
 
 def parse_versioned(kind: type[S], text: str | bytes, version: int, path: Path) -> S:

@@ -63,7 +63,7 @@ class Store:
         return sorted(int(path.stem) for path in self._shelf(succeeded).glob("*.h5") if path.stem.isdecimal())
 
     def write(self, episode: Episode) -> None:
-        with replacing(self._path(episode.seed, episode.score == 1.0)) as scratch, h5py.File(scratch, "w") as file:
+        with replacing(self.path(episode.seed, episode.score == 1.0)) as scratch, h5py.File(scratch, "w") as file:
             file.attrs.update(
                 format=FORMAT, instruction=episode.instruction, score=episode.score, failure=episode.failure
             )
@@ -74,7 +74,7 @@ class Store:
 
     def read(self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True) -> Episode:
         """Reads the streams that are named, or all of them."""
-        path = self._path(seed, succeeded)
+        path = self.path(seed, succeeded)
         try:
             with h5py.File(path) as file:
                 names = list(file["streams"] if streams is None else streams)
@@ -90,5 +90,5 @@ class Store:
     def _shelf(self, succeeded: bool) -> Path:
         return self.folder if succeeded else self.folder / "failed"
 
-    def _path(self, seed: int, succeeded: bool) -> Path:
+    def path(self, seed: int, succeeded: bool = True) -> Path:
         return self._shelf(succeeded) / f"{seed:06d}.h5"

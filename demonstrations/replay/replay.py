@@ -1,0 +1,64 @@
+"""Replays a path on the arm under strict position control, and records the wrench that its joint torques give."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.frames import rotation_from_6d
+from wrenchbench.controllers.poses import pose
+from wrenchbench.demonstrations.recorder import Recorder
+from wrenchbench.demonstrations.replay.track import Track
+from wrenchbench.demonstrations.store import Episode
+from wrenchbench.envs.strict import strict_actions
+
+OPTIONS: dict[str, Any] = {
+    "sensors": ("proprio", "wrist_wrench", "joint_state", "external_rgb"),
+    "control": "target",
+    "camera_hz": cmd.ACTION_HZ,
+    "wrench_source": "joint_torque",
+    "yielding": False,
+}
+LEAST_APPROACH_STEPS = 4
+MAX_MISS = 0.01  # m
+APPROACH_SPEEDS = (0.08, 0.5)  # m/s and rad/s
+
+
+class Replay(NamedTuple):
+    episode: Episode
+    track_times: np.ndarray  # for each observation, the moment of the track that the arm was at
+
+
+def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = None) -> Replay:
+    """Goes straight to the path's start, and along it, in an env with `OPTIONS`. `watch` is called at each observation.
+
+    The way to the start is marked as `slipping`, so that no policy learns it.
+    """
+    recorder, rig = Recorder(env), env.unwrapped.rig
+    recorder.reset(seed=seed)
+    approach = _approach(pose(rig.proprio[:3], rotation_from_6d(rig.proprio[cmd.ROTATION : cmd.WIDTH])), path)
+    actions = strict_actions(np.concatenate((approach, path.poses)), rig.command[cmd.WIDTH])
+    rig.max_steps = len(actions)
+    watch = watch or (lambda: None)
+    watch()
+    for step, action in enumerate(actions):
+        _, _, terminated, _, _ = recorder.step(action)
+        recorder.note(slipping=step < len(approach))
+        watch()
+        if terminated:
+            break
+    episode = recorder.episode(seed)
+    misses = episode.streams["proprio"][1:, : cmd.ROTATION] - actions[: step + 1, : cmd.ROTATION]
+    if not terminated and np.linalg.norm(misses, axis=1).max() > MAX_MISS:  # as at a joint's limit
+        episode = replace(episode, score=0.0, failure="left_the_track")
+    return Replay(episode, np.append(np.full(len(approach), path.times[0]), path.times)[: step + 2])
+
+
+def _approach(start: np.ndarray, path: Track) -> np.ndarray:
+    """Poses from `start` up to, and without, the path's first."""
+    line = replace(path, frames=path.frames[[0, 0]], times=np.arange(2.0), poses=np.stack((start, path.poses[0])))
+    steps = max(math.ceil((line.moves() / APPROACH_SPEEDS).max() * cmd.ACTION_HZ), LEAST_APPROACH_STEPS)
+    return line.at((1 - np.cos(np.pi * np.arange(steps) / steps)) / 2).poses

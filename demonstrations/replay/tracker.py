@@ -1,0 +1,43 @@
+"""The faults of a 6D pose tracker."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.signal import lfilter
+from scipy.spatial.transform import Rotation
+
+from wrenchbench.demonstrations.replay.track import Track
+from wrenchbench.demonstrations.settings import Settings
+
+
+class Tracker(Settings):
+    """Deviations on each axis, in metres and radians. Noise is new in each frame, and drift wanders."""
+
+    noise: NonNegativeFloat = 0.001
+    angle_noise: NonNegativeFloat = 0.009
+    drift: NonNegativeFloat = 0.0005
+    angle_drift: NonNegativeFloat = 0.004
+    drift_seconds: PositiveFloat = 3.0
+    dropout_chance: float = Field(default=0.01, ge=0, le=1)  # that a frame starts one
+    longest_dropout: PositiveInt = 4  # frames
+
+    def scaled(self, factor: float) -> "Tracker":
+        sizes = ("noise", "angle_noise", "drift", "angle_drift")
+        return self.model_copy(update={name: factor * getattr(self, name) for name in sizes})
+
+    def observe(self, track: Track, rng: np.random.Generator) -> Track:
+        count = len(track.times)
+        kept = np.exp(-np.diff(track.times).mean() / self.drift_seconds)
+        noise, kicks = rng.normal(size=(2, count, 6))
+        kicks[1:] *= np.sqrt(1 - kept**2)
+        errors = noise * np.repeat((self.noise, self.angle_noise), 3)
+        errors += lfilter([1.0], [1.0, -kept], kicks, axis=0) * np.repeat((self.drift, self.angle_drift), 3)
+        poses = track.poses.copy()
+        poses[:, :3, 3] += errors[:, :3]
+        poses[:, :3, :3] = Rotation.from_rotvec(errors[:, 3:]).as_matrix() @ poses[:, :3, :3]
+        seen = np.ones(count, bool)
+        for start in np.flatnonzero(rng.random(count) < self.dropout_chance):
+            seen[start : start + rng.integers(1, self.longest_dropout + 1)] = False
+        seen[[0, -1]] = True
+        return replace(track, frames=track.frames[seen], times=track.times[seen], poses=poses[seen])

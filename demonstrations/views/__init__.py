@@ -1,0 +1,1 @@
+"""Novel views of a replay: stereo, Gaussian splats, and folders of images."""

@@ -1,0 +1,111 @@
+"""Videos from viewpoints near a fixed stereo pair."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.poses import nearby
+from wrenchbench.demonstrations.settings import Settings
+from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.views.splats import Splats, render
+from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
+from wrenchbench.envs.errors import InputError
+
+Crop = tuple[slice, slice]
+COVERED = 0.15  # of a pixel; less is a hole
+MIN_CROP = 0.1  # of the view's area
+SPLATS_PER_PIXEL = 1.5  # along a side; more detail than this is not matched
+
+
+class ViewSettings(Settings):
+    count: int = Field(default=8, ge=1, le=1000)
+    distance: float = Field(default=0.05, ge=0, le=1)  # m; the most that a viewpoint is from the left camera
+    size: int = Field(default=96, ge=8, le=2048)  # pixels along a side
+    # A view has the field of this share of the left image's height. What lies around it fills a moved view's borders.
+    field: float = Field(default=1.0, gt=0, le=1)
+
+
+class NovelView(NamedTuple):
+    frames: np.ndarray  # (n, size, size, 3)
+    crop: Crop  # the rows and columns of its full image that `frames` were scaled from
+    left_from_view: np.ndarray  # the viewpoint's pose
+
+
+def synthesise(
+    pairs: Iterable[tuple[np.ndarray, np.ndarray]],
+    calibration: StereoCalibration,
+    settings: ViewSettings,
+    rng: np.random.Generator,
+) -> list[NovelView]:
+    """Each view keeps its viewpoint and its crop for the whole video, so that only the scene moves in it."""
+    size, stereo = settings.size, None
+    for left, right in pairs:
+        if stereo is None:
+            zoom = size / (settings.field * min(left.shape[:2]))
+            stereo = Stereo(calibration, left.shape[:2], min(SPLATS_PER_PIXEL * zoom, 1.0))
+            stereo.check(left, right)
+            matrix = np.diag((zoom, zoom, 1.0)) @ calibration.left.matrix
+            matrix[:2, 2] = (size - 1) / 2
+            focus = float(np.median(stereo.points(left, right)[0][:, 2]))
+            poses = [nearby(rng, settings.distance * rng.random() ** (1 / 3), focus) for _ in range(settings.count)]
+            videos, seen = [list[np.ndarray]() for _ in poses], np.ones((settings.count, size, size), bool)
+        splats = Splats.of_pixels(*stereo.points(left, right), stereo.focal)
+        for video, always_seen, viewpoint in zip(videos, seen, poses, strict=True):
+            image, covered = render(splats, np.linalg.inv(viewpoint), matrix, size, size)
+            video.append(cv2.inpaint(image, (covered <= COVERED).astype(np.uint8), 1, cv2.INPAINT_NS))
+            always_seen &= outline(covered > COVERED)
+    name = f"A view from up to {settings.distance:g} m away"
+    return [
+        NovelView(*cropped(video, always_seen, size, name), viewpoint)
+        for video, always_seen, viewpoint in zip(videos, seen, poses, strict=True)
+    ]
+
+
+def cropped(frames: Sequence[np.ndarray], inside: np.ndarray, size: int, name: str) -> tuple[np.ndarray, Crop]:
+    """The largest rectangle that is `inside`, of every frame, at `size`."""
+    top, bottom, left, right = largest_rectangle(inside)
+    if (bottom - top) * (right - left) < MIN_CROP * inside.size:
+        raise InputError(f"{name} is mostly empty: no rectangle without holes covers {MIN_CROP:.0%} of it.")
+    crop = (slice(top, bottom), slice(left, right))
+    return np.array([rescaled(frame[crop], size) for frame in frames]), crop
+
+
+def with_views(episode: Episode, videos: Sequence[np.ndarray]) -> Episode:
+    """With a stream `novel_rgb`, (frames, views, rows, columns, 3). Labels are in the base frame, so they all hold."""
+    streams = episode.streams | {"novel_rgb": np.stack(videos, axis=1)}
+    return replace(episode, streams=streams, times=episode.times | {"novel_rgb": episode.times["external_rgb"]})
+
+
+def rescaled(image: np.ndarray, size: int) -> np.ndarray:
+    return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA if len(image) > size else cv2.INTER_LINEAR)
+
+
+def outline(solid: np.ndarray) -> np.ndarray:
+    """The convex hull. Gaps within it are cracks behind edges; beyond it, no camera saw anything."""
+    hull = np.zeros(solid.shape, np.uint8)
+    if solid.any():
+        edges, _ = cv2.findContours(solid.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(edges)), (1,))
+    return hull > 0
+
+
+@compiled
+def largest_rectangle(free: np.ndarray) -> tuple[int, int, int, int]:
+    """The top, bottom, left and right of the largest one that is True throughout."""
+    heights, best, area = np.zeros(free.shape[1] + 1, np.int64), (0, 0, 0, 0), 0
+    for row in range(len(free)):
+        heights[:-1] = (heights[:-1] + 1) * free[row]
+        rising = [(0, 0)]  # where each open rectangle starts, and its height
+        for column, height in enumerate(heights):
+            start = column
+            while rising[-1][1] > height:
+                start, closed = rising.pop()
+                if closed * (column - start) > area:
+                    best, area = (row + 1 - closed, row + 1, start, column), closed * (column - start)
+            rising.append((start, height))
+    return best
