@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from wrenchbench.benchmarks.reconstruction import MOMENTS, Moment
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.benchmarks.video import Film
-from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.envs.sensors import SAMPLE_HZ
+from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.policies.config import FRAMES
 
 COLOURS = (
@@ -29,6 +28,12 @@ STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+
+
+class Chart(NamedTuple):
+    title: str
+    note: str
+    svg: bytes
 
 
 @matplotlib.rc_context(STYLE)
@@ -54,7 +59,7 @@ def scores(results: Results) -> bytes:
     )
     axes.set(ylim=(0, 1.02), ylabel="mean score")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return _svg(axes)
+    return svg(axes)
 
 
 @matplotlib.rc_context(STYLE)
@@ -72,7 +77,7 @@ def failures(results: Results) -> bytes:
     axes.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="episodes without full credit (%)")
     if causes:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return _svg(axes)
+    return svg(axes)
 
 
 @matplotlib.rc_context(STYLE)
@@ -87,7 +92,7 @@ def forces(film: Film) -> bytes:
             )
     axes.set(xlim=(0, max(len(times), 1) / ACTION_HZ), xlabel="time (s)", ylabel="net force in tool axes (N)")
     axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
-    return _svg(axes)
+    return svg(axes)
 
 
 @matplotlib.rc_context(STYLE)
@@ -106,7 +111,7 @@ def predicted_forces(chunks: np.ndarray, wrenches: np.ndarray) -> bytes:
         span = times[index * length : (index + 1) * length]
         for axes, predicted in zip(panels, curves(chunk), strict=True):
             axes.plot(span, predicted[: len(span)], color=COLOURS[5], linewidth=1.2)
-    return _svg(panels[0])
+    return svg(panels[0])
 
 
 @matplotlib.rc_context(STYLE)
@@ -121,10 +126,10 @@ def reconstructions(moments: Sequence[Moment]) -> bytes:
             axes.imshow(image, cmap="coolwarm", vmin=-FLOW_RANGE, vmax=FLOW_RANGE, interpolation="none")
     for axes, name in zip(grid[:, 0], ("frame", "rebuilt", "change\nof depth", "predicted"), strict=True):
         axes.set_ylabel(name, rotation=0, ha="right", va="center")
-    return _svg(grid[0, 0])
+    return svg(grid[0, 0])
 
 
-def _svg(axes: Axes) -> bytes:
+def svg(axes: Axes) -> bytes:
     buffer = io.BytesIO()
     axes.figure.savefig(buffer, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
     return buffer.getvalue()

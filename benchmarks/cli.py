@@ -10,6 +10,7 @@ import platformdirs
 import typer
 from typer import Argument, Option
 
+from wrenchbench.benchmarks.replay_verbs import verbs
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError, check_choice
 
@@ -20,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(verbs)
 
 LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
 CACHE = platformdirs.user_cache_path("wrenchbench")
@@ -133,6 +135,9 @@ def train(
     profile: Profile = "cpu",
     modality: Modality = "wrench",
     out: Annotated[Path, Option(help="Gets MODEL.safetensors, or MODEL/TASK.safetensors.")] = Path("runs/checkpoints"),
+    dataset: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="Your own replays, for the scooping models.")
+    ] = None,
     workers: Workers = None,
     cache: Cache = CACHE,
 ) -> None:
@@ -143,7 +148,7 @@ def train(
     for name in models:
         check_choice("model", name, model_names())
     source = Methods(profile, modality, cache, workers)
-    source.find_checkpoints(models, source.sizes.visuotactile.tasks, out)
+    source.find_checkpoints(models, source.sizes.visuotactile.tasks, out, dataset)
     print(*source.checkpoints.values(), sep="\n")
 
 

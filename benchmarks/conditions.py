@@ -1,4 +1,4 @@
-"""Takes a sense away from a policy, to see how much it leans on it."""
+"""Takes a sense away from a policy, or moves its camera, to see how much it leans on it."""
 
 from typing import Any
 
@@ -11,10 +11,13 @@ from wrenchbench.envs.sim.tactile import untouched_images
 
 CONTACT_FORCE = 1.0  # N of net force, beside that at the start
 BLANK_STEPS = ACTION_HZ // 2
+CAMERA_MOVE = 0.04  # m
 CONDITIONS = {
     "camera_blanked": f"its camera is black during contact (over {CONTACT_FORCE:g} N), and for half a second after",
     "touch_removed": "its tactile sensors show an untouched gel",
+    "camera_moved": f"in each episode, its external camera is moved by {100 * CAMERA_MOVE:g} cm and aimed anew",
 }
+TOUCH_CONDITIONS = ("camera_blanked", "touch_removed")
 CONDITION_MARK = "+"  # between a method's name and a condition
 
 
@@ -26,6 +29,8 @@ class Impaired:
         options: dict[str, Any] = getattr(self.policy, "env_kwargs", {})
         self._sensors = tuple(options.get("sensors", DEFAULT_SENSORS))
         self.env_kwargs = options | {"sensors": tuple(dict.fromkeys((*self._sensors, "wrist_wrench")))}
+        if condition == "camera_moved":
+            self.env_kwargs["moved_camera"] = CAMERA_MOVE
 
     def reset(self, instruction: str, seed: int) -> None:
         self._resting_force: np.ndarray | None = None
@@ -40,6 +45,8 @@ class Impaired:
         return self.policy.act({name: self._altered(name, observation[name]) for name in self._sensors})
 
     def _altered(self, name: str, value: np.ndarray) -> np.ndarray:
+        if self.condition == "camera_moved":
+            return value
         if self.condition == "camera_blanked":
             return np.zeros_like(value) if name in CAMERAS and self._free_steps <= BLANK_STEPS else value
         if name == "tactile_rgb":

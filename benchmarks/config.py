@@ -1,20 +1,19 @@
 """Suites, profiles and model recipes, as the YAML files beside this one give them."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-import yaml
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, RootModel, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, RootModel, model_validator
 
+from wrenchbench.benchmarks.scoop_config import ScoopProfile, ScoopRecipe
 from wrenchbench.benchmarks.touch_config import TouchProfile, TouchRecipe
-from wrenchbench.demonstrations.settings import Settings, validate
+from wrenchbench.demonstrations.settings import Settings, read_yaml, validate
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.policies.config import Deployment, NetworkConfig, TrainConfig
 
 HERE = Path(__file__).parent
 Data = Literal["pretraining", "finetuning"]
 SEED_MARK = ".seed"  # between a method's name and a further training seed
-S = TypeVar("S", bound=BaseModel)
 
 
 class Profile(Settings):
@@ -26,6 +25,7 @@ class Profile(Settings):
     finetuning: TrainConfig
     depth_shape: tuple[PositiveInt, PositiveInt]  # of the depth maps that take the wrenches' place, when they do
     visuotactile: TouchProfile
+    scooping: ScoopProfile
 
     def with_touch(self) -> "Profile":
         return self.model_copy(update={"network": self.network.model_copy(update={"tactile_shape": self.depth_shape})})
@@ -75,6 +75,8 @@ class Suite(Settings):
     groups: dict[str, tuple[str, ...]] = Field(default={})  # of tasks, each with a mean of its own
     episodes: PositiveInt = 50
     force_episodes: PositiveInt | None = None  # of each of the profile's tasks, for force errors
+    replays: PositiveInt | None = None  # of held-out demonstrations, on which the stages of robot replay are scored
+    conditions: dict[str, tuple[str, ...]] = Field(default={})  # each with the methods that always meet it too
     differences: tuple[tuple[tuple[str, str], str], ...] = ()  # pairs of methods, each with what its difference means
     headline: tuple[str, ...] = ()  # the methods that further training seeds repeat
     shown: tuple[str, ...] = ()  # the methods that get videos and plots, if not all
@@ -109,7 +111,7 @@ def names(kind: str) -> list[str]:
 
 def load_suite(name: str) -> Suite:
     check_choice("suite", name, names("suite"))
-    return _read(Suite, HERE / "suites" / f"{name}.yaml")
+    return read_yaml(Suite, HERE / "suites" / f"{name}.yaml")
 
 
 def load_profile(name: str, modality: str = "wrench") -> Profile:
@@ -119,25 +121,23 @@ def load_profile(name: str, modality: str = "wrench") -> Profile:
     if not name.lower().endswith((".yaml", ".yml")):
         check_choice("profile", name, names("profile"))
         path = HERE / "profiles" / f"{name}.yaml"
-    profile = _read(Profile, path)
+    profile = read_yaml(Profile, path)
     return profile.with_touch() if modality == "tactile" else profile
 
 
 def load_recipes() -> dict[str, Recipe]:
-    return _read(RootModel[dict[str, Recipe]], HERE / "models.yaml").root
+    return read_yaml(RootModel[dict[str, Recipe]], HERE / "models.yaml").root
 
 
 def load_touch_recipes() -> dict[str, TouchRecipe]:
-    return _read(RootModel[dict[str, TouchRecipe]], HERE / "touch_models.yaml").root
+    return read_yaml(RootModel[dict[str, TouchRecipe]], HERE / "touch_models.yaml").root
+
+
+def load_scoop_recipes() -> dict[str, ScoopRecipe]:
+    return read_yaml(RootModel[dict[str, ScoopRecipe]], HERE / "scoop_models.yaml").root
 
 
 def model_names() -> list[str]:
     """What `wrenchbench train` can build."""
-    return [name for name, recipe in load_recipes().items() if recipe.data] + list(load_touch_recipes())
-
-
-def _read(kind: type[S], path: Path) -> S:
-    try:
-        return validate(kind, yaml.safe_load(path.read_bytes()), path)
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
+    trained = [name for name, recipe in load_recipes().items() if recipe.data]
+    return [*trained, *load_touch_recipes(), *load_scoop_recipes()]

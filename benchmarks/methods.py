@@ -8,10 +8,20 @@ from typing import Any
 
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks import ladder
-from wrenchbench.benchmarks.config import Profile, Recipe, Suite, load_profile, load_recipes, load_touch_recipes
+from wrenchbench.benchmarks.config import (
+    Profile,
+    Recipe,
+    Suite,
+    load_profile,
+    load_recipes,
+    load_scoop_recipes,
+    load_touch_recipes,
+)
 from wrenchbench.benchmarks.force_prediction import predictor
 from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.benchmarks.retrain_scoop import ScoopStudy
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
+from wrenchbench.benchmarks.scoop_config import ScoopRecipe
 from wrenchbench.benchmarks.touch_config import TouchRecipe
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.registry import task_class
@@ -34,6 +44,7 @@ class Methods:
     workers: int | None
     recipes: dict[str, Recipe] = field(default_factory=load_recipes)
     touch_recipes: dict[str, TouchRecipe] = field(default_factory=load_touch_recipes)
+    scoop_recipes: dict[str, ScoopRecipe] = field(default_factory=load_scoop_recipes)
     checkpoints: dict[str, Path] = field(default_factory=dict)
     scripts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
 
@@ -41,17 +52,25 @@ class Methods:
     def sizes(self) -> Profile:
         return load_profile(self.profile, self.modality)
 
-    def find_checkpoints(self, methods: Sequence[str], tasks: Sequence[str], out: Path) -> None:
+    def find_checkpoints(
+        self, methods: Sequence[str], tasks: Sequence[str], out: Path, dataset: Path | None = None
+    ) -> None:
         models = list(dict.fromkeys(self._model(method) for method in methods if method in self.recipes))
         per_task = [method for method in methods if method in self.touch_recipes]
+        scooping = [method for method in methods if method in self.scoop_recipes]
+        if dataset and (models or per_task):
+            raise InputError(f"--dataset is for the scooping models. Valid choices: {', '.join(self.scoop_recipes)}.")
         if self.cache is not None:
             if models:
                 self.checkpoints |= Study(self.sizes, self.recipes, self.cache).build(models, out, self.workers)
             if per_task:
                 study = TouchStudy(self.sizes.visuotactile, self.touch_recipes, self.cache)
                 self.checkpoints |= study.build(per_task, tasks, out, self.workers)
+            if scooping:
+                scoops = ScoopStudy(self.sizes.scooping, self.scoop_recipes, self.cache)
+                self.checkpoints |= scoops.build(scooping, out, self.workers, dataset)
             return
-        models += per_task
+        models += per_task + scooping
         if models and (self.profile, self.modality) != ("cpu", "wrench"):
             wanted = f"the {self.modality} modality" if self.profile == "cpu" else f"the profile {self.profile!r}"
             raise InputError(f"No checkpoints are shipped for {wanted}. Add --retrain to train them.")
@@ -62,7 +81,7 @@ class Methods:
         self.checkpoints = {model: locate(model) for model in models}
 
     def policy(self, suite: Suite, method: str, task: str) -> PolicySource:
-        if method in self.recipes or method in self.touch_recipes:
+        if method in self.recipes | self.touch_recipes | self.scoop_recipes:
             return self._learned(method, task)
         scripts = task_class(task).scripts
         if method == "expert":

@@ -127,6 +127,31 @@ class ForceRow(Settings):
         )
 
 
+class ReplayRecord(Settings):
+    """One replay of a held-out demonstration. Errors are root mean squares in SI units, if there was any such step."""
+
+    seed: int
+    tracker_scale: float  # of the profile's noise and drift
+    score: float
+    failure: str
+    tracking_error: float | None  # of the tracked position
+    true_force: float | None  # in contact
+    contact_error: float | None  # of the recovered force, against the replay's true one
+    free_error: float | None
+    torque_error: float | None
+    demonstration_error: float | None  # against the force in the demonstration, while that pressed
+
+
+class ViewRecord(Settings):
+    """One novel viewpoint on such a replay. PSNRs are in decibels, against the simulator's view from there."""
+
+    seed: int
+    distance: float  # from the camera
+    kept: float  # the crop's share of the view
+    psnr: float
+    unmoved_psnr: float  # of the camera's own frames
+
+
 class Results(Settings):
     """`methods`, `tasks` and `rows_of` are those of the rows that have scores."""
 
@@ -134,6 +159,8 @@ class Results(Settings):
     suite: str
     provenance: dict[str, Any]
     rows: tuple[Row | ForceRow, ...] = Field(min_length=1)
+    replays: tuple[ReplayRecord, ...] = ()
+    views: tuple[ViewRecord, ...] = ()
 
     @property
     def scored(self) -> list[Row]:

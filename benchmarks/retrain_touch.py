@@ -19,6 +19,7 @@ from wrenchbench.envs.executor import spread
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.sensors import TACTILE
+from wrenchbench.policies.batches import PickedBatches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
 from wrenchbench.policies.loading import encoder_entry
 from wrenchbench.policies.trainer import default_device
@@ -74,7 +75,7 @@ class TouchStudy:
         last = stages[-1]
         train_once(self._weights(stages), last.name, last.training, provenance(stages), partial(self._prepare, stages))
 
-    def _prepare(self, stages: Sequence[Stage]) -> tuple[Any, batches.Batches]:
+    def _prepare(self, stages: Sequence[Stage]) -> tuple[Any, PickedBatches]:
         *earlier, stage = stages
         network = build_network(stage.network).to(default_device())
         before = Checkpoint.load(self._weights(earlier)).network.to(network.device) if earlier else None

@@ -1,6 +1,5 @@
 """Runs a suite: scores its methods, and writes the results and the report."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,11 +9,13 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, Impaired
+from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired
 from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
 from wrenchbench.benchmarks.methods import Methods
+from wrenchbench.benchmarks.replay_report import replay_charts, replay_tables
+from wrenchbench.benchmarks.replay_scores import Scored, score_replays
 from wrenchbench.benchmarks.report import write_report
 from wrenchbench.benchmarks.results import ForceRow, Results, Row, provenance
 from wrenchbench.benchmarks.tables import Table, tables
@@ -59,7 +60,7 @@ def run_suite(
     if modality == "tactile" or (source.sizes.network.tactile_shape and suite.with_touch):
         suite = suite.touched()
     episodes = source.sizes.episodes
-    conditions = conditions and _chosen("condition", conditions, list(CONDITIONS))
+    conditions = conditions and _chosen("condition", conditions, TOUCH_CONDITIONS)
     if conditions and not (suite.tactile and suite.tasks):
         raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
     roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes}
@@ -78,8 +79,14 @@ def run_suite(
 
     played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
     players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
-    for condition, (method, task) in itertools.product(conditions, [key for key in players if key[0] in suite.methods]):
-        players[f"{method}{CONDITION_MARK}{condition}", task] = partial(Impaired, players[method, task], condition)
+    impaired = {
+        f"{method}{CONDITION_MARK}{condition}": (method, condition)
+        for condition, some in (suite.conditions | dict.fromkeys(conditions, tuple(suite.methods))).items()
+        for method in methods
+        if method in some
+    }
+    for name, (method, condition) in impaired.items():
+        players |= {(name, task): partial(Impaired, players[method, task], condition) for task in played}
     predictors = {
         (method, task): predictor
         for method in (methods if watched else ())
@@ -90,13 +97,17 @@ def run_suite(
         *evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers),
     ]
     results = Results(suite=name, provenance=provenance(run.seed) | source.provenance(), rows=tuple(rows))
-    publish(results, _with_conditions(suite, conditions), roles, players, predictors, run)
+    stages = None
+    if suite.replays:
+        seeds = run.seeds(suite.replays)[: suite.replays]
+        stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
+        results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
+    publish(results, _with_conditions(suite, impaired), roles, players, predictors, run, stages)
     return results
 
 
-def _with_conditions(suite: Suite, conditions: Sequence[str]) -> Suite:
+def _with_conditions(suite: Suite, impaired: Mapping[str, tuple[str, str]]) -> Suite:
     """Describes each impaired method, and pairs it with the whole one. Only the whole ones are filmed."""
-    impaired = {f"{method}{CONDITION_MARK}{name}": (method, name) for name in conditions for method in suite.methods}
     changes = {
         "methods": suite.methods | {name: CONDITIONS[condition] for name, (_, condition) in impaired.items()},
         "differences": suite.differences + tuple(((name, method), "") for name, (method, _) in impaired.items()),
@@ -119,15 +130,22 @@ def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
 
 
 def publish(
-    results: Results, suite: Suite, roles: Mapping[str, str], players: Entries, predictors: Entries, run: Run
+    results: Results,
+    suite: Suite,
+    roles: Mapping[str, str],
+    players: Entries,
+    predictors: Entries,
+    run: Run,
+    stages: Scored | None = None,
 ) -> None:
     report = run.out / "report.html"
     report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
     results.save(run.out / "results.json")
-    shown = tables(results, suite, roles)
+    shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
     for table in shown:
         _print(table)
-    write_report(results, suite, shown, players, predictors, report, run.workers)
+    figures = replay_charts(stages) if stages else []
+    write_report(results, suite, shown, figures, players, predictors, report, run.workers)
     print(f"Wrote {report} and {run.out / 'results.json'}")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
+from wrenchbench.policies.force_conditioned.config import ConditionedConfig
 from wrenchbench.policies.loading import load_policy
 from wrenchbench.policies.vt_muse.config import ActConfig
 
@@ -20,6 +21,7 @@ GRIDS: dict[str, dict[str, tuple]] = {
     "no_force": {"stiffness": (1500, 2000, 3000, 4000), "carry": (0.85, 1.0)},
     "commanded": {"stiffness": (300, 450, 600, 800, 1000, 1250, 1500, 2000), "carry": (0.0,)},
     "per_task": {"stiffness": (500, 700, 1000, 1400), "executed_steps": (4, 8)},
+    "scooping": {"stiffness": (200, 500, 1200, 3000), "executed_steps": (4, 8)},
 }
 ROTATIONAL_STIFFNESSES = (3, 15)
 # How many settings are still in, and how many more episodes of each task they get.
@@ -37,6 +39,8 @@ def tune(
     config = load_policy(checkpoint, tasks[0]).network.config
     if isinstance(config, ActConfig):
         kind = "per_task"
+    elif isinstance(config, ConditionedConfig):
+        kind = "scooping"
     elif config.commanded:
         kind = "commanded"
     elif config.force:

@@ -1,6 +1,7 @@
 """Training batches: experience replay over corpora, and the dropouts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from wrenchbench.policies.corpus import Corpus, sample_type
 from wrenchbench.policies.encoders import embed_text
 from wrenchbench.policies.network import Context, Future
 
+Arrays = dict[str, np.ndarray]
 LARGEST_SURPRISE = 2.0
 
 
@@ -28,6 +30,17 @@ def draw_rows(
 
 def step_weights(samples: np.ndarray, config: TrainConfig) -> np.ndarray:
     return samples["weights"] * config.horizon_decay ** np.arange(HORIZON, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class PickedBatches:
+    config: TrainConfig
+    pick: Callable[[np.random.Generator], Arrays]
+
+    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> dict[str, torch.Tensor]:
+        """The same step always gets the same batch."""
+        arrays = self.pick(np.random.default_rng((self.config.seed, step)))
+        return {name: torch.from_numpy(np.ascontiguousarray(values)).to(device) for name, values in arrays.items()}
 
 
 class Batches:

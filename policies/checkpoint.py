@@ -15,6 +15,8 @@ from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
 from wrenchbench.policies.config import Deployment, NetworkConfig
 from wrenchbench.policies.diffusion_policy import DiffusionPolicy
+from wrenchbench.policies.force_conditioned.config import ConditionedConfig
+from wrenchbench.policies.force_conditioned.network import Conditioned
 from wrenchbench.policies.muse.network import Muse
 from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, TouchCoderConfig
 from wrenchbench.policies.vt_muse.encoder import Encoder
@@ -27,8 +29,9 @@ FAMILIES = {
     "act": Act,
     "vt_encoder": Encoder,
     "touch_coder": TouchCoder,
+    "force_conditioned": Conditioned,
 }
-AnyConfig = NetworkConfig | ActConfig | EncoderConfig | TouchCoderConfig
+AnyConfig = NetworkConfig | ActConfig | EncoderConfig | TouchCoderConfig | ConditionedConfig
 
 
 class Header(Settings):

@@ -49,9 +49,9 @@ class TransformerConfig(Settings):
 
 
 class StemConfig(Settings):
-    kind: Literal["patches", "resnet18"]
+    kind: Literal["patches", "keypoints", "resnet18"]
     patch: PositiveInt = 8  # pixels along a side
-    channels: PositiveInt = 8  # of a patch
+    channels: PositiveInt = 8  # of a patch, or as many keypoints
     weights: str | None = None  # of a ResNet-18, as a transformers model
 
 

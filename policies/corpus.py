@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import WIDTH
-from wrenchbench.demonstrations.files import replacing
+from wrenchbench.demonstrations.files import once
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion
@@ -91,12 +90,9 @@ class Corpus:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
         self.force = force
         index = folder / "instructions.json"  # written last, so it marks a finished corpus
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if not index.exists():
-                instructions = _write(sources, tokenizer, force, commanded, folder)
-                with replacing(index) as scratch:
-                    scratch.write_text(json.dumps(instructions), encoding="utf-8")
+        once(
+            index, lambda scratch: scratch.write_text(json.dumps(_write(sources, tokenizer, force, commanded, folder)))
+        )
         self.instructions: list[str] = json.loads(index.read_bytes())
         config = tokenizer.config
         latents = np.memmap(folder / "latents", np.float16, "r")

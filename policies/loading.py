@@ -13,6 +13,8 @@ from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import ChunkPolicy
+from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
+from wrenchbench.policies.force_conditioned.network import Conditioned
 from wrenchbench.policies.network import Network
 from wrenchbench.policies.vt_muse.deploy import ActPolicy, Memory
 from wrenchbench.policies.vt_muse.encoder import Encoder
@@ -42,7 +44,7 @@ def usual_tasks(checkpoint: str | Path) -> list[str]:
         return tasks_in(path)
     loaded = Checkpoint.load(path)
     own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
-    return own if isinstance(loaded.network, Act) else list(EVALUATION_TASKS)
+    return own if isinstance(loaded.network, Act | Conditioned) else list(EVALUATION_TASKS)
 
 
 def digest(path: Path) -> str:
@@ -60,7 +62,7 @@ def encoder_entry(path: Path) -> dict[str, str]:
 
 def load_policy(
     checkpoint: str | Path, task: str | None = None, device: str = "cpu", **deployment: Any
-) -> ChunkPolicy | ActPolicy:
+) -> ChunkPolicy | ActPolicy | ConditionedPolicy:
     """A shipped checkpoint by name, or one from a file or a folder. Make its env with `**policy.env_kwargs`.
 
     `task` chooses among per-task policies. It is an error if the checkpoint was trained on another version of that
@@ -70,6 +72,8 @@ def load_policy(
     settings = validate(Deployment, loaded.deployment.model_dump() | deployment, "The deployment")
     if isinstance(loaded.network, Network):
         return ChunkPolicy(loaded.network.to(device), settings)
+    if isinstance(loaded.network, Conditioned):
+        return ConditionedPolicy(loaded.network.to(device), settings)
     if not isinstance(loaded.network, Act):
         raise InputError(f"{path} is an encoder, and no policy. Load it with wrenchbench.load_encoder.")
     memory = _memory_of(path, loaded, device) if loaded.network.config.memory_width else None

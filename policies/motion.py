@@ -34,14 +34,20 @@ def encode(poses: np.ndarray, present: np.ndarray) -> np.ndarray:
     for k, pose in enumerate(poses):
         put_vec(actions[k], 0, apply_transposed(axes, sub(pose, present)))
         put_vec(actions[k], 3, log(product(transposed(axes), cmd.rotation_of(pose))))
-        actions[k, :6] = np.arcsinh(actions[k, :6] / ((k + 1) * KNEE))
         actions[k, 6] = pose[cmd.WIDTH]
+    actions[:, :6] = scaled(actions[:, :6])
     return actions.astype(np.float32)
 
 
 @compiled
+def scaled(moves: np.ndarray) -> np.ndarray:
+    """Displacements (..., steps, 6) in metres and radians, as the networks see them."""
+    return np.arcsinh(moves / (np.arange(1, moves.shape[-2] + 1).reshape(-1, 1) * KNEE))
+
+
+@compiled
 def displacements(actions: np.ndarray) -> np.ndarray:
-    """Undoes the scaling of `encode`: (steps, 6) in metres and radians."""
+    """Undoes `scaled`: (steps, 6) in metres and radians."""
     return np.sinh(np.clip(actions[:, :6], -LARGEST, LARGEST)) * KNEE * np.arange(1, len(actions) + 1).reshape(-1, 1)
 
 

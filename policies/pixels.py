@@ -37,9 +37,8 @@ class PixelScale(nn.Module):
         self.register_buffer("deviation", torch.tensor(127.5))
 
     def fit(self, images: Tensor) -> None:
-        """Only with `each_pixel`."""
         values = resized(images.to(self.mean.device), self.shape)
-        self.mean[:] = values.mean(0).round()
+        self.mean[:] = values.mean(0).round() if self.mean.shape[:2] == self.shape else values.mean((0, 1, 2))
         self.deviation.fill_((values - self.mean).std().clamp(min=4.0))
 
     def forward(self, images: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from wrenchbench.policies.layers import learned
 from wrenchbench.policies.pixels import PixelScale
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), 57.6
+KEYPOINT_FILTERS, KEYPOINT_RANGE = 16, 3.0
 
 
 class Stem(nn.Module):
@@ -40,6 +41,28 @@ class Patches(Stem):
         return self.merge(nn.functional.silu(features).flatten(1))[:, None]
 
 
+class Keypoints(Stem):
+    """One token from where each channel responds most (a spatial softmax). Few scenes teach it to locate things."""
+
+    tokens = 1
+
+    def __init__(self, config: StemConfig, shape: tuple[int, int], width: int) -> None:
+        super().__init__()
+        self.patch, self.scale = (config.patch,) * 2, PixelScale(shape, each_pixel=False)
+        self.filters = nn.Linear(3 * config.patch**2, KEYPOINT_FILTERS)
+        self.maps = nn.Linear(KEYPOINT_FILTERS, config.channels)
+        sides = [torch.linspace(-KEYPOINT_RANGE, KEYPOINT_RANGE, side // config.patch) for side in shape]
+        self.places: Tensor
+        self.register_buffer("places", torch.cartesian_prod(*sides))
+        self.merge = nn.Linear(2 * config.channels, width)
+
+    def forward(self, images: Tensor) -> Tensor:
+        maps = self.maps(self.scale.filtered(images, self.patch, self.filters).flatten(1, 2).relu())
+        with torch.autocast(images.device.type, enabled=False):  # in bfloat16, a place is good only to half a pixel
+            points = maps.float().mT.softmax(dim=2) @ self.places
+        return self.merge(points.flatten(1))[:, None]
+
+
 class ResNet(Stem):
     """ResNet-18 with its batch statistics frozen, as in ACT: a token for each cell of its last feature map."""
 
@@ -61,4 +84,4 @@ class ResNet(Stem):
 
 
 def build_stem(config: StemConfig, shape: tuple[int, int], width: int) -> Stem:
-    return {"patches": Patches, "resnet18": ResNet}[config.kind](config, shape, width)
+    return {"patches": Patches, "keypoints": Keypoints, "resnet18": ResNet}[config.kind](config, shape, width)

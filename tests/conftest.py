@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import wrenchbench
+from wrenchbench.benchmarks.cli import main
 from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
@@ -31,6 +32,13 @@ def presses(task):
     return "blind" in task_class(task).scripts and task not in ("LiftBottle", "InsertHDMI", "InsertTube")
 
 
+def command(*arguments):
+    """The command line's exit code."""
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    return stop.value.code
+
+
 def as_bytes(observation):
     return b"".join(np.ascontiguousarray(observation[name]).tobytes() for name in sorted(observation))
 
@@ -47,7 +55,15 @@ def tiny_profile(**network):
     touch |= {"groups": {"toy": {"InsertHDMI": 3, "PullKey": 2}}, "labelled": 2}
     for training in touch["training"].values():
         training |= {"steps": 3, "batch": 8, "warmup": 1}
+    values["scooping"]["scoops"] |= {"demonstrations": 1, "image_size": 32, "views": 2}
+    values["scooping"]["training"] |= {"steps": 3, "batch": 8, "warmup": 1}
     return Profile(**values)
+
+
+@pytest.fixture
+def toy_size(monkeypatch):
+    profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
+    monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
 
 
 @pytest.fixture(scope="session")

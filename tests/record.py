@@ -9,7 +9,7 @@ from test_golden import DATA, replay
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
-from wrenchbench.benchmarks.config import load_touch_recipes
+from wrenchbench.benchmarks.config import load_scoop_recipes, load_touch_recipes
 
 
 def golden():
@@ -20,14 +20,15 @@ def golden():
 
 def checkpoints():
     for name in shipped_checkpoints():
-        testing.record_actions(
-            name, "InsertHole" if name in load_touch_recipes() else "PegInsertDiverse", DATA / f"{name}.npz"
-        )
+        task = "InsertHole" if name in load_touch_recipes() else "PegInsertDiverse"
+        scooping = name in load_scoop_recipes()  # these see a new frame at every step
+        testing.record_actions(name, "Scoop" if scooping else task, DATA / f"{name}.npz", 26 if scooping else 60)
     for name in ("muse", "diffusion_policy"):
         testing.record_scores(
             name, ["VaseWipe", "PegInsert", "PickPlaceDiverse"], DATA / f"{name}.json", 20, workers=None
         )
     testing.record_scores("vt_muse", ["InsertHole", "InsertHDMI", "PressToaster"], DATA / "vt_muse.json", 12)
+    testing.record_scores("diffusion", ["Scoop"], DATA / "diffusion.json", 8)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from safetensors.torch import load_file, save_file
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
+from wrenchbench.benchmarks import retrain_scoop
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.config import load_profile, load_recipes, load_touch_recipes
+from wrenchbench.benchmarks.config import load_profile, load_recipes, load_scoop_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_touch import provenance
 from wrenchbench.policies.checkpoint import AnyConfig, Checkpoint
@@ -28,12 +29,23 @@ def test_shipped_checkpoints_give_their_recorded_actions(name):
     testing.assert_same_actions(name, DATA / f"{name}.npz", task="InsertHole")
 
 
-@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse"])
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse", "diffusion"])
 def test_shipped_checkpoints_keep_their_scores(name):
     testing.assert_no_regression(name, DATA / f"{name}.json", workers=2)
 
 
-@pytest.mark.parametrize("name", shipped_checkpoints())
+@pytest.mark.parametrize("name", load_scoop_recipes())
+def test_shipped_scooping_checkpoints_are_what_retraining_builds(name):
+    profile, recipe = load_profile("cpu").scooping, load_scoop_recipes()[name]
+    shipped, wanted = (
+        Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"),
+        retrain_scoop.provenance(profile, recipe, 96),
+    )
+    assert shipped.deployment == recipe.deployment
+    assert all(shipped.provenance[part] == wanted[part] for part in ("network", "augmentation", "training"))
+
+
+@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(load_scoop_recipes())))
 def test_shipped_checkpoints_are_what_retraining_builds(name):
     profile, recipe = load_profile("cpu"), (load_recipes() | load_touch_recipes())[name]
     if name in load_recipes():

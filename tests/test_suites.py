@@ -7,23 +7,16 @@ from types import SimpleNamespace
 import imageio.v3 as iio
 import numpy as np
 import pytest
-from conftest import make, tiny_profile
+from conftest import command, make
 from safetensors.numpy import load_file
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks import ladder, speed, tuning
-from wrenchbench.benchmarks.cli import main
 from wrenchbench.benchmarks.config import load_profile, load_recipes, load_suite, names
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
-
-
-def command(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main([str(argument) for argument in arguments])
-    return stop.value.code
 
 
 def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys):
@@ -45,12 +38,6 @@ def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys
     videos = re.findall(r'data:video/mp4;base64,([^"]*)', page)
     frames = iio.imread(base64.b64decode(videos[0]), extension=".mp4", plugin="FFMPEG")
     assert len(videos) == 2 and len(frames) == (row.records[0].steps + 1) // 2 + 1 and frames.std() > 20
-
-
-@pytest.fixture
-def toy_size(monkeypatch):
-    profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
-    monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
 
 
 def test_visuotactile_shows_touch_reconstructions_and_conditions(tmp_path, capsys):
@@ -246,7 +233,7 @@ def test_an_expert_made_for_one_env_can_be_evaluated():
 
 def test_the_ladder_has_every_task_with_a_blind_script():
     with_scripts = {task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts}
-    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 25
+    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 26
 
 
 @pytest.mark.parametrize("task", ["OpenDrawer", "OpenCupboard"])

@@ -103,3 +103,16 @@ visuotactile:
     stage_2: {<<: *brief, steps: 2000, batch: 64}
     touch_coder: {<<: *brief, steps: 2000, batch: 64}
     policy: {<<: *brief, steps: 1000, batch: 64, weight_decay: 0.3, learning_rate: 0.003, horizon_decay: 0.8, surprise_share: 0.3}
+
+scooping:
+  scoops: {demonstrations: 39, image_size: 96, views: 8, view_distance: 0.05}
+  network:
+    vision: {kind: keypoints, patch: 4, channels: 16}
+    vision_width: 48
+    width: 96
+    unet_channels: [32, 48]
+    transformer: {width: 48, layers: 3, heads: 2, mlp_ratio: 2}
+    steps_per_token: 4
+    style_size: 8
+  augmentation: {novel_share: 0.7, kick: 0.008, kick_decay: 0.8, force_noise: 3}
+  training: {<<: *brief, steps: 4000, batch: 64, weight_decay: 0.05, learning_rate: 0.005, horizon_decay: 0.85, history_dropout: 0.5}

@@ -98,3 +98,16 @@ visuotactile:
     stage_2: {<<: *adamw, steps: 10000}
     touch_coder: {<<: *adamw, steps: 10000}
     policy: {<<: *adamw, steps: 6000}
+
+scooping: # the paper gives the ResNet and the horizons; the other sizes are Diffusion Policy's and ACT's usual ones
+  scoops: {demonstrations: 39, image_size: 224, views: 8, view_distance: 0.05}
+  network:
+    vision: *resnet
+    vision_width: 32
+    width: 256
+    unet_channels: [256, 512, 1024]
+    transformer: {width: 512, layers: 4, heads: 8, mlp_ratio: 6}
+    steps_per_token: 1
+    style_size: 32
+  augmentation: {novel_share: 0.7, kick: 0.008, kick_decay: 0.8, force_noise: 3}
+  training: {<<: *adamw, steps: 30000, history_dropout: 0.5}

@@ -3,11 +3,12 @@ description: >-
   How much of each contact task can be done without feeling? The two blind scripts know the geometry only as well as a
   camera could, and use the best settings that a search found on the validation split. The expert knows more than they
   do, so its lead shows only that the task is hard to do blind. What sensing adds is shown by muse, with and without it.
-  It never learned the last seven tasks; the visuotactile suite shows what touch adds to those.
+  It never learned the last eight tasks; the visuotactile and scooping suites show what sensing adds to those.
 tasks:
   [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
-   OpenCupboard, PushDisc, PushT, LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, PullDrawer, PressToaster]
+   OpenCupboard, PushDisc, PushT, LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, PullDrawer, PressToaster,
+   Scoop]
 episodes: 100
 methods:
   rigid: position control, no force anywhere

@@ -1,41 +1,23 @@
 """Each stage's training batches."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
-import torch
-from torch import Tensor
 
-from wrenchbench.policies.batches import draw_rows, step_weights, surprise_shares
+from wrenchbench.policies.batches import Arrays, PickedBatches, draw_rows, step_weights, surprise_shares
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.vt_muse.config import ActConfig
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
-Arrays = dict[str, np.ndarray]
 
-
-@dataclass(frozen=True)
-class Batches:
-    config: TrainConfig
-    pick: Callable[[np.random.Generator], Arrays]
-
-    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> dict[str, Tensor]:
-        """The same step always gets the same batch."""
-        arrays = self.pick(np.random.default_rng((self.config.seed, step)))
-        return {name: torch.from_numpy(np.ascontiguousarray(values)).to(device) for name, values in arrays.items()}
-
-
-def single_frames(data: Trajectories, config: TrainConfig) -> Batches:
+def single_frames(data: Trajectories, config: TrainConfig) -> PickedBatches:
     def pick(rng: np.random.Generator) -> Arrays:
         rows = rng.integers(len(data.frames), size=config.batch)
         return {name: data.frames[name][rows] for name in ("touch", "depth")}
 
-    return Batches(config, pick)
+    return PickedBatches(config, pick)
 
 
-def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Batches:
+def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> PickedBatches:
     """Of images for Stage I. Stage II's have the frozen ViTs' tokens, and the tail's frames and changes of depth."""
     frames, tail = data.frames, encoder.config.tail
     tokens = data.tokens(encoder) if encoder.latent else None
@@ -51,10 +33,10 @@ def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Batche
         }
         return {"task": task, "visual": tokens[0][rows], "tactile": tokens[1][rows], **truth}
 
-    return Batches(config, pick)
+    return PickedBatches(config, pick)
 
 
-def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None, config: TrainConfig) -> Batches:
+def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None, config: TrainConfig) -> PickedBatches:
     """`memories` has the encoder's features for each sample."""
     shares = surprise_shares(data.samples)
 
@@ -75,4 +57,4 @@ def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None,
             | ({} if memories is None else {"memory": memories[chosen]})
         )
 
-    return Batches(config, pick)
+    return PickedBatches(config, pick)

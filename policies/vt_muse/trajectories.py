@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor
 from tqdm import tqdm
 
-from wrenchbench.demonstrations.files import replacing
+from wrenchbench.demonstrations.files import once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses
@@ -31,10 +30,7 @@ class Trajectories:
         shapes = (senses.image_shape, senses.touch_shape)
         fields: list = [("image", np.uint8, (*shapes[0], 3)), ("touch", np.uint8, (*shapes[1], 3))]
         self._type = np.dtype([*fields, ("depth", np.float32, shapes[1]), ("task", np.int64), ("first", np.int64)])
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if not (folder / "frames").exists():
-                self._write(sources, senses.camera, labelled, folder)
+        once(folder / "frames", lambda scratch: self._write(sources, senses.camera, labelled, scratch))
         self.frames = np.asarray(np.memmap(folder / "frames", self._type, "r"))
         self.samples = np.fromfile(folder / "samples", sample_type(None))  # their "step" is a row of `frames`
 
@@ -66,14 +62,10 @@ class Trajectories:
             encoder.features(*(_tensor(part, encoder) for part in (visual[rows], tactile[rows], token))).cpu().numpy()
         )
 
-    def _write(self, sources: Sources, camera: str, labelled: bool, folder: Path) -> None:
+    def _write(self, sources: Sources, camera: str, labelled: bool, path: Path) -> None:
         streams = [camera, "tactile_rgb", "tactile_depth"] + ["proprio", "command", "slipping"] * labelled
         written = 0
-        with (
-            replacing(folder / "frames") as scratch,
-            scratch.open("wb") as file,
-            (folder / "samples").open("wb") as labels,
-        ):
+        with path.open("wb") as file, path.with_name("samples").open("wb") as labels:
             for task, source in enumerate(sources):
                 for episode in tqdm(episodes([source], streams), "preparing", source[1], leave=False, unit="episode"):
                     kept = {name: episode.streams[name][:: self.stride] for name in streams[:3]}

@@ -1,0 +1,30 @@
+"""The scooping part of a profile, and the recipes of its policies."""
+
+from typing import Any
+
+from pydantic import Field
+
+from wrenchbench.demonstrations.replay.scoops import Scoops
+from wrenchbench.demonstrations.settings import Settings, validate
+from wrenchbench.policies.config import Deployment, TrainConfig
+from wrenchbench.policies.force_conditioned.config import Augmentation, ConditionedConfig
+
+
+class ScoopProfile(Settings):
+    scoops: Scoops
+    network: dict[str, Any]  # without the head, the force and the images' size
+    augmentation: Augmentation
+    training: TrainConfig
+
+
+class ScoopRecipe(Settings):
+    """The dicts are changes to the profile's."""
+
+    network: dict[str, Any]
+    augmentation: dict[str, Any] = Field(default={})
+    deployment: Deployment = Deployment()
+
+    def configs(self, profile: ScoopProfile, image_size: int) -> tuple[ConditionedConfig, Augmentation]:
+        network = profile.network | self.network | {"image_size": image_size}
+        augmentation = profile.augmentation.model_dump() | self.augmentation
+        return validate(ConditionedConfig, network, "The network"), validate(Augmentation, augmentation, "Augmentation")
