@@ -181,7 +181,7 @@ class SimRig:
         self._bias, self._recovery = np.zeros(CHANNELS), np.zeros((estimator.STATE_ROWS, 6))
         self._queue = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1))
 
-    def _sensors(self, parameters: np.ndarray) -> Any:
+    def _sensors(self, parameters: np.ndarray) -> tuple[Any, Any, Any, Any, Any, Any]:
         return self._queue, self._bias, self._noise_table, self._normal, parameters, self._recovery
 
     def _read_proprio(self) -> None:
