@@ -62,6 +62,7 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
        circle_hz: 2.73}
     PullDrawer: {pace: 0.00971, closing: 0.00426, end: 1.53}
     PressToaster: {pace: 0.0257, closing: 0.00186, end: 0.921}
+    Scoop: {depth: 0.0057}
   compliant:
     WhiteboardWipe: &soft_wipe {depth: 0.000917, creep: 0.00108, slide: 0.00109, stiffness: 21.7, rotational: 10.3, push: 16.4}
     VaseWipe: *soft_wipe
@@ -104,3 +105,4 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
        circle_hz: 1.35, stiffness: 52.1, rotational: 26.1, push: 1.93, peck: 0.678, peck_hz: 0.834}
     PullDrawer: {pace: 0.0455, closing: 0.00288, end: 1.39, stiffness: 242, rotational: 2.05, push: 14.1}
     PressToaster: {pace: 0.015, closing: 0.00269, end: 1.57, stiffness: 335, rotational: 0.438, push: 4.35}
+    Scoop: {depth: 0.0103, stiffness: 23.7, rotational: 6.42, push: 3.16}
