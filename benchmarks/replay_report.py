@@ -36,8 +36,8 @@ def replay_charts(scored: Scored) -> list[Chart]:
         ),
         Chart(
             "Force error against tracking error",
-            "A point for each replay, in contact. The estimator's own error stays, while the replay presses otherwise "
-            "than the stand-in did.",
+            "A point for each replay, in contact. The estimator's own error stays small, while the replay presses "
+            "ever less as the stand-in did.",
             _errors(scored.replays),
         ),
     ]
