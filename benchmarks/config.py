@@ -7,8 +7,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, RootModel, model_validat
 
 from wrenchbench.benchmarks.scoop_config import ScoopProfile, ScoopRecipe
 from wrenchbench.benchmarks.touch_config import TouchProfile, TouchRecipe
-from wrenchbench.demonstrations.settings import Settings, read_yaml, validate
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.settings import Settings, read_yaml, validate
 from wrenchbench.policies.config import Deployment, NetworkConfig, TrainConfig
 
 HERE = Path(__file__).parent

@@ -10,9 +10,9 @@ import numpy as np
 from wrenchbench.benchmarks.evaluation import evaluate_all
 from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.benchmarks.statistics import chance_of_fall
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.files import replacing
 from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episode
 
 FORMAT = 1

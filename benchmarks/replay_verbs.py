@@ -19,8 +19,8 @@ def demonstrate(
     """Track a spoon that a script moves, with no robot and no force."""
     from wrenchbench.demonstrations.replay import scoops
     from wrenchbench.demonstrations.replay.tracker import Tracker
-    from wrenchbench.demonstrations.settings import read_yaml
     from wrenchbench.envs.errors import InputError
+    from wrenchbench.envs.settings import read_yaml
 
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose another folder.")
@@ -86,9 +86,9 @@ def views(
     seed: Annotated[int, Option(min=0, help="Each seed has its own viewpoints.")] = 0,
 ) -> None:
     """Render nearby viewpoints from a calibrated stereo pair, through Gaussian splats."""
-    from wrenchbench.demonstrations.settings import validate
     from wrenchbench.demonstrations.views.folders import render_views
     from wrenchbench.demonstrations.views.novel import ViewSettings
+    from wrenchbench.envs.settings import validate
 
     settings = validate(ViewSettings, {"count": count, "distance": distance, "size": size, "field": field}, "An option")
     print(f"Wrote {count} views of {render_views(left, right, calibration, out, settings, seed)} frames to {out}")

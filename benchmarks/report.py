@@ -18,8 +18,8 @@ from wrenchbench.benchmarks.results import ForceRow, Results
 from wrenchbench.benchmarks.tables import Table
 from wrenchbench.benchmarks.video import film
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.executor import spread
+from wrenchbench.envs.files import replacing
 from wrenchbench.envs.rollout import PolicySource, build_policy
 
 

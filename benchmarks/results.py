@@ -13,12 +13,12 @@ from pydantic import Field
 
 from wrenchbench.benchmarks.config import SEED_MARK
 from wrenchbench.benchmarks.statistics import interval, mean_interval
-from wrenchbench.demonstrations.files import replacing
-from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import replacing
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.rollout import Record
+from wrenchbench.envs.settings import Settings, parse_versioned
 
 FORMAT = 1
 

@@ -13,9 +13,9 @@ from wrenchbench.benchmarks.cache import key, train_once
 from wrenchbench.benchmarks.touch_config import Stage, TouchProfile, TouchRecipe
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.collect import collect, fingerprint
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.executor import spread
+from wrenchbench.envs.files import replacing
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.sensors import TACTILE

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from wrenchbench.demonstrations.replay.scoops import Scoops
-from wrenchbench.demonstrations.settings import Settings, validate
+from wrenchbench.envs.settings import Settings, validate
 from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.force_conditioned.config import Augmentation, ConditionedConfig
 

@@ -4,8 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, PositiveInt, model_validator
 
-from wrenchbench.demonstrations.settings import Settings, validate
 from wrenchbench.envs.errors import check_choice
+from wrenchbench.envs.settings import Settings, validate
 from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, Senses, TouchCoderConfig
 

@@ -10,8 +10,8 @@ import h5py
 import hdf5plugin
 import numpy as np
 
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import replacing
 
 FORMAT = 1
 CHUNK_BYTES = 2**20

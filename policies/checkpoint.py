@@ -10,9 +10,9 @@ from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from wrenchbench.demonstrations.files import replacing
-from wrenchbench.demonstrations.settings import Settings, parse_versioned
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import replacing
+from wrenchbench.envs.settings import Settings, parse_versioned
 from wrenchbench.policies.config import Deployment, NetworkConfig
 from wrenchbench.policies.diffusion_policy import DiffusionPolicy
 from wrenchbench.policies.force_conditioned.config import ConditionedConfig

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from wrenchbench.controllers.compliance import AdaptiveCompliance
-from wrenchbench.demonstrations.settings import Settings
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.envs.settings import Settings
 from wrenchbench.policies.modalities import WRENCHES, Depths, Modality
 
 HORIZON = 16  # actions in the past, and in the future

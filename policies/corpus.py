@@ -9,8 +9,8 @@ import torch
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import WIDTH
-from wrenchbench.demonstrations.files import once
 from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.envs.files import once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON

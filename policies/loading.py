@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
-from wrenchbench.demonstrations.settings import validate
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, tasks
 from wrenchbench.envs.rollout import PolicySource
+from wrenchbench.envs.settings import validate
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.deploy import ChunkPolicy

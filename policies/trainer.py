@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
-from wrenchbench.demonstrations.files import replacing
+from wrenchbench.envs.files import replacing
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.muon import Muon

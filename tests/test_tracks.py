@@ -16,8 +16,8 @@ from wrenchbench.demonstrations.replay.calibration import Calibration
 from wrenchbench.demonstrations.replay.track import Track, arm_path, smoothed
 from wrenchbench.demonstrations.replay.track_files import read_track, write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
-from wrenchbench.demonstrations.settings import read_yaml, validate
 from wrenchbench.demonstrations.store import Store
+from wrenchbench.envs.settings import read_yaml, validate
 from wrenchbench.envs.sim.world import DOWN, View
 
 CAMERA = studio.CAMERA.pose

@@ -10,7 +10,6 @@ from conftest import command, make
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.poses import nearby, pose
-from wrenchbench.demonstrations.settings import write_yaml
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.transforms import Lens
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
@@ -18,6 +17,7 @@ from wrenchbench.demonstrations.views.folders import write_frames
 from wrenchbench.demonstrations.views.novel import ViewSettings, largest_rectangle, rescaled, synthesise
 from wrenchbench.demonstrations.views.splats import Splats, render
 from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
+from wrenchbench.envs.settings import write_yaml
 from wrenchbench.envs.sim.camera import focal_length
 from wrenchbench.envs.sim.world import View
 

@@ -13,13 +13,13 @@ from wrenchbench.demonstrations.replay.calibration import Calibration
 from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.replay.track_files import read_track
-from wrenchbench.demonstrations.settings import read_yaml, write_yaml
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.settings import read_yaml, write_yaml
 from wrenchbench.envs.sim.bare import Bare
 from wrenchbench.envs.sim.make import make_env
 

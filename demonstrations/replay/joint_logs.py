@@ -11,9 +11,9 @@ from scipy.interpolate import make_interp_spline
 from wrenchbench.controllers.arm import JOINT_LIMITS
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.numbers import read_numbers
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import replacing
 from wrenchbench.envs.sensors import SAMPLES
 
 TIME = "t|time|timestamp|times"

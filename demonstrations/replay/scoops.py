@@ -16,12 +16,12 @@ from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.replay.track_files import write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
-from wrenchbench.demonstrations.settings import Settings
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
 from wrenchbench.demonstrations.views.novel import ViewSettings, synthesise, with_views
 from wrenchbench.envs.executor import spread
 from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.settings import Settings
 from wrenchbench.envs.tasks.stroke import SPOON_FROM_TCP
 
 TASK = "Scoop"

@@ -10,11 +10,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.poses import looking_at, pose
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.demonstrations.replay.calibration import Board, Calibration, Sighting
 from wrenchbench.demonstrations.replay.track import Track
-from wrenchbench.demonstrations.settings import write_yaml
 from wrenchbench.demonstrations.transforms import Lens
+from wrenchbench.envs.files import replacing
+from wrenchbench.envs.settings import write_yaml
 from wrenchbench.envs.sim.camera import Cameras, focal_length
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, draw_episode
 from wrenchbench.envs.sim.shading import halve

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.poses import pose
-from wrenchbench.demonstrations.files import numbered, replacing
 from wrenchbench.demonstrations.numbers import Numbers, read_numbers
 from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.transforms import MAX_DISTANCE, ROTATION_TOLERANCE, is_rigid
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.files import numbered, replacing
 
 ORDERS = ("xyzw", "wxyz")
 QUATERNION = ("qx", "qy", "qz", "qw")

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.demonstrations.replay.track import Track
-from wrenchbench.demonstrations.settings import Settings
+from wrenchbench.envs.settings import Settings
 
 
 class Tracker(Settings):

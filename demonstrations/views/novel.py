@@ -10,11 +10,11 @@ from pydantic import Field
 
 from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.poses import nearby
-from wrenchbench.demonstrations.settings import Settings
 from wrenchbench.demonstrations.store import Episode
 from wrenchbench.demonstrations.views.splats import Splats, render
 from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.settings import Settings
 
 Crop = tuple[slice, slice]
 COVERED = 0.15  # of a pixel; less is a hole

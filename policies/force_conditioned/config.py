@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.settings import Settings
+from wrenchbench.envs.settings import Settings
 from wrenchbench.policies.config import StemConfig, TransformerConfig
 
 OBSERVED_STEPS = 2

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from wrenchbench.demonstrations.files import once
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import once
 from wrenchbench.policies import motion
 from wrenchbench.policies.batches import Arrays, PickedBatches, step_weights
 from wrenchbench.policies.config import HORIZON, TrainConfig

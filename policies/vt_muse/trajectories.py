@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from wrenchbench.demonstrations.files import once
+from wrenchbench.envs.files import once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses

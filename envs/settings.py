@@ -7,8 +7,8 @@ import pydantic_core
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from wrenchbench.demonstrations.files import replacing
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.files import replacing
 
 
 class Settings(BaseModel):
