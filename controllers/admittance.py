@@ -56,8 +56,17 @@ def control(
     state: np.ndarray, previous: np.ndarray, command: np.ndarray, phase: float, wrench_tool: np.ndarray, dt: float
 ) -> None:
     """Advances `state` by `dt`. The reference glides from `previous` to `command` as `phase` goes from 0 to 1."""
-    joints, speeds, twist, jacobian = state[JOINTS], state[JOINT_SPEEDS], state[TWIST], state[JACOBIAN:]
-    position, rotation = forward_kinematics(joints, jacobian)
+    accelerate(state, previous, command, phase, wrench_tool, dt)
+    move(state, dt)
+
+
+@compiled
+def accelerate(
+    state: np.ndarray, previous: np.ndarray, command: np.ndarray, phase: float, wrench_tool: np.ndarray, dt: float
+) -> Vec:
+    """Sets the twist, and returns the commanded position."""
+    twist = state[TWIST]
+    position, rotation = forward_kinematics(state[JOINTS], state[JACOBIAN:])
 
     error = sub(combine(vec_at(previous, cmd.POSITION), 1.0 - phase, vec_at(command, cmd.POSITION), phase), position)
     stiffness = stiffness_matrix(command[cmd.SOFT], command[cmd.STIFF], vec_at(command, cmd.SOFT_DIRECTION))
@@ -71,7 +80,13 @@ def control(
     torque = add(spring, apply(rotation, sub(vec_at(wrench_tool, 3), vec_at(command, cmd.WRENCH + 3))))
     velocity = scale(combine(vec_at(twist, 3), INERTIA, torque, dt), 1.0 / (INERTIA + dt * cmd.ROTATIONAL_DAMPING))
     put_vec(twist, 3, limit(velocity, MAX_ANGULAR_SPEED))
+    return position
 
-    joint_velocity(joints, jacobian, twist, dt, speeds)
+
+@compiled
+def move(state: np.ndarray, dt: float) -> None:
+    """Turns the joints by the twist, after `accelerate`."""
+    joints, speeds = state[JOINTS], state[JOINT_SPEEDS]
+    joint_velocity(joints, state[JACOBIAN:], state[TWIST], dt, speeds)
     for j in range(6):
         joints[j] += dt * speeds[j]

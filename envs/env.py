@@ -92,7 +92,12 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         if self._over:
             raise gymnasium.error.ResetNeeded("The episode is over or has not begun: call reset() first.")
         rig = self.rig
-        verdict = rig.step(actions.to_command(action, self.control, rig.command, rig.proprio))
+        try:
+            command = actions.to_command(action, self.control, rig.command, rig.proprio)
+        except InputError:
+            rig.abort("bad_action")
+            raise
+        verdict = rig.step(command)
         self._steps += 1
         terminated = verdict.score == 1.0 or verdict.failure != ""
         truncated = not terminated and self._steps >= rig.max_steps
@@ -103,6 +108,9 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
     def render(self) -> Any:
         """The external view, with shadows and anti-aliasing."""
         return self.rig.render()
+
+    def close(self) -> None:
+        self.rig.close()
 
     def get_state(self) -> dict[str, Any]:
         """A snapshot from which `set_state` continues exactly, noise and later resets included."""

@@ -12,6 +12,8 @@ from filelock import FileLock
 
 from wrenchbench.envs.errors import InputError
 
+IMAGES = (".png", ".jpg", ".jpeg")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

@@ -25,6 +25,7 @@ _TASKS_OF_MODULE = {
     "scoop": "Scoop",
 }
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
+REAL_ID = "wrenchbench/Real-v0"
 _MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}
 
 
@@ -48,6 +49,7 @@ def register() -> None:
         gymnasium.register(
             env_id(task), "wrenchbench.envs.sim.make:make_env", kwargs={"task": task}, disable_env_checker=True
         )
+    gymnasium.register(REAL_ID, "wrenchbench.envs.real.make:make_env", disable_env_checker=True, nondeterministic=True)
 
 
 def make_expert(env: gymnasium.Env) -> "Policy":

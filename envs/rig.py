@@ -23,12 +23,21 @@ class Rig(Protocol):
     samples: np.ndarray  # (SAMPLES, CHANNELS), the last step's measurements
     command: np.ndarray  # (23,), the last command; after a reset, one that holds still and keeps the grasp
     peak_force: float  # N, the greatest net force of the episode
+    time: float  # s since the reset
 
     def reset(self, seed: int) -> None:
         """Starts an episode, at rest and with the sensors tared."""
 
     def step(self, command: np.ndarray) -> Verdict:
         """Runs the controllers on `command` for 50 ms."""
+
+    def abort(self, cause: str) -> None:
+        """Stops a real arm until its operator has confirmed the next reset."""
+
+    def close(self) -> None: ...
+
+    def age(self, sensor: str) -> float:
+        """How long before `time` a camera or the gels took the frame that they would give now."""
 
     def frame(self, camera: str, size: int) -> np.ndarray:
         """A new (size, size, 3) image from the "wrist" or the "external" camera."""

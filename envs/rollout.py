@@ -66,7 +66,10 @@ def run_episode(
             if steps == 0:
                 policy.reset(info["instruction"], seed=seed)
             action = policy.act(observation)
-        except Exception as error:
+        except BaseException as error:
+            env.get_wrapper_attr("rig").abort("policy_error" if isinstance(error, Exception) else "interrupted")
+            if not isinstance(error, Exception):
+                raise
             return Record(seed, 0.0, f"policy_error: {type(error).__name__}: {error}", info["peak_force"], steps)
         try:
             observation, _, terminated, truncated, info = env.step(action)

@@ -20,7 +20,7 @@ S = TypeVar("S", bound=BaseModel)
 
 def validate(kind: type[S], values: Any, path: Path | str) -> S:
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(values, context=path)
     except ValidationError as error:
         problems = [
             f"{'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg']}" for problem in error.errors()

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from wrenchbench.controllers import admittance, estimator, gripper
-from wrenchbench.controllers.command import SAMPLE_HZ, target_action
+from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel
@@ -28,7 +28,7 @@ MAX_CAMERA_MOVE = 0.2  # m
 NO_PARAMETERS = np.empty((0, 0))
 STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
-    *("task", "command", "proprio", "samples", "peak_force", "external"),
+    *("task", "command", "proprio", "samples", "peak_force", "time", "external"),
     *("_rng", "_controller", "_queue", "_bias", "_recovery", "_start_rotation"),
 )
 
@@ -96,7 +96,7 @@ class SimRig:
         self.external = self.task.view or self.cameras.view("external")
         if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
             self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
-        self.peak_force = 0.0
+        self.peak_force = self.time = 0.0
         self.proprio = np.empty(16)
         self._start_rotation = world.tcp_rotation.flatten()
         self._clear_sensors()
@@ -109,6 +109,7 @@ class SimRig:
     def step(self, command: np.ndarray) -> Verdict:
         self._rng.standard_normal(out=self._normal)
         status, peak, samples = self._advance(command, self._parameters)
+        self.time = round(self.time + 1 / ACTION_HZ, 9)
         if peak > self.peak_force:
             self.peak_force = peak
         if status != stepping.DIVERGED:  # otherwise the last good observation stands
@@ -117,6 +118,20 @@ class SimRig:
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
         return self.task.judge(self.world)
+
+    def drive(self, joints: np.ndarray, speeds: np.ndarray, width: float, grip_force: float, true: np.ndarray) -> bool:
+        """One physics step for a controller that runs elsewhere, as `stepping.tick_once`."""
+        model, data, _, arrays = self._physics
+        return stepping.tick_once(self.mj_step, model, data, arrays, joints, speeds, width, grip_force, true)
+
+    def abort(self, cause: str) -> None:
+        """Nothing moves between steps."""
+
+    def age(self, sensor: str) -> float:
+        return 0.0
+
+    def close(self) -> None:
+        pass
 
     def frame(self, camera: str, size: int) -> np.ndarray:
         return self.cameras.snapshot(self.external if camera == "external" else camera, size, size)
@@ -160,11 +175,12 @@ class SimRig:
         data = world.data
         self._tcp_rotation = world.tcp_rotation.reshape(9)
         gains = world.model.actuator_gainprm[:, 0].copy()
-        self._physics = (
-            *(world.model._address, data._address, self.physics_hz // SAMPLE_HZ),
+        arrays = (
             *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, gains, data.cfrc_ext),
             *(data.subtree_com[stepping.ARM_ROOT], world.tcp_position, self._tcp_rotation, data.warning.number),
         )
+        self._physics = (world.model._address, data._address, self.physics_hz // SAMPLE_HZ, arrays)
+        world.model.opt.timestep = 1 / self.physics_hz
         return world
 
     def _advance(self, command: np.ndarray, parameters: np.ndarray) -> tuple[int, float, np.ndarray]:

@@ -71,22 +71,47 @@ def sense(
 
 
 @compiled
+def tick_once(
+    mj_step: int,
+    model: int,
+    data: int,
+    arrays: tuple,
+    joints: np.ndarray,
+    speeds: np.ndarray,
+    width: float,
+    grip_force: float,
+    now: np.ndarray,
+) -> bool:
+    """One physics step under the servos. Fills `now` with its true channels, unless it returns False: it diverged."""
+    qpos, qvel, ctrl, applied, bias, servo_gains, external, centre, position, rotation, warnings = arrays
+    for j in range(6):
+        ctrl[j] = joints[j] + SERVO_LEAD * speeds[j]
+        now[ANGLE + j], now[VELOCITY + j] = qpos[j], qvel[j]
+        now[TORQUE + j] = bias[j]  # the arm's own controller carries gravity and Coriolis loads
+        applied[j] = bias[j] - JOINT_FRICTION[j] * qvel[j] / math.sqrt(qvel[j] ** 2 + STICTION_SPEED**2)
+    drive = finger_force(width, qpos[6] + qpos[7], grip_force)
+    applied[6], applied[7] = bias[6] + drive, bias[7] + drive
+
+    call(mj_step, model, data)
+
+    for count in warnings:
+        if count:
+            return False
+    read_wrenches(external, centre, position, rotation, now)
+    for j in range(6):
+        now[ANGLE + j], now[VELOCITY + j] = (now[ANGLE + j] + qpos[j]) / 2, (now[VELOCITY + j] + qvel[j]) / 2
+        # The integrator applies the servo's torque at the step's end; qfrc_actuator has that at its start.
+        now[TORQUE + j] += servo_gains[j] * (ctrl[j] - qpos[j] - SERVO_LEAD * qvel[j])
+    return True
+
+
+@compiled
 def advance(
     mj_step: int,
     model: int,
     data: int,
     ticks_per_sample: int,
-    qpos: np.ndarray,
-    qvel: np.ndarray,
-    ctrl: np.ndarray,
-    applied: np.ndarray,
-    bias: np.ndarray,
-    servo_gains: np.ndarray,
-    external: np.ndarray,
-    centre: np.ndarray,
-    position: np.ndarray,
-    rotation: np.ndarray,
-    warnings: np.ndarray,
+    arrays: tuple,
     controller: np.ndarray,
     previous: np.ndarray,
     command: np.ndarray,
@@ -109,31 +134,17 @@ def advance(
     now = np.empty(CHANNELS)
     net, joints, speeds = now[WRIST:ANGLE], controller[admittance.JOINTS], controller[admittance.JOINT_SPEEDS]
     felt = np.zeros(6) if not yielding else recovery[estimator.STEADY] if len(parameters) else net
-    read_wrenches(external, centre, position, rotation, now)
+    read_wrenches(arrays[6], arrays[7], arrays[8], arrays[9], now)
     samples[:] = 0.0
     for sample in range(SAMPLES):
         for tick in range(ticks_per_sample):
             if status == RUNNING:
                 phase = (sample + (tick + 1) / ticks_per_sample) / SAMPLES
                 admittance.control(controller, previous, command, phase, felt, dt)
-            for j in range(6):
-                ctrl[j] = joints[j] + SERVO_LEAD * speeds[j]
-                now[ANGLE + j], now[VELOCITY + j] = qpos[j], qvel[j]
-                now[TORQUE + j] = bias[j]  # the arm's own controller carries gravity and Coriolis loads
-                applied[j] = bias[j] - JOINT_FRICTION[j] * qvel[j] / math.sqrt(qvel[j] ** 2 + STICTION_SPEED**2)
-            drive = finger_force(command[cmd.WIDTH], qpos[6] + qpos[7], command[cmd.GRIP_FORCE])
-            applied[6], applied[7] = bias[6] + drive, bias[7] + drive
-
-            call(mj_step, model, data)
-
-            for count in warnings:
-                if count:
-                    return DIVERGED, peak
-            read_wrenches(external, centre, position, rotation, now)
-            for j in range(6):
-                now[ANGLE + j], now[VELOCITY + j] = (now[ANGLE + j] + qpos[j]) / 2, (now[VELOCITY + j] + qvel[j]) / 2
-                # The integrator applies the servo's torque at the step's end; qfrc_actuator has that at its start.
-                now[TORQUE + j] += servo_gains[j] * (ctrl[j] - qpos[j] - SERVO_LEAD * qvel[j])
+            if not tick_once(
+                mj_step, model, data, arrays, joints, speeds, command[cmd.WIDTH], command[cmd.GRIP_FORCE], now
+            ):
+                return DIVERGED, peak
             for c in range(CHANNELS):
                 samples[sample, c] += now[c] / ticks_per_sample
         sense(sample, samples[sample], queue, drift, noise_table, normal, parameters, recovery, measured[sample])

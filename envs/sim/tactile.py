@@ -31,16 +31,20 @@ class Gels:
 
     def images(self, rows: int, columns: int) -> np.ndarray:
         """(2, rows, columns, 3)."""
-        return _pictures(self.depth(rows, columns), self.markers())
+        return pictures(self.depth(rows, columns), self.markers())
 
 
 def untouched_images(rows: int, columns: int) -> np.ndarray:
     """What both sensors show while nothing touches them."""
+    return pictures(np.zeros((2, rows, columns), np.float32), resting_markers())
+
+
+def resting_markers() -> np.ndarray:
     nothing = np.zeros((gel.CELLS * gel.MARKER_ROWS, gel.CELLS * gel.MARKER_COLUMNS))
-    return _pictures(np.zeros((2, rows, columns), np.float32), np.array([gel.marker_places(nothing, (0.0,) * 3)] * 2))
+    return np.array([gel.marker_places(nothing, (0.0,) * 3)] * 2)
 
 
-def _pictures(depths: np.ndarray, markers: np.ndarray) -> np.ndarray:
+def pictures(depths: np.ndarray, markers: np.ndarray) -> np.ndarray:
     images = np.empty((*depths.shape, 3), np.uint8)
     for finger in range(2):
         gel.light(depths[finger], images[finger])

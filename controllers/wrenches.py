@@ -1,0 +1,16 @@
+"""Wrenches from one frame to another."""
+
+import numpy as np
+
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import add, apply, cross, mat_of, put_vec, vec_at
+
+
+@compiled
+def transformed(wrench_b: np.ndarray, a_from_b: np.ndarray) -> np.ndarray:
+    """A wrench in b's axes about b's origin, in a's axes about a's origin."""
+    rotation, wrench_a = mat_of(a_from_b[:3, :3].flatten()), np.empty(6)
+    force = apply(rotation, vec_at(wrench_b, 0))
+    put_vec(wrench_a, 0, force)
+    put_vec(wrench_a, 3, add(apply(rotation, vec_at(wrench_b, 3)), cross(a_from_b[:3, 3], force)))
+    return wrench_a

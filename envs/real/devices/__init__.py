@@ -1,0 +1,1 @@
+"""Each device's wire format and driver."""

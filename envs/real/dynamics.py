@@ -1,0 +1,30 @@
+"""The file of an arm's fitted dynamics."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from wrenchbench.controllers.dynamics import SIZE
+from wrenchbench.controllers.estimator import Estimator
+from wrenchbench.envs.files import replacing
+from wrenchbench.envs.settings import Settings, parse_versioned
+
+FORMAT = 1
+
+
+class _Dynamics(Settings):
+    format: int
+    parameters: list[Annotated[list[float], Field(min_length=SIZE, max_length=SIZE)]] = Field(
+        min_length=6, max_length=6
+    )
+
+
+def load_dynamics(path: Path) -> Estimator:
+    return Estimator(np.array(parse_versioned(_Dynamics, path.read_bytes(), FORMAT, path).parameters))
+
+
+def save_dynamics(estimator: Estimator, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(_Dynamics(format=FORMAT, parameters=estimator.parameters.tolist()).model_dump_json())

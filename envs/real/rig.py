@@ -1,0 +1,226 @@
+"""The hardware rig."""
+
+import math
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.frames import rotation_vector
+from wrenchbench.controllers.gripper import SQUEEZE
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.real.config import RigFile, matrix_of
+from wrenchbench.envs.real.devices.camera import fitted
+from wrenchbench.envs.real.eyes import Eyes
+from wrenchbench.envs.real.loop import GRACE, PERIOD, Order, Reading
+from wrenchbench.envs.real.operator import Operator
+from wrenchbench.envs.real.process import ControlProcess
+from wrenchbench.envs.real.station import TARE_SECONDS
+from wrenchbench.envs.real.streams import Fault
+from wrenchbench.envs.rig import Verdict
+from wrenchbench.envs.sensors import CAMERAS
+from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE
+from wrenchbench.envs.sim.world import OPEN_WIDTH
+
+STEP = 1 / cmd.ACTION_HZ
+HOMING = np.array([0.003, 0.015])  # m and rad in a step
+MAX_HOMING_STEPS, MAX_FINGER_STEPS = 1200, 60
+
+
+class RealRig:
+    """Nothing is connected before the first reset, and nothing moves before the operator has said that it may."""
+
+    state_size = 0
+    proprio: np.ndarray
+    _reading: Reading
+    _due: float  # when the present step ends
+
+    def __init__(
+        self,
+        config: RigFile,
+        operator: Operator,
+        sensors: tuple[str, ...],
+        task: str | None,
+        split: str,
+        max_steps: int,
+        yielding: bool,
+    ) -> None:
+        self.config, self.operator, self.sensors, self.yielding = config, operator, sensors, yielding
+        self.task, self.split, self.max_steps = task, split, max_steps
+        latency = max(device.latency for device in (config.arm, config.fingers, config.net_ft) if device)
+        self.delay = math.ceil((latency + 2 * PERIOD) * cmd.SAMPLE_HZ)
+        self.fault: Fault | None = None
+        self.time, self.peak_force, self.late_steps = 0.0, 0.0, 0
+        self._process: Any = None
+        self._eyes: Any = None
+
+    def reset(self, seed: int) -> None:
+        with self._stopping_on_errors():
+            self._rest()
+            self.operator.clear(str(self.fault or ""))
+            try:
+                self._make_ready()
+                scene = self.operator.set_up(self.task, self.split, seed)
+                self._begin()
+                if scene.holding:
+                    self._move_fingers(0.0)
+            except Fault as fault:
+                self._stop(fault)
+                raise InputError(f"The rig is not ready ({fault}).") from fault
+        self.instruction, self._steps, self.late_steps = scene.instruction, 0, 0
+        self._start_rotation, self._start, self.time = self._reading.pose[:3, :3], self._due, 0.0
+        self._take(self._reading)
+        width = max(self.proprio[cmd.WIDTH] - SQUEEZE * scene.holding, 0.0)
+        self.command = cmd.target_action(self.proprio[: cmd.ROTATION], self._start_rotation, width)
+
+    def step(self, command: np.ndarray) -> Verdict:
+        self._steps += 1
+        with self._stopping_on_errors():
+            try:
+                if self.fault:
+                    raise self.fault
+                self._advance(command)
+                verdict = self.operator.watch() or Verdict()
+                if verdict.score == 1 or verdict.failure:
+                    self._process.ask("hold")
+                elif self._steps >= self.max_steps:
+                    self._process.ask("hold")
+                    verdict = self.operator.judge()
+            except Fault as fault:
+                self._stop(fault)
+                warnings.warn(f"The arm has stopped ({fault}).", stacklevel=2)
+                return Verdict(reward=-1.0, failure=fault.cause)
+        return verdict
+
+    def abort(self, cause: str) -> None:
+        self._stop(Fault(cause, "in the policy's process"))
+
+    def frame(self, camera: str, size: int) -> np.ndarray:
+        return fitted(self._eyes.cameras[camera].image(), size, size)
+
+    def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
+        return self._eyes.touch(sensor, rows, columns)
+
+    def age(self, sensor: str) -> float:
+        return self._start + self.time - self._eyes.time_of(sensor)
+
+    def render(self) -> np.ndarray:
+        cameras = self._eyes.cameras if self._eyes else {}
+        if not (shown := [cameras[name] for name in reversed(CAMERAS.values()) if name in cameras]):
+            raise InputError("Rendering a real rig needs a camera in its rig file, and a reset.")
+        return fitted(shown[0].image(), *PORTRAIT_SHAPE)
+
+    def privileged_state(self) -> np.ndarray:
+        raise InputError("A real rig has no privileged state.")
+
+    def get_state(self) -> Any:
+        raise InputError("A real rig's state cannot be saved or restored.")
+
+    def set_state(self, state: Any) -> None:
+        self.get_state()
+
+    def periods(self) -> np.ndarray:
+        """Of the control loop while it followed commands, in seconds."""
+        return self._process.ask("timings")
+
+    def close(self) -> None:
+        self._disconnect()
+        self.operator.close()
+
+    def _rest(self) -> None:
+        """Also finds out whether the arm has stopped since the last step."""
+        try:
+            if self._process and not self.fault:
+                self._process.ask("rest")
+                self._eyes.check(time.monotonic())
+        except Fault as fault:
+            self._stop(fault)
+
+    def _make_ready(self) -> None:
+        """Connects if need be, opens the hand, goes home, tares, and comes to rest."""
+        self._rest()  # the operator may have taken the arm over at its pendant
+        if self.fault or not self._process:
+            self._disconnect()
+            self.fault, self._eyes = None, Eyes(self.config, self.sensors)
+            self._process = ControlProcess(self.config, "joint_state" in self.sensors, self.yielding)
+        self._begin()
+        self._move_fingers(OPEN_WIDTH)
+        if self.config.home:
+            self._go(matrix_of(self.config.home))
+        self._process.ask("rest")
+        time.sleep(TARE_SECONDS)
+        self._process.ask("tare")
+        self._eyes.tare()
+
+    def _begin(self) -> None:
+        time.sleep(STEP + self.delay / cmd.SAMPLE_HZ)  # a step's samples of how things are now
+        self._process.ask("begin")
+        self._due = self._start = time.monotonic()
+        self._reading = reading = self._read()
+        self._start_rotation = reading.pose[:3, :3]
+        self._take(reading)
+        self.command = cmd.target_action(
+            reading.pose[:3, 3], reading.pose[:3, :3], np.clip(reading.width, 0, cmd.MAX_WIDTH)
+        )
+
+    def _move_fingers(self, width: float) -> None:
+        command = self.command.copy()
+        command[cmd.WIDTH] = width
+        widths = [self._reading.width]
+        while len(widths) < 4 or (np.ptp(widths[-3:]) > 0.0002 and len(widths) < MAX_FINGER_STEPS):
+            self._advance(command)
+            widths.append(self._reading.width)
+
+    def _go(self, goal: np.ndarray) -> None:
+        for _ in range(MAX_HOMING_STEPS):
+            here = self._reading.pose
+            way = np.stack((goal[:3, 3] - here[:3, 3], rotation_vector(goal[:3, :3] @ here[:3, :3].T)))
+            steps = (np.linalg.norm(way, axis=1) / HOMING).max()
+            if steps < 0.3:
+                return
+            self._advance(cmd.moved(self.command, np.append(way / max(steps, 4.0), 0.0), self.proprio))
+        raise Fault("bad_setup", "the arm did not get home")
+
+    def _advance(self, command: np.ndarray) -> None:
+        """Keeps to a 50 ms grid while the policy is on time, and starts a new one after the arm has had to wait."""
+        if (now := time.monotonic()) > self._due + GRACE:
+            self._due, self.late_steps = now, self.late_steps + 1
+        self._eyes.check(now)
+        self._process.ask("follow", Order(self.command, command, self._due))
+        self.command, self._due = command, self._due + STEP
+        time.sleep(max(self._due - time.monotonic(), 0.0))
+        self._take(self._read())
+        self._eyes.check(time.monotonic())
+
+    def _read(self) -> Reading:
+        return self._process.ask("read", self._due - self.delay / cmd.SAMPLE_HZ)
+
+    def _take(self, reading: Reading) -> None:
+        self._reading, self.samples, self.peak_force = reading, reading.samples, reading.peak_force
+        self.time, rotation = self._due - self._start, reading.pose[:3, :3]
+        turned = self._start_rotation.T @ rotation
+        self.proprio = np.concatenate((reading.pose[:3, 3], *rotation.T[:2], (reading.width,), *turned.T[:2]))
+
+    def _stop(self, fault: Fault) -> None:
+        self.fault = self.fault or fault
+        if self._process:
+            self._process.stop()
+            self.peak_force = max(self.peak_force, self._process.peak_force)
+
+    def _disconnect(self) -> None:
+        for part in (self._process, self._eyes):
+            if part is not None:
+                part.close()
+        self._process = self._eyes = None
+
+    @contextmanager
+    def _stopping_on_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.abort("interrupted" if isinstance(error, KeyboardInterrupt) else "exception")
+            raise
