@@ -10,7 +10,7 @@ import platformdirs
 import typer
 from typer import Argument, Option
 
-from wrenchbench.benchmarks.replay_verbs import verbs
+from wrenchbench.benchmarks import replay_verbs, robot_verbs
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError, check_choice
 
@@ -21,7 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(verbs)
+app.add_typer(replay_verbs.verbs)
+app.add_typer(robot_verbs.verbs, name="robot")
 
 LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
 CACHE = platformdirs.user_cache_path("wrenchbench")
@@ -83,12 +84,18 @@ def evaluate(
     split: Split = "test",
     workers: Workers = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
+    rig: replay_verbs.Rig = None,
 ) -> None:
     """Score one checkpoint, by default on the six evaluation tasks, or on a per-task policy's own."""
     from wrenchbench.benchmarks.suite import Run, run_checkpoint
 
     settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
-    run_checkpoint(policy, tasks or (), settings)
+    if rig is None:
+        run_checkpoint(policy, tasks or (), settings)
+    else:
+        from wrenchbench.benchmarks.robot import run_on_rig
+
+        run_on_rig(policy, tasks or (), rig, settings)
 
 
 @app.command()

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 verbs = typer.Typer()
+Rig = Annotated[Path | None, Option(exists=True, dir_okay=False, help="A rig file, to use a real robot.")]
 
 
 @verbs.command()
@@ -40,6 +41,7 @@ def replay(
     quaternion: Annotated[str | None, Option(help="xyzw or wxyz, if the columns' headings do not say.")] = None,
     image_size: int = 96,
     stereo: Annotated[bool, Option("--stereo", help="Also write the stereo pair's frames to OUT/stereo.")] = False,
+    rig: Rig = None,
 ) -> None:
     """Retrace tracked tool poses with the arm, and write a dataset with the wrench that its joint torques give."""
     import numpy as np
@@ -48,7 +50,7 @@ def replay(
 
     failures = 0
     for track, done in zip(
-        tracks, replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo), strict=True
+        tracks, replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo, rig), strict=True
     ):
         peak = np.linalg.norm(done.streams["wrist_wrench"][..., :3].mean(axis=1), axis=1).max()
         place = f"in {out}" if done.score == 1 else f"failed ({done.failure}), and is in {out / 'failed'}"

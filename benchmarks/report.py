@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from wrenchbench.benchmarks.force_prediction import demonstrate, predictions
 from wrenchbench.benchmarks.reconstruction import reconstructions
 from wrenchbench.benchmarks.results import ForceRow, Results
 from wrenchbench.benchmarks.tables import Table
-from wrenchbench.benchmarks.video import film
+from wrenchbench.benchmarks.video import Film, film
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.executor import spread
 from wrenchbench.envs.files import replacing
@@ -32,10 +32,11 @@ def write_report(
     predictors: Entries,
     path: Path,
     workers: int | None,
+    recorded: Mapping[tuple[str, str], Film],
 ) -> None:
-    """Each video and each plot is of a row's first episode, whatever came of it."""
+    """Each video and each plot is of a row's first episode. Films that are not `recorded` are shot."""
     shown = suite.shown or results.first_seeds
-    filmed = [row for row in results.scored if row.method in shown]
+    filmed = [row for row in results.scored if row.method in shown and (row.method, row.task) not in recorded]
     episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
     jobs = [partial(film, *episode, suite.tactile) for episode in episodes]
     films = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
@@ -43,6 +44,7 @@ def write_report(
     moments = [(row, some) for row, some in zip(filmed, rebuilt, strict=True) if some]
     plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]
     plots = list(spread([partial(_plot, predictors[row.method, row.task], row) for row in plotted], workers))
+    kept = [(row, recorded[row.method, row.task]) for row in results.scored if (row.method, row.task) in recorded]
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -53,7 +55,7 @@ def write_report(
         tables=tables,
         figures=figures,
         charts=charts,
-        films=list(zip(filmed, films, strict=True)),
+        films=[*zip(filmed, films, strict=True), *kept],
         rebuilt=moments,
         plots=list(zip(plotted, plots, strict=True)),
         action_hz=ACTION_HZ,

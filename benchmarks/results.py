@@ -48,13 +48,19 @@ class Row(Settings):
 
     @staticmethod
     def of(
-        method: str, task: str, split: str, records: Sequence[Record], privileged: bool, env_kwargs: dict[str, Any]
+        method: str,
+        task: str,
+        split: str,
+        records: Sequence[Record],
+        privileged: bool,
+        env_kwargs: dict[str, Any],
+        env: str = "",
     ) -> "Row":
         scores = [record.score for record in records]
         return Row(
             method=method,
             task=task,
-            env_id=env_id(task),
+            env_id=env or env_id(task),
             env_kwargs=env_kwargs,
             split=split,
             episodes=len(scores),

@@ -19,6 +19,7 @@ from wrenchbench.benchmarks.replay_scores import Scored, score_replays
 from wrenchbench.benchmarks.report import write_report
 from wrenchbench.benchmarks.results import ForceRow, Results, Row, provenance
 from wrenchbench.benchmarks.tables import Table, tables
+from wrenchbench.benchmarks.video import Film
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import worker_count
 from wrenchbench.envs.sim.rig import SPLITS
@@ -137,6 +138,7 @@ def publish(
     predictors: Entries,
     run: Run,
     stages: Scored | None = None,
+    films: Mapping[tuple[str, str], Film] | None = None,
 ) -> None:
     report = run.out / "report.html"
     report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
@@ -145,7 +147,7 @@ def publish(
     for table in shown:
         _print(table)
     figures = replay_charts(stages) if stages else []
-    write_report(results, suite, shown, figures, players, predictors, report, run.workers)
+    write_report(results, suite, shown, figures, players, predictors, report, run.workers, films or {})
     print(f"Wrote {report} and {run.out / 'results.json'}")
 
 

@@ -6,8 +6,10 @@ import imageio.v3 as iio
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.demonstrations.store import Episode
 from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
-from wrenchbench.envs.sensors import SAMPLES, WRIST
+from wrenchbench.envs.sensors import CAMERAS, SAMPLES, WRIST
+from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE
 
 STEPS_PER_PICTURE = 2
 INSET = 96  # pixels of the wrist camera, in the corner
@@ -47,15 +49,29 @@ def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool =
     with env:
         record = run_episode(env, policy, seed, watch)
         shoot()
+    mp4 = _mp4(pictures, ACTION_HZ / STEPS_PER_PICTURE)
+    return Film(record, rig.instruction, mp4, np.reshape(measured, (-1, 3)), np.array(predicted) if predicted else None)
+
+
+def film_of(episode: Episode, record: Record) -> Film:
+    """From the frames that a policy saw in a stored episode."""
+    camera = next(name for name in CAMERAS if name in episode.streams)
+    frames, times = episode.streams[camera], episode.times
+    shown = (np.searchsorted(times[camera], times["proprio"][::STEPS_PER_PICTURE], "right") - 1).clip(0)
+    zoom = max(PORTRAIT_SHAPE[0] // frames.shape[1], 1)
+    mp4 = _mp4(list(frames[shown].repeat(zoom, axis=1).repeat(zoom, axis=2)), ACTION_HZ / STEPS_PER_PICTURE)
+    return Film(record, episode.instruction, mp4, episode.streams["wrist_wrench"][1:, :, :3].mean(axis=1), None)
+
+
+def _mp4(pictures: list[np.ndarray], fps: float) -> bytes:
     options = ["-crf", "28", "-preset", "veryfast", "-threads", "1"]
-    mp4 = iio.imwrite(
+    return iio.imwrite(
         "<bytes>",
         pictures,
         extension=".mp4",
         plugin="FFMPEG",
-        fps=ACTION_HZ / STEPS_PER_PICTURE,
+        fps=fps,
         quality=None,
         macro_block_size=8,
         output_params=options,
     )
-    return Film(record, rig.instruction, mp4, np.reshape(measured, (-1, 3)), np.array(predicted) if predicted else None)

@@ -68,7 +68,8 @@ class Store:
                 format=FORMAT, instruction=episode.instruction, score=episode.score, failure=episode.failure
             )
             for name, values in episode.streams.items():
-                chunks = (min(len(values), max(CHUNK_BYTES // values[0].nbytes, 1)), *values.shape[1:])
+                rows = min(len(values), max(CHUNK_BYTES // max(values[:1].nbytes, 1), 1))
+                chunks = (rows, *values.shape[1:]) if rows else True
                 file.create_dataset(f"streams/{name}", data=values, chunks=chunks, **hdf5plugin.Zstd(clevel=1))
                 file[f"times/{name}"] = episode.times[name]
 

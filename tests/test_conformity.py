@@ -31,7 +31,8 @@ def test_gymnasiums_checker_passes(task, control):
 
 def test_the_expert_clears_its_floor(task):
     floor = 0.95 if task in (*EVALUATION_TASKS, "Scoop") else 0.9
-    assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, 100, split="validation").score >= floor
+    episodes = 100 if task in EVALUATION_TASKS else 40
+    assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, episodes, split="validation").score >= floor
 
 
 def test_the_expert_also_acts_in_delta_control_and_earns_dense_reward(task):

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.replay.calibration import Calibration
 from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
@@ -16,9 +18,11 @@ from wrenchbench.demonstrations.replay.track_files import read_track
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
+from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.real import make as real
+from wrenchbench.envs.registry import REAL_ID, env_id
 from wrenchbench.envs.settings import read_yaml, write_yaml
 from wrenchbench.envs.sim.bare import Bare
 from wrenchbench.envs.sim.make import make_env
@@ -30,9 +34,9 @@ def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | 
     return [arm_path(read_track(track, calibration.fps, quaternion), *frames) for track in tracks]
 
 
-def claim(folder: Path, task: str | None, image_size: int) -> Store:
-    store, options = Store(folder), OPTIONS | {"image_size": image_size}
-    store.claim({"task": task and env_id(task), "split": "train", "env": options, "versions": versions()})
+def claim(folder: Path, env: str | None, options: dict[str, Any]) -> Store:
+    store = Store(folder)
+    store.claim({"task": env, "split": "train", "env": options, "versions": versions()})
     return store
 
 
@@ -45,18 +49,23 @@ def replay_files(
     quaternion: str | None = None,
     image_size: int = 96,
     stereo: bool = False,
+    rig: Path | None = None,
 ) -> Iterator[Episode]:
     """Replays each track in the task's scene of its episode's number, or at a bare table, and stores it in `out`.
 
-    Every track is checked before the first is replayed. With `stereo`, both cameras' frames go to `out/stereo`.
+    Every track is checked before the first is replayed. With `stereo`, both cameras' frames go to `out/stereo`. With a
+    `rig` file, the operator sets up the scene.
     """
     paths, numbers = arm_paths(tracks, calibration_file, quaternion), _episode_numbers(tracks, number, Store(out))
-    with closing(make_env(task or Bare, image_size=image_size, **OPTIONS)) as env:
-        store = claim(out, task, image_size)
+    options: dict[str, Any] = OPTIONS | {"image_size": image_size}
+    if rig and stereo:
+        raise InputError("--stereo films the simulated rig. Record a real pair with its own software.")
+    with closing(_real_env(rig, task, paths, options) if rig else make_env(task or Bare, **options)) as env:
+        store = claim(out, REAL_ID if rig else task and env_id(task), options)
         for path, seed in zip(paths, numbers, strict=True):
             cameras = StereoRecorder(env.rig, image_size)  # type: ignore[arg-type]
             episode = replay(env, path, seed, cameras.shoot if stereo else None).episode
-            if task is None and not episode.failure:
+            if task is None and rig is None and not episode.failure:
                 episode = replace(episode, score=1.0)
             if stereo:
                 write_yaml(cameras.calibration(), out / "stereo" / "calibration.yaml")
@@ -64,6 +73,21 @@ def replay_files(
                     write_frames(frames, out / "stereo" / str(seed) / side)
             store.write(episode)
             yield episode
+
+
+def _real_env(rig: Path, task: str | None, paths: Sequence[Track], options: dict[str, Any]) -> WrenchEnv:
+    """Without fitted dynamics, the rig's own sensor gives the wrench. `options` is brought into line."""
+    config = real.load_rig(rig)
+    for path in paths:
+        for index in (index for index, tcp in enumerate(path.poses) if not config.limits.contains(tcp[:3, 3])):
+            raise path.error(index, f"the hand would leave the workspace of {rig}")
+        if (path.moves() * ACTION_HZ > (config.limits.speed, config.limits.angular_speed)).any():
+            raise InputError(
+                f"{path.name} is faster than the limits of {rig}. Slow it with a lower fps, or raise them."
+            )
+    options["sensors"] = [name for name in options["sensors"] if name in real.available_sensors(config)]
+    options["wrench_source"] = "joint_torque" if config.arm.dynamics else "sensor"
+    return real.make_env(rig, task=task, **options)
 
 
 def _episode_numbers(tracks: Sequence[Path], first: int | None, store: Store) -> list[int]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
-from scipy.interpolate import make_interp_spline
 
 from wrenchbench.controllers.arm import JOINT_LIMITS
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.estimator import Estimator
+from wrenchbench.controllers.resampling import interval_means
 from wrenchbench.demonstrations.numbers import read_numbers
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import replacing
@@ -48,10 +47,7 @@ def read_joint_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
             f"{path} lasts {times[-1] - times[0]:.3g} s, and must last from {1 / ACTION_HZ} to {MAX_SECONDS}."
         )
     edges = times[0] + np.arange(int((times[-1] - times[0]) * SAMPLE_HZ + 1e-6) + 1) / SAMPLE_HZ
-    integral = make_interp_spline(
-        times, cumulative_trapezoid(values[:, 1:], times, axis=0, initial=0), min(len(times) - 1, 3)
-    )
-    return (np.diff(integral(edges), axis=0) * SAMPLE_HZ).reshape(-1, 3, 6), edges[1:]
+    return interval_means(times.copy(), values[:, 1:].copy(), edges).reshape(-1, 3, 6), edges[1:]
 
 
 def recover_file(log: Path, free_motions: Sequence[Path], out: Path) -> np.ndarray:

@@ -52,7 +52,7 @@ def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: i
 
 def collect_scoops(settings: Scoops, folder: Path, workers: int | None) -> Store:
     """Run again, it goes on where it stopped."""
-    store = claim(folder / TASK, TASK, settings.image_size)
+    store = claim(folder / TASK, env_id(TASK), OPTIONS | {"image_size": settings.image_size})
     seeds = sorted(set(range(settings.demonstrations)) - {*store.seeds(), *store.seeds(succeeded=False)})
     if seeds:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)

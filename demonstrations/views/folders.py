@@ -11,10 +11,9 @@ from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.novel import ViewSettings, cropped, outline, synthesise, with_views
 from wrenchbench.demonstrations.views.stereo import StereoCalibration
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import numbered, read_image
+from wrenchbench.envs.files import IMAGES, numbered, read_image
 from wrenchbench.envs.settings import read_yaml
 
-IMAGES = (".png", ".jpg", ".jpeg")
 BLACK = 8  # a pixel whose channels are all darker is empty, where it lies at the border
 
 

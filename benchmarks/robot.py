@@ -1,0 +1,71 @@
+"""Scores a checkpoint on a real rig. Each episode is stored as it ends, and the results and videos come from those."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+from tqdm import tqdm
+
+from wrenchbench.benchmarks.config import Suite
+from wrenchbench.benchmarks.results import Results, Row, provenance
+from wrenchbench.benchmarks.suite import Run, publish
+from wrenchbench.benchmarks.video import film_of
+from wrenchbench.demonstrations.recorder import Recorder
+from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.envs import registry
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.real.make import load_rig
+from wrenchbench.envs.rollout import Record, run_episode
+from wrenchbench.policies.loading import digest, load_policy, locate
+
+
+def run_on_rig(checkpoint: str, tasks: Sequence[str], rig: Path, run: Run) -> Results:
+    """A task is any name for the operator. Run again, it goes on after the episodes in `run.out`."""
+    if not tasks or not all(task.replace("-", "_").isidentifier() for task in tasks):
+        raise InputError("With --rig, --tasks must name what the operator sets up, in letters, digits, _ and -.")
+    path, config, rows, films = locate(checkpoint), load_rig(rig), [], {}
+    suite = Suite(
+        title=path.stem, description="One checkpoint on a rig.", tasks=tuple(tasks), methods={path.stem: path.name}
+    )
+    setup = {"checkpoints": {path.stem: digest(path)}, "rig": "emulator" if config.emulator else "robot"}
+    for task in tasks:
+        policy: Any = load_policy(path, task if task in registry.tasks() else None)
+        options = policy.env_kwargs | {"sensors": tuple(dict.fromkeys((*policy.env_kwargs["sensors"], "wrist_wrench")))}
+        with closing(Recorder(gymnasium.make(registry.REAL_ID, rig=rig, task=task, split=run.split, **options))) as env:
+            store = Store(run.out / "episodes" / task)
+            store.claim({"task": registry.REAL_ID, "split": run.split, "env": options, "versions": versions(), **setup})
+            seeds, done = run.seeds(suite.episodes), {*store.seeds(), *store.seeds(succeeded=False)}
+            for seed in tqdm([seed for seed in seeds if seed not in done], task, unit="episode", leave=False):
+                record_episode(env, policy, seed, store)
+        successes = set(store.seeds())
+        records = [_record(store.read(seed, ["peak_force"], seed in successes)) for seed in seeds]
+        rows.append(Row.of(path.stem, task, run.split, records, False, policy.env_kwargs, registry.REAL_ID))
+        films[path.stem, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0])
+    details = provenance(run.seed) | setup | {"rig_file": config.model_dump(mode="json")}
+    results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
+    publish(results, suite, {}, {}, {}, run, films=films)
+    return results
+
+
+def record_episode(env: Recorder, policy: Any, seed: int, store: Store) -> Record:
+    """An episode that has started counts, so one that Ctrl-C or an error ends is stored as a failure."""
+    rig, env.started = env.get_wrapper_attr("rig"), False
+    record = Record(seed, 0.0, "interrupted", 0.0, 0)
+    try:
+        record = run_episode(env, policy, seed, lambda _: env.note(peak_force=rig.peak_force))
+    finally:
+        if env.started:
+            episode = env.episode(seed)
+            if "peak_force" not in episode.streams:
+                episode.streams["peak_force"] = episode.times["peak_force"] = episode.times["proprio"][:0]
+            store.write(replace(episode, score=record.score, failure=record.failure))
+    return record
+
+
+def _record(episode: Episode) -> Record:
+    peaks = episode.streams["peak_force"]
+    return Record(episode.seed, episode.score, episode.failure, float(peaks.max(initial=0.0)), len(peaks))
