@@ -187,7 +187,8 @@ class SimRig:
         """The status, the peak force and the measured samples."""
         previous, self.command, samples = self.command, command, np.empty((SAMPLES, CHANNELS), np.float32)
         control = (self._controller, previous, command, self.yielding, self.true_samples)
-        return *stepping.advance(self.mj_step, *self._physics, *control, *self._sensors(parameters), samples), samples
+        arguments: tuple[Any, ...] = (*self._physics, *control, *self._sensors(parameters), samples)
+        return *stepping.advance(self.mj_step, *arguments), samples
 
     @property
     def _parameters(self) -> np.ndarray:
