@@ -64,12 +64,13 @@ def test_a_rig_that_is_unsafe_or_incomplete_is_refused_before_anything_connects(
 def test_the_arm_slides_along_the_workspace_within_its_speed():
     start, box = np.array([0.5, 0.0, 0.2]), np.array([[0.3, -0.2, 0.19], [0.7, 0.2, 0.4]])
     state = admittance.state_at_rest(inverse_kinematics(start, DOWN))
+    sent = state[admittance.JOINTS].copy()
     pushing = wrenchbench.target_action(
         start, DOWN, 0.0, stiffness=0.0, rotational_stiffness=0.0, wrench=(15, 0, -60, 0, 0, 2)
     )
     path = np.array(
         [
-            loop.advance(state, pushing, pushing, 1.0, np.zeros(6), box, np.array([0.05, 0.3]), 0.008)
+            loop.advance(state, sent, pushing, pushing, 1.0, np.zeros(6), box, np.array([0.05, 0.3]), 0.008)
             for _ in range(3000)
         ]
     )

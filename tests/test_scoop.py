@@ -83,8 +83,8 @@ def test_no_piece_passes_through_the_spoon():
     carried = np.flatnonzero(rig.task._carried(rig.world))
     bodies = carried - len(rig.task.pieces)
     lowest = bodies[np.argmin(rig.world.body_position[bodies, 2])]
-    rig.world.data.xfrc_applied[lowest, 2] = -10.0  # 700 times its weight
-    for _ in range(10):
+    for force in np.geomspace(0.05, 10.0, 30):  # up to 700 times its weight
+        rig.world.data.xfrc_applied[lowest, 2] = -force
         env.step(np.zeros(7))
     assert len(carried) >= 8 and rig.task._carried(rig.world)[lowest]
 

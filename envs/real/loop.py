@@ -11,7 +11,7 @@ from wrenchbench.controllers import admittance
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.arm import HOME, forward_kinematics, inverse_kinematics
 from wrenchbench.controllers.compiled import compiled
-from wrenchbench.controllers.frames import limit, log, put_vec, rotation_from_6d, rotation_vector, vec_at
+from wrenchbench.controllers.frames import limit, log, norm, put_vec, rotation_from_6d, rotation_vector, vec_at
 from wrenchbench.envs.real.config import RigFile, matrix_of
 from wrenchbench.envs.real.devices.rtde import RATE
 from wrenchbench.envs.real.station import Station, net
@@ -41,6 +41,7 @@ class Order(NamedTuple):
 @compiled
 def advance(
     state: np.ndarray,
+    sent: np.ndarray,
     previous: np.ndarray,
     command: np.ndarray,
     phase: float,
@@ -49,7 +50,10 @@ def advance(
     speeds: np.ndarray,
     lead: float,
 ) -> np.ndarray:
-    """One tick of the admittance, which slides along the walls of `box`. Returns the pose as UR has it."""
+    """One tick of the admittance, which slides along the walls of `box`. Returns the pose to send, as UR has it.
+
+    `sent` are that pose's joints. They run `lead` seconds ahead, but never faster than `speeds`.
+    """
     position, twist = admittance.accelerate(state, previous, command, phase, wrench, PERIOD), state[admittance.TWIST]
     for axis in range(3):
         least, most = BRAKING * (box[0, axis] - position[axis]), BRAKING * (box[1, axis] - position[axis])
@@ -57,7 +61,10 @@ def advance(
     put_vec(twist, 0, limit(vec_at(twist, 0), speeds[0]))
     put_vec(twist, 3, limit(vec_at(twist, 3), speeds[1]))
     admittance.move(state, PERIOD)
-    return pose_of(state[admittance.JOINTS] + lead * state[admittance.JOINT_SPEEDS])
+    step = state[admittance.JOINTS] + lead * state[admittance.JOINT_SPEEDS] - sent
+    asked = (state[admittance.JACOBIAN :] * step.reshape(6, 1)).sum(axis=0) / PERIOD
+    sent += step / max(norm(vec_at(asked, 0)) / speeds[0], norm(vec_at(asked, 3)) / speeds[1], 1.0)
+    return pose_of(sent)
 
 
 @compiled
@@ -69,7 +76,17 @@ def pose_of(joints: np.ndarray) -> np.ndarray:
 def warm_up() -> None:
     """Loads the compiled code, which must not happen while the arm moves."""
     still = cmd.target_action(np.zeros(3), np.eye(3), 0.0)
-    advance(admittance.state_at_rest(np.ones(6)), still, still, 0.0, np.zeros(6), np.zeros((2, 3)), np.ones(2), 0.0)
+    advance(
+        admittance.state_at_rest(np.ones(6)),
+        np.ones(6),
+        still,
+        still,
+        0.0,
+        np.zeros(6),
+        np.zeros((2, 3)),
+        np.ones(2),
+        0.0,
+    )
     here = matrix_of(pose_of(np.array(HOME)))
     inverse_kinematics(here[:3, 3].copy(), rotation_from_6d(here.T[:2, :3].flatten()), HOME)
     rotation_vector(np.eye(3))
@@ -103,7 +120,7 @@ class Loop:
             self.periods.append(period)
             phase = min(max((now + PERIOD - order.start) * cmd.ACTION_HZ, 0.0), 1.0)
             felt = station.felt() if self.yielding else np.zeros(6)
-            self._target = advance(self._state, order.previous, order.command, phase, felt, *self._bounds)
+            self._target = advance(self._state, self._sent, order.previous, order.command, phase, felt, *self._bounds)
         else:
             self._state[admittance.TWIST] = 0.0
         station.arm.servo(self._target)
@@ -118,7 +135,8 @@ class Loop:
             self._state = admittance.state_at_rest(inverse_kinematics(position, rotation, tuple(arm.angles.tolist())))
         except ValueError as error:
             raise Fault("bad_setup", "the arm is at a singularity, or arm.tcp is far from the nominal one") from error
-        self._target, self._order, self.peak_force = pose_of(self._state[admittance.JOINTS]), None, 0.0
+        self._sent = self._state[admittance.JOINTS].copy()
+        self._target, self._order, self.peak_force = pose_of(self._sent), None, 0.0
         self._recent.clear()
         self.station.gripper.forget()
 
