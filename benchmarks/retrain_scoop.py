@@ -34,12 +34,12 @@ class ScoopStudy:
     ) -> dict[str, Path]:
         """Trains what is not yet trained into `out/<model>.safetensors`: on `dataset`, or on the stand-in's scoops."""
         store = Store(dataset) if dataset else self._scoops(workers)
-        setup, digest = store.setup(), hashlib.sha256()
-        if not store.seeds():
+        setup, seeds, digest = store.setup(), store.seeds(), hashlib.sha256()
+        if not seeds:
             raise InputError(f"{store.folder} has no successful replay to learn from.")
-        for seed in store.seeds():
+        for seed in seeds:
             digest.update(store.path(seed).read_bytes())
-        data = {"episodes": {setup["task"] or "no task": len(store.seeds())}, "data": digest.hexdigest()[:16]}
+        data = {"episodes": {setup["task"] or "no task": len(seeds)}, "data": digest.hexdigest()[:16]}
         size, jobs, weights = setup["env"]["image_size"], [], {}
         for name in models:
             details = provenance(self.profile, self.recipes[name], size) | data

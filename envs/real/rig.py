@@ -54,7 +54,7 @@ class RealRig:
         latency = max(device.latency for device in (config.arm, config.fingers, config.net_ft) if device)
         self.delay = math.ceil((latency + 2 * PERIOD) * cmd.SAMPLE_HZ)
         self.fault: Fault | None = None
-        self.time, self.peak_force, self.late_steps = 0.0, 0.0, 0
+        self.time = self.peak_force = 0.0
         self._process: Any = None
         self._eyes: Any = None
 
@@ -71,8 +71,8 @@ class RealRig:
             except Fault as fault:
                 self._stop(fault)
                 raise InputError(f"The rig is not ready ({fault}).") from fault
-        self.instruction, self._steps, self.late_steps = scene.instruction, 0, 0
-        self._start_rotation, self._start, self.time = self._reading.pose[:3, :3], self._due, 0.0
+        self.instruction, self._steps = scene.instruction, 0
+        self._start_rotation, self._start = self._reading.pose[:3, :3], self._due
         self._take(self._reading)
         width = max(self.proprio[cmd.WIDTH] - SQUEEZE * scene.holding, 0.0)
         self.command = cmd.target_action(self.proprio[: cmd.ROTATION], self._start_rotation, width)
@@ -160,7 +160,7 @@ class RealRig:
         time.sleep(STEP + self.delay / cmd.SAMPLE_HZ)  # a step's samples of how things are now
         self._process.ask("begin")
         self._due = self._start = time.monotonic()
-        self._reading = reading = self._read()
+        reading = self._read()
         self._start_rotation = reading.pose[:3, :3]
         self._take(reading)
         self.command = cmd.target_action(
@@ -188,7 +188,7 @@ class RealRig:
     def _advance(self, command: np.ndarray) -> None:
         """Keeps to a 50 ms grid while the policy is on time, and starts a new one after the arm has had to wait."""
         if (now := time.monotonic()) > self._due + GRACE:
-            self._due, self.late_steps = now, self.late_steps + 1
+            self._due = now
         self._eyes.check(now)
         self._process.ask("follow", Order(self.command, command, self._due))
         self.command, self._due = command, self._due + STEP

@@ -14,7 +14,7 @@ from wrenchbench.controllers.wrenches import transformed
 from wrenchbench.envs.real.config import NOMINAL_TCP, RigFile, matrix_of
 from wrenchbench.envs.real.devices.coinft import CoinFts
 from wrenchbench.envs.real.devices.netft import NetFtBox
-from wrenchbench.envs.real.devices.rtde import Joints
+from wrenchbench.envs.real.devices.rtde import RATE, Joints
 from wrenchbench.envs.real.devices.ur import Ur
 from wrenchbench.envs.real.devices.wsg import Wsg
 from wrenchbench.envs.real.dynamics import load_dynamics
@@ -85,13 +85,13 @@ class Station(ExitStack):
         for device in self.devices:
             device.stream.check(now)
 
-    def listen(self, seconds: float, rate: float = 500.0) -> float:
+    def listen(self, seconds: float) -> float:
         """Polls for a while, and then checks. Returns when it began."""
         self.poll(time.monotonic())  # the first may have code to compile
         start = time.monotonic()
         while (now := time.monotonic()) < start + seconds:
             self.poll(now)
-            time.sleep(max(now + 1 / rate - time.monotonic(), 0.0))
+            time.sleep(max(now + 1 / RATE - time.monotonic(), 0.0))
         self.poll(now := time.monotonic())
         self.check(now)
         return start

@@ -18,10 +18,10 @@ from wrenchbench.envs.real.config import Finger, Fingers
 from wrenchbench.envs.real.devices.framing import Framer
 from wrenchbench.envs.real.streams import KEPT, Fault, Stream
 from wrenchbench.envs.settings import read_yaml
+from wrenchbench.envs.sim.gel import SIDES
 
 HEADER, CHANNELS, PACKET_SIZE = b"\0\0", 12, 50
 IDLE, STREAM = b"i", b"s"
-SIDES = (1.0, -1.0)  # where each finger lies along the tool's x axis
 
 
 def packet(counts: np.ndarray) -> bytes:
