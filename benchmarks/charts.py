@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from wrenchbench.benchmarks.reconstruction import MOMENTS, Moment
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.benchmarks.video import Film
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
+from wrenchbench.envs.registry import short_name
 from wrenchbench.policies.config import FRAMES
 
 COLOURS = (
@@ -55,7 +57,10 @@ def scores(results: Results) -> bytes:
             error_kw={"linewidth": 1.0 - 0.4 * crowded},
         )
     axes.set_xticks(
-        range(len(results.tasks)), results.tasks, rotation=40 * crowded, ha="right" if crowded else "center"
+        range(len(results.tasks)),
+        list(map(short_name, results.tasks)),
+        rotation=40 * crowded,
+        ha="right" if crowded else "center",
     )
     axes.set(ylim=(0, 1.02), ylabel="mean score")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
@@ -73,7 +78,7 @@ def failures(results: Results) -> bytes:
         shares = np.array([100 * row.failures[cause] / row.episodes for row in rows])
         axes.barh(range(len(rows)), shares, left=left, label=cause, color=COLOURS[index % len(COLOURS)])
         left += shares
-    axes.set_yticks(range(len(rows)), [f"{row.task}, {row.method}" for row in rows])
+    axes.set_yticks(range(len(rows)), [f"{short_name(row.task)}, {row.method}" for row in rows])
     axes.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="episodes without full credit (%)")
     if causes:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
@@ -82,6 +87,20 @@ def failures(results: Results) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def forces(film: Film) -> bytes:
+    return svg(_force_axes(film))
+
+
+@matplotlib.rc_context(STYLE)
+def force_picture(film: Film, height: int) -> np.ndarray:
+    """The same chart as RGB pixels."""
+    figure: Any = _force_axes(film).figure
+    figure.set(dpi=100, size_inches=(4.8, height / 100))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
+
+
+def _force_axes(film: Film) -> Axes:
     axes = Figure((5.4, 3.3)).add_axes((TIME_AXIS[0], 0.15, TIME_AXIS[1] - TIME_AXIS[0], 0.7))
     times = np.arange(1, len(film.measured) + 1) / ACTION_HZ
     for axis, name in enumerate(("Fx", "Fy", "Fz")):
@@ -91,8 +110,8 @@ def forces(film: Film) -> bytes:
                 times, film.predicted[:, axis], "--", color=COLOURS[axis], label=f"{name} predicted", linewidth=1.1
             )
     axes.set(xlim=(0, max(len(times), 1) / ACTION_HZ), xlabel="time (s)", ylabel="net force in tool axes (N)")
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9)
-    return svg(axes)
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9, columnspacing=1.0)
+    return axes
 
 
 @matplotlib.rc_context(STYLE)

@@ -6,12 +6,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import platformdirs
 import typer
 from typer import Argument, Option
 
-from wrenchbench.benchmarks import replay_verbs, robot_verbs
-from wrenchbench.envs import registry
+from wrenchbench.benchmarks import data_verbs, replay_verbs, robot_verbs
+from wrenchbench.benchmarks.options import (
+    Cache,
+    Episodes,
+    Methods,
+    Modality,
+    Policy,
+    Processes,
+    Profile,
+    Rig,
+    Scheduler,
+    Seed,
+    Split,
+    Tasks,
+    checked,
+    repeat_list_options,
+    where,
+)
 from wrenchbench.envs.errors import InputError, check_choice
 
 app = typer.Typer(
@@ -21,43 +36,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(data_verbs.verbs)
 app.add_typer(replay_verbs.verbs)
 app.add_typer(robot_verbs.verbs, name="robot")
-
-LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
-CACHE = platformdirs.user_cache_path("wrenchbench")
-Tasks = Annotated[list[str] | None, Option(help="Task names, with spaces or commas between them.")]
-Episodes = Annotated[int, Option(min=1, help="Episodes for each task.")]
-Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
-Split = Annotated[str, Option(help="test or validation.")]
-Workers = Annotated[int | None, Option(min=1, help="Processes; one for each core by default.")]
-Profile = Annotated[str, Option(help="The size of the models: cpu, paper, or a YAML file like theirs.")]
-Modality = Annotated[str, Option(help="The sense that MuSe gains: wrench, or tactile depth, which needs retraining.")]
-Checkpoint = Annotated[
-    str, Option(help="A shipped checkpoint's name, a .safetensors file, or a folder with one for each task.")
-]
-Cache = Annotated[
-    Path,
-    Option(
-        envvar="WRENCHBENCH_CACHE",
-        show_default=False,
-        help="Where demonstrations and training progress are kept; the user's cache folder by default.",
-    ),
-]
 
 
 @app.command()
 def run(
-    suite: Annotated[str, Option(help="See `wrenchbench list`.")],
-    episodes: Annotated[int | None, Option(min=1, help="Episodes for each task; the suite has a default.")] = None,
+    suite: Annotated[str, Option(help="See `wrenchbench list`; or your own YAML file.")],
+    episodes: Episodes = None,
     seed: Seed = 0,
     split: Split = "test",
-    methods: Annotated[list[str] | None, Option(help="Some of the suite's methods.")] = None,
+    methods: Methods = None,
     tasks: Tasks = None,
-    workers: Workers = None,
-    retrain: Annotated[
-        bool, Option("--retrain", help="Collect and train from nothing; resumes if interrupted.")
-    ] = False,
+    workers: Processes = None,
+    scheduler: Scheduler = None,
+    retrain: Annotated[bool, Option("--retrain", help="Collect and train from nothing.")] = False,
     training_seeds: Annotated[int, Option(min=1, help="Of the headline methods; more than 1 needs --retrain.")] = 1,
     profile: Profile = "cpu",
     modality: Modality = "wrench",
@@ -65,37 +59,67 @@ def run(
         list[str] | None, Option(help="Also score policies with touch under these: camera_blanked, touch_removed.")
     ] = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/SUITE by default.")] = None,
-    cache: Cache = CACHE,
+    cache: Cache = None,
 ) -> None:
-    """Score a suite's methods, and write results.json and report.html."""
+    """Score a suite's methods, and write results.json and report.html; resumes if interrupted."""
+    from wrenchbench.benchmarks.config import load_suite
+    from wrenchbench.benchmarks.methods import Methods
     from wrenchbench.benchmarks.suite import Run, run_suite
 
-    folder = out or Path("runs") / (suite if modality == "wrench" else f"{suite}_{modality}")
-    settings, kept = Run(folder, episodes, seed, split, workers), cache if retrain else None
-    run_suite(suite, settings, methods or (), tasks or (), profile, kept, training_seeds, modality, conditions or ())
+    name, place = Path(suite).stem, where(workers, scheduler)
+    folder = out or Path("runs") / (name if modality == "wrench" else f"{name}_{modality}")
+    source, settings = Methods(place, profile, modality, retrain, cache), Run(folder, episodes, seed, split, place)
+    run_suite(name, load_suite(suite), source, settings, methods or (), tasks or (), training_seeds, conditions or ())
 
 
 @app.command()
 def evaluate(
-    policy: Checkpoint,
+    policy: Policy,
+    suite: Annotated[str | None, Option(help="Score it as one more method of this suite.")] = None,
+    methods: Annotated[list[str] | None, Option(help="Reference methods to score beside it.")] = None,
     tasks: Tasks = None,
-    episodes: Episodes = 50,
+    episodes: Episodes = None,
     seed: Seed = 0,
     split: Split = "test",
-    workers: Workers = None,
+    workers: Processes = None,
+    scheduler: Scheduler = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
-    rig: replay_verbs.Rig = None,
+    rig: Rig = None,
 ) -> None:
-    """Score one checkpoint, by default on the six evaluation tasks, or on a per-task policy's own."""
-    from wrenchbench.benchmarks.suite import Run, run_checkpoint
+    """Score one policy, by default on the six evaluation tasks, or on a per-task policy's own."""
+    from wrenchbench.benchmarks.methods import Methods
+    from wrenchbench.benchmarks.suite import Run, run_policy
+    from wrenchbench.policies.loading import name_of
 
-    settings = Run(out or Path("runs") / Path(policy).stem, episodes, seed, split, workers)
+    name = "_".join((name_of(policy).replace(":", "_"), *([Path(suite).stem] if suite else [])))
+    settings = Run(out or Path("runs") / name, episodes, seed, split, where(workers, scheduler))
     if rig is None:
-        run_checkpoint(policy, tasks or (), settings)
+        run_policy(policy, suite, Methods(settings.workers), settings, methods or (), tasks or ())
+    elif suite or methods:
+        raise InputError("With --rig, one policy is scored alone. Leave out --suite and --methods.")
     else:
         from wrenchbench.benchmarks.robot import run_on_rig
 
         run_on_rig(policy, tasks or (), rig, settings)
+
+
+@app.command()
+def view(
+    what: Annotated[str, Argument(help="A task, or a stored episode's .h5 file.")],
+    policy: Policy = "expert",
+    seed: Annotated[int, Option(min=0, help="The episode's, as in results.json.")] = 0,
+    split: Annotated[str, Option(help="test, validation or train.")] = "test",
+    out: Annotated[Path | None, Option(help="An .mp4 or .gif to write; runs/view.mp4 without a display.")] = None,
+) -> None:
+    """Play an episode in MuJoCo's viewer, or write it as a video with its forces and tactile images."""
+    from wrenchbench.benchmarks.view import view_episode, view_policy
+    from wrenchbench.policies.loading import policy_source
+
+    if what.lower().endswith(".h5"):
+        record = view_episode(Path(what), out)
+    else:
+        record = view_policy(policy_source(policy, what), what, split, seed, out)
+    print(f"Score {record.score:g} in {record.steps} steps" + (f": {record.failure}" if record.failure else ""))
 
 
 @app.command()
@@ -105,7 +129,7 @@ def compare(
     method: Annotated[str | None, Option(help="Which method of a results file to use.")] = None,
     tasks: Tasks = None,
     episodes: Annotated[int, Option(min=1, help="Validation episodes a task, for two checkpoints.")] = 50,
-    workers: Workers = None,
+    workers: Processes = None,
 ) -> None:
     """Exit with 1 if AFTER scores lower than BEFORE, on paired episodes, by more than chance explains."""
     from wrenchbench.benchmarks.comparison import compare_files
@@ -116,67 +140,46 @@ def compare(
 
 
 @app.command()
-def collect(
-    tasks: Tasks = None,
-    episodes: Annotated[int, Option(min=1, help="Successful episodes for each task.")] = 100,
-    out: Annotated[Path, Option(help="Gets a folder for each task.")] = Path("runs/demonstrations"),
-    sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb, touch and state.")] = None,
-    image_size: int = 96,
-    tactile_shape: Annotated[tuple[int, int] | None, Option(help="Rows and columns; 24 32 by default.")] = None,
-    workers: Workers = None,
-) -> None:
-    """Record scripted demonstrations; resumes if interrupted."""
-    from wrenchbench.demonstrations import collect as collection
-
-    options = {"tactile_shape": tactile_shape} if tactile_shape else {}
-    for task in _checked(tasks or registry.tasks()):
-        store = collection.collect(task, episodes, out, workers, sensors or collection.SENSORS, image_size, **options)
-        print(
-            f"{task}: {len(store.seeds())} episodes in {store.folder}; the expert failed {len(store.seeds(False))} more"
-        )
-
-
-@app.command()
 def train(
     models: Annotated[list[str], Argument(help="See `wrenchbench list`.")],
     profile: Profile = "cpu",
     modality: Modality = "wrench",
     out: Annotated[Path, Option(help="Gets MODEL.safetensors, or MODEL/TASK.safetensors.")] = Path("runs/checkpoints"),
     dataset: Annotated[
-        Path | None, Option(exists=True, file_okay=False, help="Your own replays, for the scooping models.")
+        Path | None, Option(exists=True, file_okay=False, help="Your own episodes, in place of all demonstrations.")
     ] = None,
-    workers: Workers = None,
-    cache: Cache = CACHE,
+    workers: Processes = None,
+    scheduler: Scheduler = None,
+    cache: Cache = None,
 ) -> None:
-    """Collect, pretrain and fine-tune as far as these models need; resumes if interrupted."""
+    """Collect and train as far as these models need; resumes if interrupted, and runs under torchrun."""
     from wrenchbench.benchmarks.config import model_names
     from wrenchbench.benchmarks.methods import Methods
 
     for name in models:
         check_choice("model", name, model_names())
-    source = Methods(profile, modality, cache, workers)
-    source.find_checkpoints(models, source.sizes.visuotactile.tasks, out, dataset)
-    print(*source.checkpoints.values(), sep="\n")
+    for path in Methods(where(workers, scheduler), profile, modality, True, cache).train(models, out, dataset):
+        print(path)
 
 
 @app.command()
 def tune(
-    policy: Checkpoint,
+    policy: Annotated[str, Option(help="A checkpoint's name, file or folder.")],
     tasks: Tasks = None,
     compliance: Annotated[bool, Option(help="Whether a predicted wrench may drive the controller.")] = True,
-    workers: Workers = None,
+    workers: Processes = None,
 ) -> None:
     """Search for a checkpoint's deployment settings on validation episodes, and print them as JSON."""
     from wrenchbench.benchmarks import tuning
     from wrenchbench.policies.loading import usual_tasks
 
-    print(json.dumps(tuning.tune(policy, _checked(tasks or usual_tasks(policy)), compliance, workers)))
+    print(json.dumps(tuning.tune(policy, checked(tasks or usual_tasks(policy)), compliance, workers)))
 
 
 @app.command()
 def speed(
     tasks: Tasks = None,
-    episodes: Episodes = 10,
+    episodes: Annotated[int, Option(min=1)] = 10,
     peers: Annotated[
         Path | None, Option(exists=True, dir_okay=False, help="A Python that has robosuite and dm_control.")
     ] = None,
@@ -184,7 +187,7 @@ def speed(
     """Time the envs on one core, beside bare mj_step and, with --peers, beside other simulators."""
     from wrenchbench.benchmarks import speed as timing
 
-    for line in timing.lines(_checked(tasks or timing.TASKS), episodes, peers):
+    for line in timing.lines(checked(tasks or timing.TASKS), episodes, peers):
         print(line, flush=True)
 
 
@@ -193,6 +196,7 @@ def list_names() -> None:
     """Show the tasks, suites, models and shipped checkpoints."""
     from wrenchbench.assets import shipped_checkpoints
     from wrenchbench.benchmarks.config import model_names, names
+    from wrenchbench.envs import registry
 
     groups = {
         "tasks": registry.tasks(),
@@ -206,39 +210,7 @@ def list_names() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(_repeat_list_options(sys.argv[1:] if arguments is None else arguments), prog_name="wrenchbench")
+        app(repeat_list_options(sys.argv[1:] if arguments is None else arguments), prog_name="wrenchbench")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-
-
-def _repeat_list_options(arguments: Sequence[str]) -> list[str]:
-    """`--tasks a b,c` -> `--tasks a --tasks b --tasks c`, which is the only form that Typer reads.
-
-    `compare` has positional arguments, so there a list is one word.
-    """
-    result, option = [], ""
-    for argument in arguments:
-        if argument.startswith("-"):
-            name, equals, value = argument.partition("=")
-            option = name if name in LISTS else ""
-            if option and not equals:
-                continue
-            argument = value if option else argument
-        if option:
-            result += [word for value in argument.strip(", ").split(",") for word in (option, value.strip())]
-        else:
-            result.append(argument)
-        if arguments[0] == "compare":
-            option = ""
-    for name in LISTS:
-        if name in arguments and name not in result:
-            raise InputError(f"{name} needs at least one name.")
-    return result
-
-
-def _checked(tasks: Sequence[str]) -> Sequence[str]:
-    """Refuses a misspelt task before work starts on the ones ahead of it."""
-    for task in tasks:
-        registry.env_id(task)
-    return tasks

@@ -7,17 +7,21 @@ from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.envs.errors import check_choice
-from wrenchbench.policies.loading import load_policy, policy_source, usual_tasks
+from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.rollout import build_policy
+from wrenchbench.policies.loading import policy_source, usual_tasks
 
 
 def compare_files(
-    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: int | None
+    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: Workers
 ) -> list[regression.Change]:
     """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
     stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
     policies = [name for name in (before, after) if name not in stored]
     for name in policies:
-        load_policy(name, usual_tasks(name)[0])  # a damaged checkpoint is refused before any episode runs
+        build_policy(
+            policy_source(name, (tasks or usual_tasks(name))[0])
+        )  # a damaged checkpoint is refused before any episode runs
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():
         regression.check_scored(results)

@@ -1,6 +1,5 @@
 """Scores policies on seeded episodes."""
 
-import itertools
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -10,17 +9,17 @@ from typing import Any
 import gymnasium
 import numpy as np
 from pydantic_core import to_jsonable_python
-from tqdm import tqdm
 
+from wrenchbench.benchmarks.progress import Journal, run_rows
 from wrenchbench.benchmarks.results import Row
+from wrenchbench.envs.agents import is_model
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import batches, spread, worker_count
-from wrenchbench.envs.rollout import PolicySource, Record, build_policy, prepare, run_episodes
+from wrenchbench.envs.executor import Workers, resolved
+from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episodes
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.rig import PHYSICS_HZ
 
 SEED_BLOCK = 10**6
-BATCH = 10
 
 Entries = Mapping[tuple[str, str], PolicySource]  # by method and task
 
@@ -35,7 +34,7 @@ def episode_seeds(episodes: int, seed: int) -> range:
 
 
 def evaluate(
-    policy: PolicySource, task: str, episodes: int = 50, seed: int = 0, split: str = "test", workers: int | None = 1
+    policy: PolicySource, task: str, episodes: int = 50, seed: int = 0, split: str = "test", workers: Workers = 1
 ) -> Row:
     """Scores a policy, or the one that a factory makes, in the env that its `env_kwargs` ask for.
 
@@ -45,22 +44,21 @@ def evaluate(
     return evaluate_all({(name, task): policy}, episode_seeds(episodes, seed), split, workers)[0]
 
 
-def evaluate_all(entries: Entries, seeds: Sequence[int], split: str, workers: int | None) -> list[Row]:
+def evaluate_all(
+    entries: Entries, seeds: Sequence[int], split: str, workers: Workers, journal: Journal | None = None
+) -> list[Row]:
     """A row for each entry. All of them meet the same episodes."""
-    if worker_count(workers) == 1:
-        entries = {key: build_policy(source) for key, source in entries.items()}  # once, and not for every batch
-    setups = {key: _setup(source, key[1], split) for key, source in entries.items()}
-    parts = batches(seeds, BATCH)
-    jobs = [partial(run_episodes, source, task, split, part) for (_, task), source in entries.items() for part in parts]
-    finished, rows = spread(jobs, workers), []
-    with tqdm(desc="evaluating", total=len(entries) * len(seeds), unit="episode", leave=False, delay=2.0) as bar:
-        for method, task in entries:
-            records = []
-            for part in itertools.islice(finished, len(parts)):
-                records += part
-                bar.update(len(part))
-            _report_faults(f"{method} on {task}", records)
-            rows.append(Row.of(method, task, split, records, *setups[method, task]))
+    # One process builds a policy once, and not for every batch. A model that holds its envs cannot be sent to others.
+    alone = resolved(workers) == 1
+    entries = {row: build_policy(source) if alone or is_model(source) else source for row, source in entries.items()}
+    setups = {row: _setup(source, row[1], split) for row, source in entries.items()}
+    players = {row: partial(run_episodes, source, row[1], split) for row, source in entries.items()}
+    rows = []
+    for row, records in zip(entries, run_rows("evaluating", players, seeds, workers, journal), strict=True):
+        if faults := [record.failure for record in records if record.is_fault]:
+            message = f"{' on '.join(row)}: {len(faults)} episodes scored 0 through faults such as {faults[0]}"
+            warnings.warn(message, stacklevel=3)
+        rows.append(Row.of(*row, split, records, *setups[row]))
     return rows
 
 
@@ -78,14 +76,3 @@ def _setup(source: PolicySource, task: str, split: str) -> tuple[bool, dict[str,
     with closing(env):
         privileged = is_privileged(policy, env)
     return privileged, to_jsonable_python(options, fallback=lambda value: np.asarray(value).tolist())
-
-
-def _report_faults(name: str, records: Sequence[Record]) -> None:
-    """A policy that never took a step is a mistake to fix, and not a score of zero."""
-    faults = [record for record in records if record.is_fault]
-    if len(faults) == len(records) and not any(record.steps for record in faults):
-        raise InputError(f"{name} failed before its first step in every episode. {faults[0].failure}")
-    if faults:
-        warnings.warn(
-            f"{name}: {len(faults)} episodes scored 0 through faults such as {faults[0].failure}", stacklevel=4
-        )

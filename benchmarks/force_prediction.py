@@ -9,14 +9,14 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, is_privileged
+from wrenchbench.benchmarks.progress import Journal, run_rows
 from wrenchbench.benchmarks.results import ForceErrors, ForceRecord, ForceRow
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.registry import env_id, make_expert
-from wrenchbench.envs.rollout import PolicySource, build_policy, run_episode
+from wrenchbench.envs.rollout import PolicySource, Record, build_policy, fault, run_episode
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, read_stream
 from wrenchbench.policies.config import HORIZON
 from wrenchbench.policies.modalities import WRENCHES, Modality, Wrenches
@@ -153,24 +153,39 @@ def errors(chunks: np.ndarray, felt: np.ndarray, contact: np.ndarray, modality: 
 def evaluate_force(policy: PolicySource, task: str, episodes: int = 20, seed: int = 0, split: str = "test") -> ForceRow:
     """Scores a policy's `predict_wrench()` on the expert's episodes. The result has `ft_error` and `ci95`."""
     name = getattr(policy, "__name__", type(policy).__name__)
-    return _row(name, task, policy, episode_seeds(episodes, seed), split)
+    rows, faults = evaluate_forces({(name, task): policy}, episode_seeds(episodes, seed), split, 1)
+    if faults:
+        raise InputError(faults[name])
+    return rows[0]
 
 
-def evaluate_forces(entries: Entries, seeds: Sequence[int], split: str, workers: int | None) -> list[ForceRow]:
-    jobs = [partial(_row, method, task, source, seeds, split) for (method, task), source in entries.items()]
-    return list(tqdm(spread(jobs, workers), "predicting force", len(jobs), leave=False, unit="row", delay=2.0))
+def evaluate_forces(
+    entries: Entries, seeds: Sequence[int], split: str, workers: Workers, journal: Journal | None = None
+) -> tuple[list[ForceRow], dict[str, str]]:
+    """The rows, and the cause for each method that failed. Such a method has no rows, since its mean would mislead."""
+    players = {row: partial(_records, source, row[1], split) for row, source in entries.items()}
+    found = dict(zip(entries, run_rows("predicting force", players, seeds, workers, journal), strict=True))
+    faults = {method: one.failure for (method, _), some in found.items() for one in some if isinstance(one, Record)}
+    rows = []
+    for (method, task), records in found.items():
+        if method not in faults:
+            policy = build_policy(entries[method, task])
+            with closing(_make(task, split, getattr(policy, "env_kwargs", {}))) as env:
+                rows.append(ForceRow.of(method, task, split, records, is_privileged(policy, env)))
+    return rows, faults
 
 
-def _row(method: str, task: str, source: PolicySource, seeds: Sequence[int], split: str) -> ForceRow:
+def _records(source: PolicySource, task: str, split: str, seeds: Sequence[int]) -> list[ForceRecord | Record]:
+    """A `Record` stands for an episode in which the policy failed."""
     policy: Any = build_policy(source)
     masked = policy.without_wrenches() if hasattr(policy, "without_wrenches") else None
-    records, modality = [], _modality(policy)
-    with closing(_make(task, split, getattr(policy, "env_kwargs", {}))) as env:
-        for seed in seeds:
-            shown = _demonstrate(env, seed, modality)
-            truth = (shown.felt, shown.contact, modality)
+    records, modality = list[ForceRecord | Record](), _modality(policy)
+    for shown in demonstrate(task, split, seeds, getattr(policy, "env_kwargs", {}), modality):
+        truth = (shown.felt, shown.contact, modality)
+        try:
             given = errors(predictions(policy, shown), *truth)
             hidden = None if masked is None else errors(predictions(masked, shown), *truth)
-            records.append(ForceRecord(seed=seed, given=given, masked=hidden))
-        privileged = is_privileged(policy, env)
-    return ForceRow.of(method, task, split, records, privileged)
+        except Exception as error:
+            return [Record(shown.seed, 0.0, fault(error), 0.0, 0)]
+        records.append(ForceRecord(seed=shown.seed, given=given, masked=hidden))
+    return records

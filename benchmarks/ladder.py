@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from wrenchbench.benchmarks.config import RUNGS
 from wrenchbench.benchmarks.statistics import paired_difference
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes
 
-RUNGS = ("rigid", "compliant")
 # Each round: how many new settings are tried for each free parameter, how far they stray from the leaders, and how
 # many validation episodes each gets.
 ROUNDS = ((14, None, 10), (5, 0.15, 20), (5, 0.07, 20), (0, 0.0, 80))
@@ -42,7 +42,7 @@ def verdict(scores: Mapping[str, np.ndarray]) -> str:
 
 
 def search(
-    task: str, rung: str, workers: int | None, rounds: Sequence[tuple[int, float | None, int]] = ROUNDS
+    task: str, rung: str, workers: Workers, rounds: Sequence[tuple[int, float | None, int]] = ROUNDS
 ) -> dict[str, float]:
     """The best settings found: random ones, then variations on the leaders, then a larger trial of the leaders."""
     script = task_class(task).scripts["blind"]

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import shipped_checkpoints
-from wrenchbench.benchmarks import ladder
+from wrenchbench.benchmarks import ladder, learners
 from wrenchbench.benchmarks.config import (
+    PREDICTORS,
+    RUNGS,
     Profile,
     Recipe,
     Suite,
@@ -23,34 +25,65 @@ from wrenchbench.benchmarks.retrain_scoop import ScoopStudy
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
 from wrenchbench.benchmarks.scoop_config import ScoopRecipe
 from wrenchbench.benchmarks.touch_config import TouchRecipe
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.provenance import default_cache
+from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
-from wrenchbench.policies.loading import digest, load_policy, locate
+from wrenchbench.envs.sensors import CAMERAS
+from wrenchbench.policies import ranks
+from wrenchbench.policies.loading import digest, identity, is_checkpoint, load_policy, locate, policy_source
 from wrenchbench.policies.trainer import default_device
 
-PREDICTORS = ("zero", "mean", "last")
 # For force errors: a fresh prediction at every frame from the whole history, as the mean of 8 untempered samples.
-FORCE_DEPLOYMENT = {"executed_steps": 4, "history_weight": 1.0, "temperature": 1.0, "wrench_samples": 8}
+FORCE_DEPLOYMENT: dict[str, Any] = {"executed_steps": 4, "history_weight": 1.0, "temperature": 1.0, "wrench_samples": 8}
 
 
 @dataclass
 class Methods:
-    """With a `cache`, models are retrained and scripts searched for; without one, the shipped ones are used."""
+    """With `retrain`, models are trained and scripts searched for. Without it, the shipped ones are used."""
 
-    profile: str
-    modality: str
-    cache: Path | None
-    workers: int | None
+    workers: Workers
+    profile: str = "cpu"
+    modality: str = "wrench"
+    retrain: bool = False
+    cache_folder: Path | None = None
     recipes: dict[str, Recipe] = field(default_factory=load_recipes)
     touch_recipes: dict[str, TouchRecipe] = field(default_factory=load_touch_recipes)
     scoop_recipes: dict[str, ScoopRecipe] = field(default_factory=load_scoop_recipes)
     checkpoints: dict[str, Path] = field(default_factory=dict)
     scripts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    own: dict[str, Any] = field(default_factory=dict)  # the provenance of users' methods
+    _taught: dict[str, Path] = field(default_factory=dict)
 
     @cached_property
     def sizes(self) -> Profile:
         return load_profile(self.profile, self.modality)
+
+    @property
+    def cache(self) -> Path:
+        return self.cache_folder or default_cache()
+
+    def train(self, models: Sequence[str], out: Path, dataset: Path | None) -> list[Path]:
+        """With a `dataset`, every stage learns from that alone. Of `torchrun`'s processes, the first gets the paths."""
+        if dataset:
+            store, usual = Store(dataset), self.sizes.visuotactile.senses.camera
+            camera = next((name for name in (usual, *CAMERAS) if name in store.stream_names()), usual)
+            self.sizes = self.sizes.on_dataset(dataset, len(store.seeds()), camera)
+        with ranks.joined(self.cache):
+            self.find_checkpoints(models, self.sizes.visuotactile.tasks, out, dataset)
+            return [] if ranks.rank() else list(self.checkpoints.values())
+
+    def find_own(self, suite: Suite, methods: Sequence[str], out: Path) -> None:
+        """Checks users' policies, and trains their learners."""
+        self.own = {name: {"sha256": identity(source)} for name, source in suite.own.items() if name in methods}
+        entries = {name: entry for name, entry in suite.learners.items() if name in methods}
+        if entries:
+            self._taught = learners.teach(entries, Study(self.sizes, self.recipes, self.cache), out, self.workers)
+        for name, entry in entries.items():
+            counts = {role: sum(tasks.values()) for role, tasks in self.sizes.episodes.items()}
+            self.own[name] |= entry.model_dump(mode="json") | {"episodes": counts, "weights": self._taught[name].name}
 
     def find_checkpoints(
         self, methods: Sequence[str], tasks: Sequence[str], out: Path, dataset: Path | None = None
@@ -58,9 +91,7 @@ class Methods:
         models = list(dict.fromkeys(self._model(method) for method in methods if method in self.recipes))
         per_task = [method for method in methods if method in self.touch_recipes]
         scooping = [method for method in methods if method in self.scoop_recipes]
-        if dataset and (models or per_task):
-            raise InputError(f"--dataset is for the scooping models. Valid choices: {', '.join(self.scoop_recipes)}.")
-        if self.cache is not None:
+        if self.retrain:
             if models:
                 self.checkpoints |= Study(self.sizes, self.recipes, self.cache).build(models, out, self.workers)
             if per_task:
@@ -83,28 +114,38 @@ class Methods:
     def policy(self, suite: Suite, method: str, task: str) -> PolicySource:
         if method in self.recipes | self.touch_recipes | self.scoop_recipes:
             return self._learned(method, task)
-        scripts = task_class(task).scripts
-        if method == "expert":
-            return scripts["expert"]()
-        searched = self.cache is not None
-        settings = ladder.search(task, method, self.workers) if searched else suite.scripts[method][task]
+        if method in suite.learners:
+            return partial(learners.load, suite.learners[method], self._taught[method])
+        if method in suite.policies or method == "expert":
+            return policy_source(suite.policies.get(method, method), task)
+        if not (method in RUNGS and "blind" in (scripts := task_class(task).scripts)):
+            raise InputError(f"{method} cannot act in {task}.")
+        settings = (
+            ladder.search(task, method, self.workers) if self.retrain else suite.scripts.get(method, {}).get(task)
+        )
+        if settings is None:
+            raise InputError(f"The suite has no settings for {method} on {task}. Add --retrain to search for them.")
         self.scripts.setdefault(method, {})[task] = settings
         return scripts["blind"](settings)
 
-    def force_predictors(self, method: str, tasks: Sequence[str]) -> list[PolicySource]:
+    def force_predictors(self, suite: Suite, method: str, tasks: Sequence[str]) -> list[PolicySource]:
+        if method in suite.policies and is_checkpoint(suite.policies[method]):
+            return [partial(load_policy, suite.policies[method], task, **FORCE_DEPLOYMENT) for task in tasks]
+        if method not in (*self.recipes, *PREDICTORS):
+            return [self.policy(suite, method, task) for task in tasks]
         if method in PREDICTORS:
-            return [predictor(method, list(self.sizes.episodes["finetuning"]), self.sizes.network.modality)] * len(
-                tasks
-            )
+            taught = list(filter(is_task, self.sizes.episodes["finetuning"]))
+            return [predictor(method, taught, self.sizes.network.modality)] * len(tasks)
         return [self._learned(method, task, **FORCE_DEPLOYMENT) for task in tasks]
 
     def provenance(self) -> dict[str, Any]:
         return {
             "profile": self.profile,
             "modality": "tactile" if self.sizes.network.tactile_shape else "wrench",
-            "retrained": self.cache is not None,
+            "retrained": self.retrain,
             "checkpoints": {name: digest(path) for name, path in self.checkpoints.items()},
             "scripts": self.scripts,
+            "own": self.own,
         }
 
     def _model(self, method: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from wrenchbench.benchmarks.force_prediction import demonstrate
 from wrenchbench.envs.rollout import PolicySource, build_policy
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.policies.vt_muse.deploy import ActPolicy
 from wrenchbench.policies.vt_muse.trajectories import side_by_side
 
 MOMENTS = 6
@@ -25,7 +26,8 @@ def reconstructions(source: PolicySource, task: str, split: str, seed: int) -> l
 
     There are none if the policy has no encoder, or one without decoders.
     """
-    memory: Any = getattr(build_policy(source), "memory", None)
+    policy: Any = build_policy(source)
+    memory: Any = policy.memory if isinstance(policy, ActPolicy) else None
     if memory is None or memory.network.latent is None:
         return []
     options = memory.env_kwargs | {"sensors": (*memory.env_kwargs["sensors"], "tactile_depth")}

@@ -12,6 +12,7 @@ from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.benchmarks.statistics import chance_of_fall
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.files import replacing
 from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episode
 
@@ -113,7 +114,7 @@ def baseline(results: Results, method: str | None) -> list[Row]:
     return results.rows_of(method or results.methods[0])
 
 
-def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: int | None) -> list[Row]:
+def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: Workers) -> list[Row]:
     """Scores each task's policy on the very episodes of `rows`."""
     return [
         evaluate_all(

@@ -17,7 +17,7 @@ from wrenchbench.demonstrations.replay.scoops import TASK, Scoops, tracked
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.novel import rescaled, synthesise
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.sensors import ANGLE, SAMPLES, WRIST
 from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.sim.world import View
@@ -51,7 +51,7 @@ class Scored(NamedTuple):
     pictures: Pictures | None
 
 
-def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: int | None) -> Scored:
+def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: Workers) -> Scored:
     """The estimator is the env's, fitted to free motion at a bare table. The camera's pose is found from the board."""
     base_from_camera = studio.BASE_FROM_BOARD @ np.linalg.inv(studio.BOARD.locate(*studio.photograph()))
     jobs = [partial(_score, settings, base_from_camera, split, seed) for seed in seeds]

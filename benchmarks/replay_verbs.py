@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from wrenchbench.benchmarks.options import Processes, Rig
+
 verbs = typer.Typer()
-Rig = Annotated[Path | None, Option(exists=True, dir_okay=False, help="A rig file, to use a real robot.")]
 
 
 @verbs.command()
@@ -15,7 +16,7 @@ def demonstrate(
     episodes: Annotated[int, Option(min=1, help="Scoops; 39 are five minutes.")] = 39,
     out: Annotated[Path, Option(help="Gets a CSV for each, and calibration.yaml.")] = Path("runs/tracks"),
     tracker: Annotated[Path | None, Option(exists=True, help="A YAML file of its noise, drift and dropouts.")] = None,
-    workers: Annotated[int | None, Option(min=1, help="Processes; one for each core by default.")] = None,
+    workers: Processes = None,
 ) -> None:
     """Track a spoon that a script moves, with no robot and no force."""
     from wrenchbench.demonstrations.replay import scoops

@@ -13,12 +13,12 @@ from wrenchbench.benchmarks import charts
 from wrenchbench.benchmarks.config import Suite
 from wrenchbench.benchmarks.evaluation import Entries
 from wrenchbench.benchmarks.force_prediction import demonstrate, predictions
-from wrenchbench.benchmarks.reconstruction import reconstructions
+from wrenchbench.benchmarks.reconstruction import Moment, reconstructions
 from wrenchbench.benchmarks.results import ForceRow, Results
 from wrenchbench.benchmarks.tables import Table
 from wrenchbench.benchmarks.video import Film, film
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.files import replacing
 from wrenchbench.envs.rollout import PolicySource, build_policy
 
@@ -31,17 +31,17 @@ def write_report(
     players: Entries,
     predictors: Entries,
     path: Path,
-    workers: int | None,
+    workers: Workers,
     recorded: Mapping[tuple[str, str], Film],
 ) -> None:
     """Each video and each plot is of a row's first episode. Films that are not `recorded` are shot."""
     shown = suite.shown or results.first_seeds
     filmed = [row for row in results.scored if row.method in shown and (row.method, row.task) not in recorded]
     episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
-    jobs = [partial(film, *episode, suite.tactile) for episode in episodes]
-    films = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
-    rebuilt = spread([partial(reconstructions, *episode) for episode in episodes], workers)
-    moments = [(row, some) for row, some in zip(filmed, rebuilt, strict=True) if some]
+    jobs = [partial(_shoot, *episode, suite.tactile) for episode in episodes]
+    shots = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
+    films = [(row, shot) for row, (shot, _) in zip(filmed, shots, strict=True)]
+    moments = [(row, some) for row, (_, some) in zip(filmed, shots, strict=True) if some]
     plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]
     plots = list(spread([partial(_plot, predictors[row.method, row.task], row) for row in plotted], workers))
     kept = [(row, recorded[row.method, row.task]) for row in results.scored if (row.method, row.task) in recorded]
@@ -55,7 +55,7 @@ def write_report(
         tables=tables,
         figures=figures,
         charts=charts,
-        films=[*zip(filmed, films, strict=True), *kept],
+        films=films + kept,
         rebuilt=moments,
         plots=list(zip(plotted, plots, strict=True)),
         action_hz=ACTION_HZ,
@@ -63,6 +63,11 @@ def write_report(
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def _shoot(source: PolicySource, task: str, split: str, seed: int, tactile: bool) -> tuple[Film, list[Moment]]:
+    policy = build_policy(source)
+    return film(policy, task, split, seed, tactile).encoded(), reconstructions(policy, task, split, seed)
 
 
 def _plot(source: PolicySource, row: ForceRow) -> bytes:

@@ -165,6 +165,7 @@ class Results(Settings):
     suite: str
     provenance: dict[str, Any]
     rows: tuple[Row | ForceRow, ...] = Field(min_length=1)
+    faults: dict[str, str] = Field(default={})  # the methods that have no force errors, each with the cause
     replays: tuple[ReplayRecord, ...] = ()
     views: tuple[ViewRecord, ...] = ()
 

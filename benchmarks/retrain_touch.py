@@ -2,26 +2,24 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from wrenchbench.benchmarks.cache import key, train_once
 from wrenchbench.benchmarks.touch_config import Stage, TouchProfile, TouchRecipe
+from wrenchbench.benchmarks.training import Plan, Shelf, corpus_folder, details, train_all
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.collect import collect, fingerprint
-from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.files import replacing
-from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.registry import short_name
 from wrenchbench.envs.sensors import TACTILE
 from wrenchbench.policies.batches import PickedBatches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.loading import encoder_entry
+from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.loading import ENCODER_PREFIX, encoder_entry
 from wrenchbench.policies.trainer import default_device
 from wrenchbench.policies.vt_muse import batches
 from wrenchbench.policies.vt_muse.encoder import Encoder
@@ -34,58 +32,43 @@ class TouchStudy:
     profile: TouchProfile
     recipes: dict[str, TouchRecipe]
     cache: Path
-    _task_keys: dict[str, str] = field(default_factory=dict)
 
-    def build(self, models: Sequence[str], tasks: Sequence[str], out: Path, workers: int | None) -> dict[str, Path]:
+    def build(self, models: Sequence[str], tasks: Sequence[str], out: Path, workers: Workers) -> dict[str, Path]:
         """Trains what is not yet trained, and writes `out/<model>/<task>.safetensors`, with its encoder beside it."""
         lineages = {(name, task): self.recipes[name].stages(self.profile, task) for name in models for task in tasks}
         needs = {pair for stages in lineages.values() for stage in stages for pair in stage.episodes.items()}
-        for task, count in dict(sorted(needs)).items():  # the greatest count of each task
-            sensors = ("proprio", self.profile.senses.camera, *TACTILE)
-            options: dict[str, Any] = self.profile.senses.env_kwargs() | {"sensors": sensors, "camera_hz": ACTION_HZ}
-            collect(task, count, self._folder(task), workers, **options)
-        for generation in range(3):
-            wave = {self._weights(stages[: generation + 1]): stages[: generation + 1] for stages in lineages.values()}
-            jobs = [partial(self._train, stages) for weights, stages in wave.items() if not weights.exists()]
-            list(spread(jobs, 1 if torch.cuda.is_available() else workers))
-        for (name, task), stages in lineages.items():
-            policy = replace(Checkpoint.load(self._weights(stages)), deployment=self.recipes[name].deployment)
+        self._shelf.fill(dict(sorted(needs)), workers)  # the greatest count of each task
+        plans = {row: [self._plan(stages[: i + 1]) for i in range(len(stages))] for row, stages in lineages.items()}
+        train_all(plans.values(), out, workers)
+        for (name, task), (*earlier, last) in plans.items():
+            policy = replace(Checkpoint.load(last.weights), deployment=self.recipes[name].deployment)
             if policy.network.config.memory_width:
-                encoder = out / name / f"encoder-{self.profile.group_of(task)}.safetensors"
+                encoder = out / name / f"{ENCODER_PREFIX}{self.profile.group_of(task)}.safetensors"
                 with replacing(encoder) as scratch:
-                    shutil.copyfile(self._weights(stages[:-1]), scratch)
+                    shutil.copyfile(earlier[-1].weights, scratch)
                 policy.provenance["encoder"] = encoder_entry(encoder)
-            policy.save(out / name / f"{task}.safetensors")
+            policy.save(out / name / f"{short_name(task)}.safetensors")
         return {name: out / name for name in models}
 
-    def _folder(self, task: str) -> Path:
-        senses = self.profile.senses
-        if task not in self._task_keys:
-            seen = fingerprint(task, senses.image_size, (senses.camera, *TACTILE))
-            self._task_keys[task] = key(versions(), seen, senses.model_dump())
-        return self.cache / "demonstrations" / self._task_keys[task]
+    @cached_property
+    def _shelf(self) -> Shelf:
+        sensors = ("proprio", self.profile.senses.camera, *TACTILE)
+        return Shelf(self.cache, self.profile.senses.env_kwargs() | {"sensors": sensors, "camera_hz": ACTION_HZ})
 
-    def _data_key(self, stage: Stage) -> str:
-        return key([(self._folder(task).name, count) for task, count in stage.episodes.items()])
+    def _plan(self, stages: Sequence[Stage]) -> Plan:
+        last, data = stages[-1], [self._shelf.key(stage.episodes) for stage in stages]
+        return Plan(last.name, self.cache, last.training, provenance(stages), data, partial(self._prepare, stages))
 
-    def _weights(self, stages: Sequence[Stage]) -> Path:
-        return self.cache / "models" / f"{key(provenance(stages), list(map(self._data_key, stages)))}.safetensors"
-
-    def _train(self, stages: Sequence[Stage]) -> None:
-        last = stages[-1]
-        train_once(self._weights(stages), last.name, last.training, provenance(stages), partial(self._prepare, stages))
-
-    def _prepare(self, stages: Sequence[Stage]) -> tuple[Any, PickedBatches]:
+    def _prepare(self, stages: Sequence[Stage], training: TrainConfig) -> tuple[Any, PickedBatches]:
         *earlier, stage = stages
         network = build_network(stage.network).to(default_device())
-        before = Checkpoint.load(self._weights(earlier)).network.to(network.device) if earlier else None
-        sources = [(Store(self._folder(task) / task), count) for task, count in stage.episodes.items()]
+        before = Checkpoint.load(self._plan(earlier).weights).network.to(network.device) if earlier else None
         labelled = isinstance(network, Act)
-        folder = self.cache / "corpora" / key(self._data_key(stage), labelled)
-        shown = Trajectories(sources, self.profile.senses, labelled, folder)
+        folder = corpus_folder(self.cache, self._shelf.key(stage.episodes), labelled)
+        shown = Trajectories(self._shelf.sources(stage.episodes), self.profile.senses, labelled, folder)
         if isinstance(network, TouchCoder):
             network.touch.fit(shown.spread("touch"))
-            return network, batches.single_frames(shown, stage.training)
+            return network, batches.single_frames(shown, training)
         if isinstance(network, Encoder):
             if network.latent:
                 network.load_state_dict(before.state_dict(), strict=False)  # type: ignore[union-attr]
@@ -93,7 +76,7 @@ class TouchStudy:
             else:
                 network.vision.fit(shown.spread("image"))
                 network.touch.fit(shown.spread("touch"))
-            return network, batches.windows(shown, network, stage.training)
+            return network, batches.windows(shown, network, training)
         network.vision.fit(shown.spread("image"))
         actions, proprio = (torch.from_numpy(shown.samples[name].copy()) for name in ("actions", "proprio"))
         network.action_scale.fit(network.labels(actions, proprio))
@@ -102,17 +85,11 @@ class TouchStudy:
             network.touch.load_state_dict(before.touch.state_dict())
         elif network.touch:
             network.touch.fit(shown.spread("touch"))
-        memories = shown.memories(before, *stage.episodes) if isinstance(before, Encoder) else None
-        return network, batches.labelled(shown, network.config, memories, stage.training)
+        memories = shown.memories(before, *map(short_name, stage.episodes)) if isinstance(before, Encoder) else None
+        return network, batches.labelled(shown, network.config, memories, training)
 
 
 def provenance(stages: Sequence[Stage]) -> dict[str, Any]:
     """All that the last stage's weights depend on."""
     *earlier, stage = stages
-    return {
-        "versions": versions(),
-        "network": stage.network.model_dump(mode="json"),
-        "training": stage.training.model_dump(mode="json"),
-        "episodes": {env_id(task): count for task, count in stage.episodes.items()},
-        "start": provenance(earlier) if earlier else None,
-    }
+    return details(stage.network, stage.training, stage.episodes) | {"start": provenance(earlier) if earlier else None}

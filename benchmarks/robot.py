@@ -1,4 +1,4 @@
-"""Scores a checkpoint on a real rig. Each episode is stored as it ends, and the results and videos come from those."""
+"""Scores a policy on a real rig. Each episode is stored as it ends, and the results and videos come from those."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,32 +19,34 @@ from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.real.make import load_rig
-from wrenchbench.envs.rollout import Record, run_episode
-from wrenchbench.policies.loading import digest, load_policy, locate
+from wrenchbench.envs.rollout import Record, build_policy, run_episode
+from wrenchbench.envs.sensors import DEFAULT_SENSORS
+from wrenchbench.policies.loading import identity, name_of, policy_source
 
 
-def run_on_rig(checkpoint: str, tasks: Sequence[str], rig: Path, run: Run) -> Results:
+def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run) -> Results:
     """A task is any name for the operator. Run again, it goes on after the episodes in `run.out`."""
     if not tasks or not all(task.replace("-", "_").isidentifier() for task in tasks):
         raise InputError("With --rig, --tasks must name what the operator sets up, in letters, digits, _ and -.")
-    path, config, rows, films = locate(checkpoint), load_rig(rig), [], {}
-    suite = Suite(
-        title=path.stem, description="One checkpoint on a rig.", tasks=tuple(tasks), methods={path.stem: path.name}
+    name, config, rows, films = name_of(policy_name), load_rig(rig), [], {}
+    suite = Suite(title=name, description="One policy on a rig.").model_copy(
+        update={"methods": {name: registry.short_name(policy_name)}}
     )
-    setup = {"checkpoints": {path.stem: digest(path)}, "rig": "emulator" if config.emulator else "robot"}
+    setup = {"checkpoints": {name: identity(policy_name)}, "rig": "emulator" if config.emulator else "robot"}
     for task in tasks:
-        policy: Any = load_policy(path, task if task in registry.tasks() else None)
-        options = policy.env_kwargs | {"sensors": tuple(dict.fromkeys((*policy.env_kwargs["sensors"], "wrist_wrench")))}
+        policy: Any = build_policy(policy_source(policy_name, task if task in registry.tasks() else None))
+        asked = getattr(policy, "env_kwargs", {})
+        options = asked | {"sensors": tuple(dict.fromkeys((*asked.get("sensors", DEFAULT_SENSORS), "wrist_wrench")))}
         with closing(Recorder(gymnasium.make(registry.REAL_ID, rig=rig, task=task, split=run.split, **options))) as env:
             store = Store(run.out / "episodes" / task)
             store.claim({"task": registry.REAL_ID, "split": run.split, "env": options, "versions": versions(), **setup})
-            seeds, done = run.seeds(suite.episodes), {*store.seeds(), *store.seeds(succeeded=False)}
+            seeds, done = run.seeds(suite.episodes), store.tried()
             for seed in tqdm([seed for seed in seeds if seed not in done], task, unit="episode", leave=False):
                 record_episode(env, policy, seed, store)
         successes = set(store.seeds())
         records = [_record(store.read(seed, ["peak_force"], seed in successes)) for seed in seeds]
-        rows.append(Row.of(path.stem, task, run.split, records, False, policy.env_kwargs, registry.REAL_ID))
-        films[path.stem, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0])
+        rows.append(Row.of(name, task, run.split, records, False, asked, registry.REAL_ID))
+        films[name, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0]).encoded()
     details = provenance(run.seed) | setup | {"rig_file": config.model_dump(mode="json")}
     results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
     publish(results, suite, {}, {}, {}, run, films=films)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from wrenchbench.demonstrations.replay.scoops import Scoops
 from wrenchbench.envs.settings import Settings, validate
@@ -16,6 +16,11 @@ class ScoopProfile(Settings):
     augmentation: Augmentation
     training: TrainConfig
 
+    @model_validator(mode="after")
+    def _check_network(self) -> "ScoopProfile":
+        ScoopRecipe(network={"head": "act", "force": True}).configs(self, image_size=self.scoops.image_size)
+        return self
+
 
 class ScoopRecipe(Settings):
     """The dicts are changes to the profile's."""
@@ -24,7 +29,7 @@ class ScoopRecipe(Settings):
     augmentation: dict[str, Any] = Field(default={})
     deployment: Deployment = Deployment()
 
-    def configs(self, profile: ScoopProfile, image_size: int) -> tuple[ConditionedConfig, Augmentation]:
-        network = profile.network | self.network | {"image_size": image_size}
+    def configs(self, profile: ScoopProfile, **senses: Any) -> tuple[ConditionedConfig, Augmentation]:
+        network = profile.network | self.network | senses
         augmentation = profile.augmentation.model_dump() | self.augmentation
-        return validate(ConditionedConfig, network, "The network"), validate(Augmentation, augmentation, "Augmentation")
+        return validate(ConditionedConfig, network, "network"), validate(Augmentation, augmentation, "augmentation")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import rich.table
 from rich.console import Console
@@ -14,16 +15,23 @@ from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_suite
 from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
 from wrenchbench.benchmarks.methods import Methods
+from wrenchbench.benchmarks.progress import Journal
 from wrenchbench.benchmarks.replay_report import replay_charts, replay_tables
 from wrenchbench.benchmarks.replay_scores import Scored, score_replays
 from wrenchbench.benchmarks.report import write_report
-from wrenchbench.benchmarks.results import ForceRow, Results, Row, provenance
+from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.benchmarks.tables import Table, tables
 from wrenchbench.benchmarks.video import Film
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.executor import worker_count
+from wrenchbench.envs.executor import Workers, resolved
+from wrenchbench.envs.files import key
+from wrenchbench.envs.provenance import code_digest
+from wrenchbench.envs.registry import is_task
+from wrenchbench.envs.settings import validate
 from wrenchbench.envs.sim.rig import SPLITS
-from wrenchbench.policies.loading import digest, load_policy, locate, usual_tasks
+from wrenchbench.policies.loading import name_of, usual_tasks
+
+PACKAGES = ("assets", "controllers", "envs", "policies", "benchmarks")  # whose code a score depends on
 
 
 @dataclass(frozen=True)
@@ -34,39 +42,44 @@ class Run:
     episodes: int | None = None
     seed: int = 0
     split: str = "test"
-    workers: int | None = None
+    workers: Workers = None
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS[1:])
         episode_seeds(1 if self.episodes is None else self.episodes, self.seed)
-        worker_count(self.workers)
+        resolved(self.workers)
 
     def seeds(self, default: int) -> range:
         return episode_seeds(self.episodes or default, self.seed)
 
+    def journal(self, details: dict[str, Any]) -> Journal:
+        """`details` is the run's provenance."""
+        lasting = {name: value for name, value in details.items() if name != "date"}
+        return Journal(self.out / ".progress", key(code_digest(*PACKAGES), self.split, lasting))
+
 
 def run_suite(
     name: str,
+    suite: Suite,
+    source: Methods,
     run: Run,
-    methods: Sequence[str],
-    tasks: Sequence[str],
-    profile: str,
-    cache: Path | None,
+    methods: Sequence[str] = (),
+    tasks: Sequence[str] = (),
     training_seeds: int = 1,
-    modality: str = "wrench",
     conditions: Sequence[str] = (),
 ) -> Results:
-    """With a `cache`, everything is retrained. The headline methods are then fine-tuned with `training_seeds` seeds."""
-    suite, source = load_suite(name), Methods(profile, modality, cache, run.workers)
-    if modality == "tactile" or (source.sizes.network.tactile_shape and suite.with_touch):
+    """When retraining, the headline methods are fine-tuned with `training_seeds` seeds."""
+    if source.modality == "tactile" or (source.sizes.network.tactile_shape and suite.with_touch):
         suite = suite.touched()
     episodes = source.sizes.episodes
     conditions = conditions and _chosen("condition", conditions, TOUCH_CONDITIONS)
     if conditions and not (suite.tactile and suite.tasks):
         raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
-    roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes}
-    methods = _chosen(f"{name} method", methods, list(suite.methods))
+    roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes and is_task(task)}
+    methods = _chosen(f"{name} method", methods, list(suite.described))
     tasks = _chosen(f"{name} task", tasks, list(dict.fromkeys([*suite.tasks, *roles])))
+    if not (methods and tasks):
+        raise InputError(f"The suite {name} needs at least one method and one task.")
     repeated = [method for method in methods if method in suite.headline]
     if training_seeds > 1 and not repeated:
         choices = ", ".join(suite.headline) or "none"
@@ -76,58 +89,65 @@ def run_suite(
             methods.append(f"{method}{SEED_MARK}{seed}")
             source.recipes[methods[-1]] = source.recipes[method].seeded(seed)
     source.find_checkpoints(methods, tasks, run.out / "checkpoints")
-    run.out.mkdir(parents=True, exist_ok=True)
+    source.find_own(suite, methods, run.out / "checkpoints")
 
     played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
     players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
     impaired = {
         f"{method}{CONDITION_MARK}{condition}": (method, condition)
-        for condition, some in (suite.conditions | dict.fromkeys(conditions, tuple(suite.methods))).items()
+        for condition, some in (suite.conditions | dict.fromkeys(conditions, tuple(suite.described))).items()
         for method in methods
         if method in some
     }
-    for name, (method, condition) in impaired.items():
-        players |= {(name, task): partial(Impaired, players[method, task], condition) for task in played}
+    for label, (method, condition) in impaired.items():
+        players |= {(label, task): partial(Impaired, players[method, task], condition) for task in played}
     predictors = {
         (method, task): predictor
         for method in (methods if watched else ())
-        for task, predictor in zip(watched, source.force_predictors(method, watched), strict=True)
+        for task, predictor in zip(watched, source.force_predictors(suite, method, watched), strict=True)
     }
-    rows: list[Row | ForceRow] = [
-        *evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers),
-        *evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers),
-    ]
-    results = Results(suite=name, provenance=provenance(run.seed) | source.provenance(), rows=tuple(rows))
+    details = provenance(run.seed) | source.provenance()
+    journal = run.journal(details)
+    scores = evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers, journal)
+    forces, faults = evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers, journal)
+    if not scores and not forces:
+        raise InputError(" ".join(f"{method} failed with {cause}" for method, cause in faults.items()))
+    results = Results(suite=name, provenance=details, rows=(*scores, *forces), faults=faults)
     stages = None
     if suite.replays:
         seeds = run.seeds(suite.replays)[: suite.replays]
         stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
         results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
     publish(results, _with_conditions(suite, impaired), roles, players, predictors, run, stages)
+    journal.discard()
     return results
 
 
 def _with_conditions(suite: Suite, impaired: Mapping[str, tuple[str, str]]) -> Suite:
     """Describes each impaired method, and pairs it with the whole one. Only the whole ones are filmed."""
     changes = {
-        "methods": suite.methods | {name: CONDITIONS[condition] for name, (_, condition) in impaired.items()},
+        "methods": suite.described | {name: CONDITIONS[condition] for name, (_, condition) in impaired.items()},
         "differences": suite.differences + tuple(((name, method), "") for name, (method, _) in impaired.items()),
-        "shown": suite.shown or tuple(suite.methods),
+        "shown": (*(suite.shown or suite.methods), *suite.own),
     }
     return suite.model_copy(update=changes)
 
 
-def run_checkpoint(checkpoint: str, tasks: Sequence[str], run: Run) -> Results:
-    """Scores one checkpoint on any tasks, or by default on those that it is meant for."""
-    path, tasks = locate(checkpoint), tasks or usual_tasks(checkpoint)
-    suite = Suite(title=path.stem, description="One checkpoint.", tasks=tuple(tasks), methods={path.stem: path.name})
-    players = {(path.stem, task): partial(load_policy, path, task) for task in tasks}
-    run.out.mkdir(parents=True, exist_ok=True)
-    rows = evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers)
-    details = provenance(run.seed) | {"checkpoints": {path.stem: digest(path)}}
-    results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
-    publish(results, suite, {}, players, {}, run)
-    return results
+def run_policy(
+    policy: str, name: str | None, source: Methods, run: Run, methods: Sequence[str], tasks: Sequence[str]
+) -> Results:
+    """Scores a checkpoint, the expert or a user's policy: beside the methods of the suite `name`, or on any tasks."""
+    if name:
+        suite = load_suite(name).joined_by(name_of(policy), policy)
+        return run_suite(Path(name).stem, suite, source, run, methods and [*methods, list(suite.policies)[-1]], tasks)
+    values = {"title": name_of(policy), "tasks": tasks or usual_tasks(policy), "methods": dict.fromkeys(methods, "")}
+    suite = validate(Suite, values, "The command")
+    suite = (
+        suite.joined_by(name_of(policy), policy)
+        if methods
+        else suite.model_copy(update={"policies": {suite.title: policy}})
+    )
+    return run_suite("evaluate", suite, source, run)
 
 
 def publish(

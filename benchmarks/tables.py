@@ -11,6 +11,7 @@ from wrenchbench.benchmarks.config import SEED_MARK, Suite
 from wrenchbench.benchmarks.force_prediction import CONTACT_FORCE
 from wrenchbench.benchmarks.results import ForceErrors, Results, Row
 from wrenchbench.benchmarks.statistics import mean_interval, paired_difference
+from wrenchbench.envs.registry import short_name
 
 WIDEST = 6  # tasks across a table; with more, they go down it
 FORCE_MEASURES = {
@@ -36,7 +37,7 @@ def tables(results: Results, suite: Suite, roles: Mapping[str, str]) -> list[Tab
         groups = {role: [task for task in roles if roles[task] == role] for role in ("pretraining", "finetuning")}
         found += [force_errors(results, role, tasks) for role, tasks in groups.items()]
         found += [force_differences(results, suite, groups), force_errors_by_task(results, roles)]
-    return [table for table in found if len(table.rows) > 1]
+    return [table for table in (*found, faults(results)) if len(table.rows) > 1]
 
 
 def _groups(results: Results, suite: Suite) -> dict[str, list[int]]:
@@ -52,7 +53,7 @@ def scores(results: Results, suite: Suite) -> Table:
         return f"{row.summary}\n{row.peak_force:.1f} N, {stops} {'stop' if stops == 1 else 'stops'}"
 
     groups = _groups(results, suite)
-    rows = [["method", *results.tasks, *groups]]
+    rows = [["method", *map(short_name, results.tasks), *groups]]
     for method in results.first_seeds:
         own = results.rows_of(method)
         means = [statistics.fmean(own[i].score for i in places) for places in groups.values()]
@@ -67,7 +68,7 @@ def scores(results: Results, suite: Suite) -> Table:
 
 def differences(results: Results, suite: Suite) -> Table:
     groups = _groups(results, suite)
-    rows = [["difference", *results.tasks, *groups]]
+    rows = [["difference", *map(short_name, results.tasks), *groups]]
     for (ahead, behind), meaning in suite.differences:
         if {ahead, behind} <= set(results.methods):
             gaps = [a.scores - b.scores for a, b in zip(results.rows_of(ahead), results.rows_of(behind), strict=True)]
@@ -79,7 +80,7 @@ def differences(results: Results, suite: Suite) -> Table:
 
 
 def training_seeds(results: Results) -> Table:
-    rows = [["method", *results.tasks, "mean"]]
+    rows = [["method", *map(short_name, results.tasks), "mean"]]
     for method in results.first_seeds:
         runs = [name for name in results.methods if name.partition(SEED_MARK)[0] == method]
         if len(runs) > 1:
@@ -88,6 +89,15 @@ def training_seeds(results: Results) -> Table:
             rows.append([method, *cells])
     note = "The mean ± the standard deviation over fine-tuning seeds, and each seed's score. All met the same episodes."
     return Table("Training seeds", note, rows)
+
+
+def faults(results: Results) -> Table:
+    rows = [["method", "task", "episodes", "first cause"]]
+    for row in results.scored:
+        if causes := [record.failure for record in row.records if record.is_fault]:
+            rows.append([row.method, short_name(row.task), str(len(causes)), " ".join(causes[0].split())])
+    rows += [[method, "force errors", "", " ".join(cause.split())] for method, cause in results.faults.items()]
+    return Table("Faults", "The policy raised, or gave something malformed. Such an episode scores 0.", rows)
 
 
 def verdicts(results: Results) -> Table:

@@ -4,7 +4,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, PositiveInt, model_validator
 
+from wrenchbench.benchmarks.places import TaskOrDataset
 from wrenchbench.envs.errors import check_choice
+from wrenchbench.envs.registry import short_name
 from wrenchbench.envs.settings import Settings, validate
 from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, Senses, TouchCoderConfig
@@ -13,7 +15,9 @@ from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, Senses
 class TouchProfile(Settings):
     """The networks' settings lack what follows from the rest, such as `senses`, and are checked once that is added."""
 
-    groups: dict[str, dict[str, PositiveInt]]  # the tasks that share an encoder, and their trajectories for it
+    groups: dict[
+        str, dict[TaskOrDataset, PositiveInt]
+    ]  # the tasks that share an encoder, and their trajectories for it
     labelled: PositiveInt  # how many of a task's trajectories its policy learns from
     senses: Senses
     encoder: dict[str, Any]
@@ -24,8 +28,10 @@ class TouchProfile(Settings):
 
     @model_validator(mode="after")
     def _check_groups(self) -> "TouchProfile":
-        if not self.tasks or len(set(self.tasks)) < len(self.tasks):
+        if not self.tasks or len(set(map(short_name, self.tasks))) < len(self.tasks):
             raise ValueError("groups needs at least one task, and none may be in two of them")
+        for pretraining in ("touch_coder", "stage_2"):
+            TouchRecipe(pretraining=pretraining).stages(self, self.tasks[0])
         return self
 
     @property
@@ -56,19 +62,22 @@ class TouchRecipe(Settings):
     def stages(self, profile: TouchProfile, task: str) -> list[Stage]:
         group, senses = profile.group_of(task), {"senses": profile.senses}
         networks: dict[Any, Any] = {}
-        policy = validate(ActConfig, profile.policy | self.policy | senses, "The policy")
+        policy = validate(ActConfig, profile.policy | self.policy | senses, "policy")
         if self.pretraining == "touch_coder":
             coder = {"touch": policy.touch, "width": policy.transformer.width, "decoder": profile.touch_decoder}
-            networks["touch_coder"] = validate(TouchCoderConfig, coder | senses, "The tactile encoder")
+            networks["touch_coder"] = validate(TouchCoderConfig, coder | senses, "touch_decoder")
         elif self.pretraining != "none":
-            encoder = profile.encoder | self.encoder | senses | {"tasks": tuple(profile.groups[group])}
-            networks["stage_1"] = validate(EncoderConfig, encoder, "The encoder")
+            encoder = profile.encoder | self.encoder | senses | {"tasks": tuple(map(short_name, profile.groups[group]))}
+            networks["stage_1"] = validate(EncoderConfig, encoder, "encoder")
             if self.pretraining == "stage_2":
                 latent = {"latent": profile.latent | self.latent}
-                networks["stage_2"] = validate(EncoderConfig, encoder | latent, "The encoder")
+                networks["stage_2"] = validate(EncoderConfig, encoder | latent, "encoder")
             policy = policy.model_copy(update={"memory_width": networks["stage_1"].width})
         earlier = [
             Stage(f"{stage} on {group}", network, profile.training[stage], profile.groups[group])
             for stage, network in networks.items()
         ]
-        return [*earlier, Stage(f"policy for {task}", policy, profile.training["policy"], {task: profile.labelled})]
+        return [
+            *earlier,
+            Stage(f"policy for {short_name(task)}", policy, profile.training["policy"], {task: profile.labelled}),
+        ]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
+from wrenchbench.envs.executor import Workers
 from wrenchbench.policies.force_conditioned.config import ConditionedConfig
 from wrenchbench.policies.loading import load_policy
 from wrenchbench.policies.vt_muse.config import ActConfig
@@ -32,7 +33,7 @@ def tune(
     checkpoint: str | Path,
     tasks: Sequence[str],
     compliance: bool = True,
-    workers: int | None = None,
+    workers: Workers = None,
     rounds: Sequence[tuple[int, int]] = ROUNDS,
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""

@@ -1,8 +1,13 @@
 """Films one episode, with the forces that were measured and predicted in it."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import imageio.v3 as iio
+import imageio_ffmpeg
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
@@ -13,15 +18,32 @@ from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE
 
 STEPS_PER_PICTURE = 2
 INSET = 96  # pixels of the wrist camera, in the corner
+HEIGHT = PORTRAIT_SHAPE[0]
+GEL_SHAPE = (HEIGHT // 2, HEIGHT * 2 // 3)
+ENCODERS = {
+    ".mp4": {"codec": "libx264", "output_params": ["-crf", "28", "-preset", "veryfast", "-threads", "1"]},
+    ".gif": {
+        "codec": "gif",
+        "pix_fmt_out": "pal8",
+        "output_params": ["-vf", "split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"],
+    },
+}
 
 
 @dataclass(frozen=True)
 class Film:
     record: Record
     instruction: str
-    mp4: bytes
+    pictures: list[np.ndarray]
     measured: np.ndarray  # (steps, 3): the net force in tool axes
     predicted: np.ndarray | None
+    mp4: bytes = b""
+
+    def encoded(self) -> "Film":
+        """With a video in place of the pictures."""
+        with TemporaryDirectory() as folder:
+            write_video(self.pictures, Path(folder, "film"), ".mp4")
+            return replace(self, pictures=[], mp4=Path(folder, "film").read_bytes())
 
 
 def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool = False) -> Film:
@@ -32,46 +54,42 @@ def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool =
     def shoot() -> None:
         picture = rig.render()
         picture[:INSET, -INSET:] = rig.frame("wrist", INSET)
-        if tactile:
-            picture = np.hstack(
-                (picture, np.vstack(rig.touch("tactile_rgb", len(picture) // 2, len(picture) * 2 // 3)))
-            )
-        pictures.append(picture)
+        pictures.append(np.hstack((picture, np.vstack(rig.touch("tactile_rgb", *GEL_SHAPE)))) if tactile else picture)
 
     def watch(_observation: dict[str, np.ndarray]) -> None:
         if len(measured) % STEPS_PER_PICTURE == 0:
             shoot()
         measured.append(rig.samples[:, WRIST : WRIST + 3].mean(axis=0))
-        wrenches = policy.predict_wrench() if hasattr(policy, "predict_wrench") else None
-        if wrenches is not None:
-            predicted.append(wrenches[:, :SAMPLES, :3].sum(axis=0).mean(axis=0))
+        with suppress(
+            Exception
+        ):  # few policies predict, and one that does so wrongly is reported with the force errors
+            predicted.append(policy.predict_wrench()[:, :SAMPLES, :3].sum(axis=0).mean(axis=0))
 
     with env:
         record = run_episode(env, policy, seed, watch)
         shoot()
-    mp4 = _mp4(pictures, ACTION_HZ / STEPS_PER_PICTURE)
-    return Film(record, rig.instruction, mp4, np.reshape(measured, (-1, 3)), np.array(predicted) if predicted else None)
+    whole = np.shape(predicted) == (len(measured), 3)
+    return Film(
+        record, rig.instruction, pictures, np.reshape(measured, (-1, 3)), np.array(predicted) if whole else None
+    )
 
 
 def film_of(episode: Episode, record: Record) -> Film:
-    """From the frames that a policy saw in a stored episode."""
-    camera = next(name for name in CAMERAS if name in episode.streams)
-    frames, times = episode.streams[camera], episode.times
-    shown = (np.searchsorted(times[camera], times["proprio"][::STEPS_PER_PICTURE], "right") - 1).clip(0)
-    zoom = max(PORTRAIT_SHAPE[0] // frames.shape[1], 1)
-    mp4 = _mp4(list(frames[shown].repeat(zoom, axis=1).repeat(zoom, axis=2)), ACTION_HZ / STEPS_PER_PICTURE)
-    return Film(record, episode.instruction, mp4, episode.streams["wrist_wrench"][1:, :, :3].mean(axis=1), None)
+    """From the frames of a stored episode. What it has not recorded is left out."""
+    steps = np.s_[::STEPS_PER_PICTURE]
+    panels = [episode.at(name, steps, (HEIGHT, HEIGHT)) for name in CAMERAS if name in episode.streams]
+    if "tactile_rgb" in episode.streams:
+        panels.append(episode.at("tactile_rgb", steps, GEL_SHAPE).reshape(-1, HEIGHT, GEL_SHAPE[1], 3))
+    blank = np.full((episode.steps // STEPS_PER_PICTURE + 1, HEIGHT, 8, 3), 255, np.uint8)
+    forces = episode.streams.get("wrist_wrench", np.empty((0, SAMPLES, 6)))[1:, :, :3].mean(axis=1)
+    return Film(record, episode.instruction, list(np.concatenate(panels or [blank], axis=2)), forces, None)
 
 
-def _mp4(pictures: list[np.ndarray], fps: float) -> bytes:
-    options = ["-crf", "28", "-preset", "veryfast", "-threads", "1"]
-    return iio.imwrite(
-        "<bytes>",
-        pictures,
-        extension=".mp4",
-        plugin="FFMPEG",
-        fps=fps,
-        quality=None,
-        macro_block_size=8,
-        output_params=options,
-    )
+def write_video(pictures: Iterable[np.ndarray], path: Path, suffix: str) -> None:
+    options: dict = {"fps": ACTION_HZ / STEPS_PER_PICTURE, "quality": None, "macro_block_size": 2} | ENCODERS[suffix]
+    options["output_params"] = [*options["output_params"], "-f", suffix[1:]]
+    first = next(frames := iter(pictures))
+    with closing(imageio_ffmpeg.write_frames(str(path), first.shape[1::-1], **options)) as encoder:
+        encoder.send(None)
+        for picture in itertools.chain([first], frames):
+            encoder.send(np.ascontiguousarray(picture))

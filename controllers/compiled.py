@@ -1,4 +1,4 @@
-"""The one way in which this project compiles a function."""
+"""How this project compiles a function."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,5 +9,10 @@ F = TypeVar("F", bound=Callable)
 
 
 def compiled(function: F) -> F:
-    """Compiles to machine code that is cached on disk, releases the GIL and divides as numpy does."""
+    """Compiles to machine code that is cached on disk and divides as numpy does."""
+    return numba.njit(cache=True, error_model="numpy")(function)
+
+
+def threaded(function: F) -> F:
+    """Likewise, and releases the GIL. For a short function, handing that over would cost more than it frees."""
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)

@@ -7,15 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import batches, spread
+from wrenchbench.envs.executor import Workers, batches, spread
 from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.registry import env_id, task_class
+from wrenchbench.envs.registry import env_id, expert_of, short_name
 from wrenchbench.envs.rollout import prepare, run_episode
 
 SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
@@ -28,7 +27,7 @@ def collect(
     task: str,
     episodes: int,
     folder: Path,
-    workers: int | None = None,
+    workers: Workers = None,
     sensors: Sequence[str] = SENSORS,
     image_size: int = 96,
     **options: Any,
@@ -39,12 +38,14 @@ def collect(
     keywords are options of the env.
     """
     options = _options(sensors, image_size) | options
-    gymnasium.make(env_id(task), **options).close()  # bad options fail here, before anything is written
-    store = Store(Path(folder) / task)
+    prepare(expert_of(task), task, "train", **options)[0].close()  # bad options fail here, before anything is written
+    store = Store(Path(folder) / short_name(task))
     store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
     successes, failures = set(store.seeds()), set(store.seeds(succeeded=False))
     untried = (seed for seed in itertools.count() if seed not in successes and seed not in failures)
-    with tqdm(desc=f"collecting {task}", total=episodes, initial=min(len(successes), episodes), unit="episode") as bar:
+    with tqdm(
+        desc=f"collecting {short_name(task)}", total=episodes, initial=min(len(successes), episodes), unit="episode"
+    ) as bar:
         while len(successes) < episodes:
             seeds = list(itertools.islice(untried, episodes - len(successes)))
             jobs = [partial(_fill, task, options, store, batch) for batch in batches(seeds, BATCH)]
@@ -61,13 +62,13 @@ def collect(
     return store
 
 
-def fingerprint(task: str, image_size: int, images: Sequence[str] = ("wrist_rgb",)) -> str:
-    """A hash of a few demonstrations. It changes with the physics, the cameras, the task or its expert."""
+def fingerprint(task: str, sensors: Sequence[str], image_size: int, **options: Any) -> str:
+    """A hash of a few demonstrations. It changes with the physics, the sensors, the task or its expert."""
     digest = hashlib.sha256()
-    for episode in _demonstrate(task, _options((*SENSORS, *images), image_size), range(FINGERPRINT_EPISODES)):
+    for episode in _demonstrate(task, _options(sensors, image_size) | options, range(FINGERPRINT_EPISODES)):
         digest.update(episode.instruction.encode())
-        for name in ("proprio", "finger_wrench", *images, "slipping"):
-            digest.update(episode.streams[name].tobytes())
+        for values in episode.streams.values():
+            digest.update(values.tobytes())
     return digest.hexdigest()[:16]
 
 
@@ -84,7 +85,7 @@ def _fill(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]
 
 
 def _demonstrate(task: str, options: dict[str, Any], seeds: Sequence[int]) -> Iterator[Episode]:
-    env, expert = prepare(task_class(task).scripts["expert"](disturbed=True), task, "train", **options)
+    env, expert = prepare(expert_of(task, disturbed=True), task, "train", **options)
     with Recorder(env) as recorder:
         for seed in seeds:
             record = run_episode(recorder, expert, seed, lambda _: recorder.note(slipping=expert.slipping))

@@ -6,9 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from wrenchbench.controllers.command import SAMPLE_HZ
 from wrenchbench.demonstrations.store import Episode
-from wrenchbench.envs.sensors import CAMERAS, SAMPLES, STREAMS, TACTILE
+from wrenchbench.envs.sensors import CAMERAS, STREAMS, TACTILE, sample_times
 
 
 class Recorder(gymnasium.Wrapper):
@@ -43,7 +42,7 @@ class Recorder(gymnasium.Wrapper):
         streams = {name: np.stack(rows) for name, rows in self._rows.items()}
         times = {name: np.array(values) for name, values in self._times.items()}
         for name in times.keys() & set(STREAMS):
-            times[name] = times[name][:, None] + (np.arange(1 - SAMPLES, 1) - self._core.rig.delay) / SAMPLE_HZ
+            times[name] = sample_times(times[name], self._core.rig.delay)
         return Episode(seed, self._info["instruction"], self._info["score"], self._info["failure"], streams, times)
 
     def _keep(self, observation: dict[str, np.ndarray]) -> None:

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import h5py
 import hdf5plugin
 import numpy as np
 
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import key, replacing
+from wrenchbench.envs.sensors import CAMERAS, SENSORS
 
 FORMAT = 1
 CHUNK_BYTES = 2**20
+FRAME_STRIDES = (1, 4, 2, 5, 10, 20)  # the default camera rate's is early, for episodes too short to tell
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,28 @@ class Episode:
     failure: str
     streams: dict[str, np.ndarray]
     times: dict[str, np.ndarray]  # seconds since the reset, for each row or each 120 Hz sample
+
+    @property
+    def steps(self) -> int:
+        return len(self.streams["proprio"]) - 1
+
+    def stride(self, name: str) -> int:
+        """The steps from one row of a stream to the next: 1, but for a camera's."""
+        if name not in CAMERAS:
+            return 1
+        return next(stride for stride in FRAME_STRIDES if self.steps // stride + 1 == len(self.streams[name]))
+
+    def at(self, name: str, steps: np.ndarray | slice, shape: tuple[int, ...] | None = None) -> np.ndarray:
+        """A sensor as it was observed at these steps. With a `shape`, images are cropped and resized to it."""
+        values = self.streams[name][np.arange(self.steps + 1)[steps] // self.stride(name)]
+        return values if shape is None else _fitted(values, shape, 1 if name in CAMERAS else 2)
+
+    def observations(self) -> dict[str, np.ndarray]:
+        """Every sensor at every step, with the tactile images of the two fingers apart."""
+        found = {name: self.at(name, np.s_[:]) for name in SENSORS if name in self.streams}
+        if "tactile_rgb" in found:
+            found["left_tactile_rgb"], found["right_tactile_rgb"] = found.pop("tactile_rgb").swapaxes(0, 1)
+        return found
 
 
 class Store:
@@ -44,9 +69,9 @@ class Store:
                 scratch.write_text(json.dumps(setup, indent=2), encoding="utf-8")
         elif (found := self.setup()) != setup:
             differences = [
-                f"{key} is {found.get(key)} there, not {value}"
-                for key, value in setup.items()
-                if found.get(key) != value
+                f"{name} is {found.get(name)} there, not {value}"
+                for name, value in setup.items()
+                if found.get(name) != value
             ]
             raise InputError(f"{self.folder} holds other episodes: {'; '.join(differences)}. Choose another folder.")
 
@@ -62,6 +87,18 @@ class Store:
     def seeds(self, succeeded: bool = True) -> list[int]:
         return sorted(int(path.stem) for path in self._shelf(succeeded).glob("*.h5") if path.stem.isdecimal())
 
+    def tried(self) -> set[int]:
+        return {*self.seeds(), *self.seeds(succeeded=False)}
+
+    def stamp(self, count: int | None = None) -> str:
+        """A name that changes when any of the first `count` successful episodes does."""
+        files = [self.path(seed).resolve() for seed in self._usable()[:count]]
+        return key([(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files])
+
+    def stream_names(self) -> list[str]:
+        """Those of the first successful episode."""
+        return list(self.read(self._usable()[0]).streams)
+
     def write(self, episode: Episode) -> None:
         with replacing(self.path(episode.seed, episode.score == 1.0)) as scratch, h5py.File(scratch, "w") as file:
             file.attrs.update(
@@ -73,23 +110,46 @@ class Store:
                 file.create_dataset(f"streams/{name}", data=values, chunks=chunks, **hdf5plugin.Zstd(clevel=1))
                 file[f"times/{name}"] = episode.times[name]
 
-    def read(self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True) -> Episode:
-        """Reads the streams that are named, or all of them."""
+    def read(
+        self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True, optional: Collection[str] = ()
+    ) -> Episode:
+        """Reads the streams that are named, or all of them. Where no slips were marked, there were none."""
         path = self.path(seed, succeeded)
         try:
             with h5py.File(path) as file:
-                names = list(file["streams"] if streams is None else streams)
-                values, times = (
-                    {name: file[f"{group}/{name}"][()] for name in names} for group in ("streams", "times")
-                )
-                return Episode(
-                    seed, file.attrs["instruction"], float(file.attrs["score"]), file.attrs["failure"], values, times
-                )
+                present = list(file["streams"])
+                names = present if streams is None else [name for name in (*streams, *optional) if name in present]
+                values, times = ({name: file[f"{kind}/{name}"][()] for name in names} for kind in ("streams", "times"))
+                if streams and "slipping" in streams and "slipping" not in present:
+                    times["slipping"] = file["times/proprio"][:-1]
+                    values["slipping"] = np.zeros(len(times["slipping"]), bool)
+                facts = file.attrs["instruction"], float(file.attrs["score"]), file.attrs["failure"]
         except (OSError, KeyError) as error:
             raise InputError(f"Cannot read {path}: {error}. Delete it, and collect again to replace it.") from error
+        if missing := sorted(set(streams or ()) - values.keys()):
+            raise InputError(f"{path} has no {' or '.join(missing)}. Its streams are {', '.join(present)}.")
+        return Episode(seed, *facts, values, times)
+
+    def _usable(self) -> list[int]:
+        self.setup()
+        if not (seeds := self.seeds()):
+            raise InputError(f"{self.folder} has no successful episode.")
+        return seeds
 
     def _shelf(self, succeeded: bool) -> Path:
         return self.folder if succeeded else self.folder / "failed"
 
     def path(self, seed: int, succeeded: bool = True) -> Path:
         return self._shelf(succeeded) / f"{seed:06d}.h5"
+
+
+def _fitted(images: np.ndarray, shape: tuple[int, ...], axis: int) -> np.ndarray:
+    """`axis` is that of the rows."""
+    size, rest = images.shape[axis : axis + 2], images.shape[axis + 2 :]
+    if size == tuple(shape):
+        return images
+    scale = min(np.divide(size, shape))
+    top, left = (round((have - scale * want) / 2) for have, want in zip(size, shape, strict=True))
+    middles = images.reshape(-1, *size, *rest)[:, top : size[0] - top, left : size[1] - left]
+    resized = [cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA) for image in middles]
+    return np.reshape(resized, (*images.shape[:axis], *shape, *rest))

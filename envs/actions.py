@@ -62,6 +62,32 @@ def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: n
     return values
 
 
+def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.ndarray:
+    """An action for each env of a vector. Those of the `ignored` envs may hold any numbers."""
+    shape = (len(ignored), len(ENTRIES[control]))
+    try:
+        values = np.array(batch, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The actions must be an array of shape {shape}.") from error
+    if values.shape != shape:
+        raise InputError(f"control={control!r} takes actions of shape {shape}, and these have shape {values.shape}.")
+    if (index := _first_bad_row(values, ignored, control == "target")) >= 0:
+        try:
+            to_command(values[index], control, np.empty(0), np.empty(0))
+        except InputError as error:
+            raise InputError(f"In env {index}, {error}") from None
+    return values
+
+
+@compiled
+def _first_bad_row(values: np.ndarray, ignored: np.ndarray, target: bool) -> int:
+    for index, row in enumerate(values):
+        bad = _first_out_of_range(row) >= 0 or _degeneracy(row) > 0 if target else not np.isfinite(row).all()
+        if bad and not ignored[index]:
+            return index
+    return -1
+
+
 @compiled
 def _scale_delta(values: np.ndarray) -> int:
     """Turns a delta into a move in place. Returns the first entry that is not finite, or -1."""

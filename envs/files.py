@@ -1,10 +1,13 @@
-"""Files: writing one so that an interruption never leaves half of it, and reading numbered ones and images."""
+"""Files: naming them by what made them, never leaving half of one, and reading numbered ones and images."""
 
-import os
+import hashlib
+import json
 import re
+import secrets
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import imageio.v3 as iio
 import numpy as np
@@ -15,11 +18,16 @@ from wrenchbench.envs.errors import InputError
 IMAGES = (".png", ".jpg", ".jpeg")
 
 
+def key(*parts: Any) -> str:
+    """A name that changes with any of its parts, so that a changed setting never meets a stale file."""
+    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:16]
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path, which takes the place of `path` once the block has finished."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         yield scratch
         scratch.replace(path)

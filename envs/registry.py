@@ -1,9 +1,11 @@
 """Task names, and how to make their envs and scripts. Importing this loads no simulator."""
 
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from wrenchbench.envs import imports
 from wrenchbench.envs.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -35,21 +37,54 @@ def tasks() -> list[str]:
 
 
 def env_id(task: str) -> str:
-    check_choice("task", task, _MODULES)
-    return f"wrenchbench/{task}-v0"
+    """The Gymnasium id of one of `tasks()`, or of a user's `module:Class` or `file.py:Class`, which it registers."""
+    if not imports.is_reference(task):
+        check_choice("task", task, _MODULES)
+        return f"wrenchbench/{task}-v0"
+    name = f"wrenchbench/{'.'.join(imports.module_and_name(task))}-v0"
+    found = task_class(task)
+    if name not in gymnasium.registry:
+        _register(name, found)
+    return name
+
+
+def short_name(task: str) -> str:
+    """What the files of a task, or of a dataset's folder, are called."""
+    return PurePath(task).name.rpartition(":")[2]
+
+
+def origin(name: str) -> str:
+    """How provenance names a task or a dataset."""
+    return env_id(name) if name in _MODULES else short_name(name)
+
+
+def is_task(name: str) -> bool:
+    return name in _MODULES or imports.is_reference(name)
 
 
 def task_class(task: str) -> Any:
+    if imports.is_reference(task):
+        from wrenchbench.envs.sim.task import checked
+
+        return checked(imports.imported(task))
     check_choice("task", task, _MODULES)
     return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{_MODULES[task]}:{task}")
 
 
 def register() -> None:
     for task in _MODULES:
-        gymnasium.register(
-            env_id(task), "wrenchbench.envs.sim.make:make_env", kwargs={"task": task}, disable_env_checker=True
-        )
+        _register(env_id(task), task)
     gymnasium.register(REAL_ID, "wrenchbench.envs.real.make:make_env", disable_env_checker=True, nondeterministic=True)
+
+
+def _register(name: str, task: Any) -> None:
+    gymnasium.register(
+        name,
+        "wrenchbench.envs.sim.make:make_env",
+        vector_entry_point="wrenchbench.envs.vector:WrenchVectorEnv",
+        kwargs={"task": task},
+        disable_env_checker=True,
+    )
 
 
 def make_expert(env: gymnasium.Env) -> "Policy":
@@ -59,4 +94,12 @@ def make_expert(env: gymnasium.Env) -> "Policy":
         raise InputError(
             f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, _MODULES))}."
         )
-    return rig.task_class.scripts["expert"]().for_env(env)  # type: ignore[union-attr]
+    return expert_of(rig.task_class).for_env(env)  # type: ignore[union-attr]
+
+
+def expert_of(task: Any, disturbed: bool = False) -> Any:
+    """The script of a task, given by its name or class."""
+    found = task_class(task) if isinstance(task, str) else task
+    if "expert" not in found.scripts:
+        raise InputError(f"{found.__name__} has no expert. Give it scripts = {{'expert': YourScript}}.")
+    return found.scripts["expert"](disturbed=disturbed)

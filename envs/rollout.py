@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from wrenchbench.envs.agents import Agent, is_model
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.policy import Policy
 from wrenchbench.envs.registry import env_id
@@ -32,12 +33,17 @@ class Record:
         return self.failure.startswith(("policy_error", "bad_action"))
 
 
+def is_factory(source: object) -> bool:
+    return isinstance(source, type) or (callable(source) and not isinstance(source, Policy))
+
+
 def build_policy(source: PolicySource) -> Policy:
     """The policy itself, or the one that a factory makes."""
     if isinstance(source, str | Path):
         raise InputError(f"A name is not a policy. Pass wrenchbench.load_policy({str(source)!r}).")
-    is_factory = isinstance(source, type) or (callable(source) and not isinstance(source, Policy))
-    policy = source() if is_factory else source  # type: ignore[operator]
+    policy = source() if is_factory(source) else source  # type: ignore[operator]
+    if is_model(policy):
+        return Agent(policy)
     if not isinstance(policy, Policy):
         raise InputError(
             f"A policy needs reset(instruction, seed) and act(obs), and {type(policy).__name__} lacks one."
@@ -70,7 +76,7 @@ def run_episode(
             env.get_wrapper_attr("rig").abort("policy_error" if isinstance(error, Exception) else "interrupted")
             if not isinstance(error, Exception):
                 raise
-            return Record(seed, 0.0, f"policy_error: {type(error).__name__}: {error}", info["peak_force"], steps)
+            return Record(seed, 0.0, fault(error), info["peak_force"], steps)
         try:
             observation, _, terminated, truncated, info = env.step(action)
         except InputError as error:
@@ -79,6 +85,11 @@ def run_episode(
         if watch:
             watch(observation)
     return Record(seed, info["score"], info["failure"], info["peak_force"], steps)
+
+
+def fault(error: BaseException) -> str:
+    """The cause to record when a policy's own code has raised."""
+    return f"policy_error: {type(error).__name__}: {error}"
 
 
 def run_episodes(source: PolicySource, task: str, split: str, seeds: Sequence[int]) -> list[Record]:

@@ -48,6 +48,11 @@ def read_stream(name: str, samples: np.ndarray) -> np.ndarray:
     return samples[:, ANGLE:].reshape(SAMPLES, 3, 6).copy()
 
 
+def sample_times(steps: np.ndarray, delay: int) -> np.ndarray:
+    """When the 120 Hz samples that are observed at these times were taken, (len(steps), SAMPLES)."""
+    return steps[:, None] + (np.arange(1 - SAMPLES, 1) - delay) / SAMPLE_HZ
+
+
 @dataclass(frozen=True)
 class SensorModel:
     """Noise is the deviation of a sample, drift that of the bias after one second, and range where a channel clips."""

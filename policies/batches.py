@@ -58,7 +58,7 @@ class Batches:
     def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple[Context, Future]:
         """The same step always gets the same batch. The past frames come as `dtype`."""
         rng = np.random.default_rng((self.config.seed, step))
-        counts = rng.multinomial(self.config.batch, self._shares)
+        counts = rng.multinomial(self.config.rows, self._shares)
         parts = [self._draw_from(index, count, rng) for index, count in enumerate(counts)]
         batch = {name: torch.from_numpy(np.concatenate([part[name] for part in parts])).to(device) for name in parts[0]}
         frames, wrenches = batch["frames"], batch["wrenches"]

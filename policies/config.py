@@ -101,6 +101,9 @@ class NetworkConfig(Settings):
 class TrainConfig(Settings):
     steps: PositiveInt
     batch: PositiveInt
+    # A batch is drawn in this many equal parts, whose gradients are averaged. Processes share the parts, so any number
+    # of them that divides this gives the same run.
+    shards: PositiveInt = 1
     optimiser: Literal["adamw", "muon"] = "adamw"  # Muon takes the linear layers' weights, and AdamW the rest
     learning_rate: PositiveFloat
     warmup: PositiveInt
@@ -114,6 +117,17 @@ class TrainConfig(Settings):
     wrench_dropout: float = Field(default=0.0, ge=0, le=1)
     horizon_decay: float = Field(default=1.0, gt=0, le=1)  # each step of a chunk counts this much of the one before
     surprise_share: float = Field(default=0.0, ge=0, le=1)  # of draws that favour moments when the motion changes
+
+    @property
+    def rows(self) -> int:
+        """Of a shard."""
+        return self.batch // self.shards
+
+    @model_validator(mode="after")
+    def _check_shards(self) -> "TrainConfig":
+        if self.batch % self.shards:
+            raise ValueError("shards must divide batch")
+        return self
 
 
 class Deployment(Settings):

@@ -65,7 +65,9 @@ def cut(episode: Episode, force: Modality | None, commanded: bool = False, strid
         samples["actions"] = labels(episode.streams["command"].astype(float))
     if force:
         window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
-        samples["wrenches"] = force.rows(episode.streams[force.sensor])[window]
+        samples["wrenches"] = force.rows(episode.at(force.sensor, np.s_[:], force.env_kwargs.get("tactile_shape")))[
+            window
+        ]
     return samples[~spoilt[:, 0]]
 
 
@@ -77,8 +79,12 @@ def episodes(sources: Sources, streams: Sequence[str], stride: int = 1) -> Itera
 
 def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
     stride = max(sum(count for _, count in sources) // TOKENIZER_EPISODES, 1)
-    frames = [episode.streams["wrist_rgb"][::3] for episode in episodes(sources, ["wrist_rgb"], stride)]
+    frames = [_frames(episode, tokenizer)[::3] for episode in episodes(sources, ["proprio", "wrist_rgb"], stride)]
     tokenizer.fit(torch.from_numpy(np.concatenate(frames)).to(tokenizer.mean.device))
+
+
+def _frames(episode: Episode, tokenizer: Tokenizer) -> np.ndarray:
+    return episode.at("wrist_rgb", np.s_[::STEPS_PER_FRAME], (tokenizer.config.image_size,) * 2)
 
 
 class Corpus:
@@ -111,7 +117,7 @@ def _write(sources: Sources, tokenizer: Tokenizer, force: Modality | None, comma
     total = sum(count for _, count in sources)
     with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
         for episode in tqdm(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):
-            frames = torch.from_numpy(episode.streams["wrist_rgb"]).to(tokenizer.mean.device)
+            frames = torch.from_numpy(_frames(episode, tokenizer)).to(tokenizer.mean.device)
             samples = cut(episode, force, commanded)
             samples["frames"] += frames_written
             samples["instruction"] = instructions.setdefault(episode.instruction, len(instructions))

@@ -1,14 +1,17 @@
-"""Finding and loading checkpoints."""
+"""Finding and loading policies: checkpoints, the experts, and users' own."""
 
-import hashlib
+import inspect
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, tasks
-from wrenchbench.envs.rollout import PolicySource
+from wrenchbench.envs.imports import imported, is_reference, module_and_name, source_digest
+from wrenchbench.envs.policy import Policy
+from wrenchbench.envs.provenance import files_digest
+from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, origin, short_name, tasks
+from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
 from wrenchbench.envs.settings import validate
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment
@@ -20,6 +23,8 @@ from wrenchbench.policies.vt_muse.deploy import ActPolicy, Memory
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act
 
+ENCODER_PREFIX = "encoder-"
+
 
 def locate(checkpoint: str | Path) -> Path:
     """The file of a shipped checkpoint's name or of a path, or the folder that has a policy for each task."""
@@ -28,31 +33,53 @@ def locate(checkpoint: str | Path) -> Path:
         return folder if folder.is_dir() else folder.with_suffix(".safetensors")
     path = Path(checkpoint).expanduser()
     if not (path.is_file() or tasks_in(path)):
-        choices = f"{', '.join(shipped_checkpoints())}, a .safetensors file, or a folder with one for each task"
+        choices = f"{', '.join(shipped_checkpoints())}, a .safetensors file, a folder of them, or module:factory"
         raise InputError(f"No checkpoint {str(checkpoint)!r}. Valid choices: {choices}.")
     return path
 
 
 def tasks_in(folder: Path) -> list[str]:
-    return [task for task in tasks() if (folder / f"{task}.safetensors").is_file()]
+    """Ours in their order, and then any that a user trained."""
+    found = {path.stem for path in folder.glob("*.safetensors") if not path.stem.startswith(ENCODER_PREFIX)}
+    return [task for task in tasks() if task in found] + sorted(found - set(tasks()))
 
 
-def usual_tasks(checkpoint: str | Path) -> list[str]:
+def usual_tasks(policy: str | Path) -> list[str]:
     """Those that per-task policies were trained for, or else the evaluation tasks."""
-    path = locate(checkpoint)
-    if path.is_dir():
-        return tasks_in(path)
-    loaded = Checkpoint.load(path)
-    own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
-    return own if isinstance(loaded.network, Act | Conditioned) else list(EVALUATION_TASKS)
+    if not is_checkpoint(policy):
+        return list(EVALUATION_TASKS)
+    if (path := locate(policy)).is_dir():
+        own = [task for task in tasks_in(path) if task in tasks()]
+    elif isinstance((loaded := Checkpoint.load(path)).network, Act | Conditioned):
+        own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
+    else:
+        own = list(EVALUATION_TASKS)
+    if not own:
+        raise InputError(f"{policy} was trained on none of wrenchbench's tasks, so name some with --tasks.")
+    return own
+
+
+def is_checkpoint(policy: object) -> bool:
+    return isinstance(policy, str | Path) and policy != "expert" and not is_reference(policy)
+
+
+def name_of(policy: str) -> str:
+    """What results call a checkpoint, `expert`, or a user's `module:name`."""
+    return (
+        module_and_name(policy)[0].rpartition(".")[2] + ":" + short_name(policy)
+        if is_reference(policy)
+        else Path(policy).stem
+    )
+
+
+def identity(policy: str) -> str:
+    """The SHA-256 of a checkpoint, or of a user's code."""
+    return digest(locate(policy)) if is_checkpoint(policy) else source_digest(policy) if is_reference(policy) else ""
 
 
 def digest(path: Path) -> str:
     """The SHA-256 of a file, or of a folder's checkpoints one after another."""
-    total = hashlib.sha256()
-    for file in sorted(path.glob("*.safetensors")) if path.is_dir() else [path]:
-        total.update(file.read_bytes())
-    return total.hexdigest()
+    return files_digest(path.glob("*.safetensors") if path.is_dir() else [path])
 
 
 def encoder_entry(path: Path) -> dict[str, str]:
@@ -81,8 +108,19 @@ def load_policy(
 
 
 def policy_source(policy: PolicySource | str | Path, task: str | None) -> PolicySource:
-    """A checkpoint becomes a factory of its policy for `task`. Anything else is a source already."""
-    return partial(load_policy, policy, task) if isinstance(policy, str | Path) else policy
+    """A checkpoint, `expert` or a user's `module:name` becomes a factory of its policy for `task`."""
+    if not isinstance(policy, str | Path):
+        return policy
+    if is_checkpoint(policy):
+        return partial(load_policy, policy, task)
+    return partial(expert_of, task) if policy == "expert" else partial(_own_policy, str(policy), task)
+
+
+def _own_policy(reference: str, task: str | None) -> Policy:
+    """A factory that has a parameter called `task` is told the task."""
+    found = imported(reference)
+    wants_task = is_factory(found) and "task" in inspect.signature(found).parameters
+    return build_policy(partial(found, task=task) if wants_task else found)
 
 
 def load_encoder(checkpoint: str | Path, task: str, device: str = "cpu") -> Memory:
@@ -96,15 +134,15 @@ def load_encoder(checkpoint: str | Path, task: str, device: str = "cpu") -> Memo
 def _open(checkpoint: str | Path, task: str | None) -> tuple[Path, Checkpoint]:
     path = locate(checkpoint)
     if path.is_dir():
-        if task not in tasks_in(path):
+        if short_name(task or "") not in tasks_in(path):
             cause = "so name one as `task`" if task is None else f"and none for {task!r}"
             raise InputError(f"{checkpoint} has a policy a task, {cause}. Valid choices: {', '.join(tasks_in(path))}.")
-        path /= f"{task}.safetensors"
+        path /= f"{short_name(task or '')}.safetensors"
     loaded = Checkpoint.load(path)
     if task is not None:
-        current = env_id(task)
+        current = origin(task)
         for trained in loaded.provenance.get("episodes", ()):
-            if trained != current and trained.rpartition("-v")[0] == current.rpartition("-v")[0]:
+            if "/" in current and trained != current and trained.rpartition("-v")[0] == current.rpartition("-v")[0]:
                 raise InputError(f"{checkpoint} was trained on {trained}, and this version has {current}. Retrain it.")
     return path, loaded
 
@@ -117,4 +155,4 @@ def _memory_of(path: Path, policy: Checkpoint, device: str) -> Memory:
         problem = "is another one" if file.is_file() else "is missing"
         raise InputError(f"{path} needs the encoder that it was trained with, and {file} {problem}.")
     network = Checkpoint.load(file).network.to(device)
-    return Memory(network, next(task for task in network.config.tasks if env_id(task) in policy.provenance["episodes"]))
+    return Memory(network, next(task for task in network.config.tasks if origin(task) in policy.provenance["episodes"]))

@@ -1,22 +1,24 @@
-"""The one trainer: a cosine schedule and an average of the weights, resumable, on CPU or CUDA."""
+"""The one trainer: a cosine schedule and an average of the weights, resumable, in one process or many."""
 
 import copy
 import ctypes
 import math
 import platform
 import time
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 import torch
 from safetensors.torch import load_file, save_file
-from tqdm import tqdm
 
 from wrenchbench.envs.files import replacing
+from wrenchbench.policies import ranks
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.muon import Muon
+from wrenchbench.policies.training_log import TrainingLog
 
 SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
 MAX_GRADIENT_NORM = 1.0
@@ -35,43 +37,80 @@ def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def train(network: Model, batches: BatchSource, progress_file: Path, name: str = "training") -> Model:
+def train(
+    network: Model, batches: BatchSource, progress_file: Path, name: str = "training", log: Path | None = None
+) -> Model:
     """Trains on the network's device and returns the averaged network, on the CPU.
 
-    Progress is kept in `progress_file`. A run that resumes from it ends with the weights of an unbroken one.
+    Progress is kept in `progress_file`. A run that resumes from it ends with the weights of an unbroken one. `log` is a
+    folder for TensorBoard.
     """
-    config, device = batches.config, network.device
+    config, leads = batches.config, ranks.rank() == 0
+    backward = _Backward(network, batches)
     average = copy.deepcopy(network).requires_grad_(False)
     parameters, averages = tuple(network.parameters()), tuple(average.parameters())
-    dtype = torch.bfloat16 if _has_fast_bfloat16(device) else torch.float32
-    optimisers = _optimisers(network, config, dtype)
+    optimisers = _optimisers(network, config, backward.dtype)
     first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
     _keep_freed_memory()
     patience = SAVE_EVERY * max(sum(parameter.numel() for parameter in parameters) / 1e7, 1.0)
-    saved, shown = time.monotonic(), dict[str, float]()
+    saved = time.monotonic()
 
-    bar = tqdm(range(first, config.steps), name, config.steps, initial=first, mininterval=2.0, unit="step")
-    with torch.random.fork_rng():
-        for step in bar:
-            torch.manual_seed(config.seed * SEED_STRIDE + step)
+    with torch.random.fork_rng(), closing(TrainingLog(name, first, config.steps, log, quiet=not leads)) as record:
+        for step in range(first, config.steps):
             rate = min((step + 1) / config.warmup, 1.0) * (0.01 + 0.495 * (1 + math.cos(math.pi * step / config.steps)))
-            batch = batches.draw(step, device, dtype)
-            with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-                losses = network.losses(**batch) if isinstance(batch, dict) else network.losses(*batch)
             network.zero_grad()
-            torch.stack(list(losses.values())).sum().backward()
+            losses, waited = backward(step)
             torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, error_if_nonfinite=True, foreach=True)
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = config.learning_rate * rate
                 optimiser.step()
             with torch.no_grad():
                 torch._foreach_lerp_(averages, parameters, 1 - min(config.ema, 1 - (1 + step) ** -0.75))
-            shown = {key: 0.99 * shown.get(key, loss.item()) + 0.01 * loss.item() for key, loss in losses.items()}
-            bar.set_postfix(shown, refresh=False)
-            if time.monotonic() - saved > patience:
+            record.add(step, losses, config.learning_rate * rate, waited)
+            if leads and time.monotonic() - saved > patience:
                 _save(progress_file, step + 1, network, average, optimisers)
                 saved = time.monotonic()
     return average.cpu().eval()
+
+
+class _Losses(torch.nn.Module):
+    """`DistributedDataParallel` follows only a module's `forward`."""
+
+    def __init__(self, network: Model) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: tuple | dict[str, Any]) -> dict[str, torch.Tensor]:
+        return self.network.losses(**batch) if isinstance(batch, dict) else self.network.losses(*batch)
+
+
+class _Backward:
+    """Leaves a step's gradients in the network. Each shard has its own seed, whichever process takes it."""
+
+    def __init__(self, network: Model, batches: BatchSource) -> None:
+        self.batches, self.device = batches, network.device
+        self.dtype = torch.bfloat16 if _has_fast_bfloat16(self.device) else torch.float32
+        self.shards = range(ranks.rank(), batches.config.shards, ranks.count())
+        self.losses: Any = _Losses(network)
+        if ranks.count() > 1:
+            self.losses = torch.nn.parallel.DistributedDataParallel(self.losses, find_unused_parameters=True)
+
+    def __call__(self, step: int) -> tuple[dict[str, float], float]:
+        """The terms of the whole batch's loss, and the seconds spent on drawing it."""
+        config, totals, waited = self.batches.config, [], 0.0
+        for shard in self.shards:
+            draw = step * config.shards + shard
+            torch.manual_seed(config.seed * SEED_STRIDE + draw)
+            start = time.perf_counter()
+            batch = self.batches.draw(draw, self.device, self.dtype)
+            waited += time.perf_counter() - start
+            with self.losses.no_sync() if ranks.count() > 1 and shard != self.shards[-1] else nullcontext():
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+                    losses = self.losses(batch)
+                terms = torch.stack(list(losses.values())) / len(self.shards)
+                terms.sum().backward()
+            totals.append(terms.detach())
+        return dict(zip(losses, ranks.mean(torch.stack(totals).sum(dim=0)).tolist(), strict=True)), waited
 
 
 def _optimisers(network: Model, config: TrainConfig, dtype: torch.dtype) -> list[torch.optim.Optimizer]:

@@ -1,30 +1,25 @@
+import os
+from pathlib import Path
+
 import gymnasium
-import numpy as np
 import pytest
 
-import wrenchbench
 from wrenchbench.benchmarks.cli import main
 from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
 from wrenchbench.envs.registry import task_class
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["WRENCHBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
 
 def make(task, **options):
     return gymnasium.make(f"wrenchbench/{task}-v0", **options)
-
-
-def play_expert(env, seed, steps=10_000):
-    """Yields (action, observation, reward, info) until the episode ends."""
-    observation, info = env.reset(seed=seed)
-    expert = wrenchbench.make_expert(env)
-    expert.reset(info["instruction"], seed)
-    for _ in range(steps):
-        action = expert.act(observation)
-        observation, reward, terminated, truncated, info = env.step(action)
-        yield action, observation, reward, info
-        if terminated or truncated:
-            return
 
 
 def presses(task):
@@ -37,10 +32,6 @@ def command(*arguments):
     with pytest.raises(SystemExit) as stop:
         main([str(argument) for argument in arguments])
     return stop.value.code
-
-
-def as_bytes(observation):
-    return b"".join(np.ascontiguousarray(observation[name]).tobytes() for name in sorted(observation))
 
 
 def tiny_profile(**network):

@@ -3,13 +3,14 @@
 import sys
 
 import numpy as np
-from conftest import make, play_expert
+from conftest import make
 from test_golden import DATA, replay
 
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks.config import load_scoop_recipes, load_touch_recipes
+from wrenchbench.benchmarks.conformity import play_expert
 
 
 def golden():

@@ -1,9 +1,10 @@
 import mujoco
 import numpy as np
 import pytest
-from conftest import make, play_expert
+from conftest import make
 
 import wrenchbench
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.envs.sim.camera import Cameras
 from wrenchbench.envs.sim.world import World
 

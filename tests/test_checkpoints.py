@@ -13,12 +13,12 @@ from safetensors.torch import load_file, save_file
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
-from wrenchbench.benchmarks import retrain_scoop
 from wrenchbench.benchmarks.cli import main
 from wrenchbench.benchmarks.config import load_profile, load_recipes, load_scoop_recipes, load_touch_recipes
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_touch import provenance
 from wrenchbench.policies.checkpoint import AnyConfig, Checkpoint
+from wrenchbench.policies.config import TrainConfig
 
 DATA = Path(__file__).parent / "data"
 MUSE = CHECKPOINTS / "muse.safetensors"
@@ -39,17 +39,18 @@ def test_shipped_scooping_checkpoints_are_what_retraining_builds(name):
     profile, recipe = load_profile("cpu").scooping, load_scoop_recipes()[name]
     shipped, wanted = (
         Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"),
-        retrain_scoop.provenance(profile, recipe, 96),
+        recipe.configs(profile, image_size=96),
     )
     assert shipped.deployment == recipe.deployment
-    assert all(shipped.provenance[part] == wanted[part] for part in ("network", "augmentation", "training"))
+    for part, settings in zip(("network", "augmentation", "training"), (*wanted, profile.training), strict=True):
+        assert type(settings)(**shipped.provenance[part]) == settings
 
 
 @pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(load_scoop_recipes())))
 def test_shipped_checkpoints_are_what_retraining_builds(name):
     profile, recipe = load_profile("cpu"), (load_recipes() | load_touch_recipes())[name]
     if name in load_recipes():
-        files = {CHECKPOINTS / f"{name}.safetensors": Study(profile, load_recipes(), Path())._provenance(name)}
+        files = {CHECKPOINTS / f"{name}.safetensors": Study(profile, load_recipes(), Path()).provenance(name)}
     else:
         touch = profile.visuotactile
         files = {
@@ -62,7 +63,8 @@ def test_shipped_checkpoints_are_what_retraining_builds(name):
         assert shipped.deployment == recipe.deployment
         while wanted:
             assert network(found["network"]) == network(wanted["network"])
-            assert (found["training"], found["episodes"]) == (wanted["training"], wanted["episodes"])
+            assert TrainConfig(**found["training"]) == TrainConfig(**wanted["training"])
+            assert found["episodes"] == wanted["episodes"]
             found, wanted = found["start"], wanted["start"]
 
 
@@ -114,13 +116,6 @@ def test_compare_exits_with_one_on_a_regression(tmp_path, capsys):
         assert stop.value.code == code
     output = capsys.readouterr()
     assert "REGRESSION" in output.out and "too few successes" in output.err
-
-
-def test_a_users_own_recordings_pass_against_the_same_policy(tmp_path):
-    testing.record_actions("muse", "PegInsert", tmp_path / "actions.npz")
-    testing.record_scores("muse", ["VaseWipe"], tmp_path / "scores.json", episodes=10)
-    testing.assert_same_actions(wrenchbench.load_policy("muse"), tmp_path / "actions.npz", slack=0.0)
-    testing.assert_no_regression(lambda: wrenchbench.load_policy(MUSE), tmp_path / "scores.json")
 
 
 class Trap:

@@ -3,10 +3,11 @@
 import mujoco
 import numpy as np
 import pytest
-from conftest import command, make, play_expert
+from conftest import command, make
 
 import wrenchbench
 from wrenchbench.benchmarks.config import load_profile
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.benchmarks.replay_report import pooled
 from wrenchbench.benchmarks.replay_scores import score_replays
 from wrenchbench.controllers import dynamics

@@ -4,10 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from conftest import make, play_expert
+from conftest import make
 
 import wrenchbench
 from wrenchbench.benchmarks.config import load_profile
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.envs.sim.world import DOWN, yawed
 from wrenchbench.envs.tasks import throw
 

@@ -3,9 +3,10 @@
 import mujoco
 import numpy as np
 import pytest
-from conftest import make, play_expert, presses
+from conftest import make, presses
 
 import wrenchbench
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.controllers.command import drag
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sensors import SensorModel

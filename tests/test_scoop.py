@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from conftest import make, play_expert
+from conftest import make
 
 import wrenchbench
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.envs.tasks import scoop, stroke
 from wrenchbench.envs.tasks.scoop_scripts import Scooper
 

@@ -206,8 +206,6 @@ def test_a_users_policy_fails_its_own_episodes_and_is_marked_if_privileged():
 
     with pytest.warns(match="2 episodes scored 0 through faults such as bad_action"):
         row = wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3)
-    with pytest.raises(wrenchbench.InputError, match=r"before its first step.*IndexError"):
-        wrenchbench.evaluate(Flaky, "VaseWipe", episodes=3, seed=1)
     assert [record.failure.partition(":")[0] for record in row.records] == [
         "nothing_erased",
         "bad_action",

@@ -5,9 +5,10 @@ import math
 import mujoco
 import numpy as np
 import pytest
-from conftest import as_bytes, make, play_expert
+from conftest import make
 
 import wrenchbench
+from wrenchbench.benchmarks.conformity import as_bytes, play_expert
 from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim import gel

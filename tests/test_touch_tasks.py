@@ -5,8 +5,9 @@ import math
 import mujoco
 import numpy as np
 import pytest
-from conftest import make, play_expert
+from conftest import make
 
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sim.world import DOWN
 from wrenchbench.envs.tasks import bottle

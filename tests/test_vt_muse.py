@@ -7,11 +7,12 @@ import h5py
 import numpy as np
 import pytest
 import torch
-from conftest import make, play_expert
+from conftest import make
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks.conditions import Impaired
+from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.sim.tactile import untouched_images

@@ -4,18 +4,21 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.registry import make_expert, register, tasks
+from wrenchbench.envs.registry import env_id, make_expert, register, tasks
 
 if TYPE_CHECKING:
     from wrenchbench.benchmarks.evaluation import evaluate
     from wrenchbench.benchmarks.force_prediction import evaluate_force
     from wrenchbench.controllers.command import target_action
     from wrenchbench.envs.sensors import SensorModel
+    from wrenchbench.policies.dataset import EpisodeDataset
     from wrenchbench.policies.loading import load_encoder, load_policy
 
 __all__ = [
+    "EpisodeDataset",
     "InputError",
     "SensorModel",
+    "env_id",
     "evaluate",
     "evaluate_force",
     "load_encoder",
@@ -26,6 +29,7 @@ __all__ = [
 ]
 
 _LAZY = {
+    "EpisodeDataset": "policies.dataset",
     "SensorModel": "envs.sensors",
     "evaluate": "benchmarks.evaluation",
     "evaluate_force": "benchmarks.force_prediction",

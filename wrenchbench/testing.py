@@ -1,4 +1,4 @@
-"""Checks of a checkpoint, for a user's own pytest.
+"""Checks of a checkpoint or of a task, for a user's own pytest.
 
 A `policy` is a checkpoint's name or path, any object with `reset` and `act`, or a factory of one.
 """
@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from wrenchbench.benchmarks import regression
+from wrenchbench.benchmarks import conformity, regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, provenance
+from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.loading import policy_source
 
-__all__ = ["assert_no_regression", "assert_same_actions", "record_actions", "record_scores"]
+__all__ = ["assert_no_regression", "assert_same_actions", "assert_task_conforms", "record_actions", "record_scores"]
 
 AnyPolicy = PolicySource | str | Path
 
@@ -34,7 +35,7 @@ def assert_same_actions(policy: AnyPolicy, path: str | Path, slack: float = 1.0,
 
 
 def record_scores(
-    policy: AnyPolicy, tasks: Sequence[str], path: str | Path, episodes: int = 50, workers: int | None = 1
+    policy: AnyPolicy, tasks: Sequence[str], path: str | Path, episodes: int = 50, workers: Workers = 1
 ) -> None:
     """Makes the file that `assert_no_regression` checks against, from validation episodes."""
     entries = {
@@ -44,9 +45,7 @@ def record_scores(
     Results(suite="baseline", provenance=provenance(0), rows=tuple(rows)).save(path)
 
 
-def assert_no_regression(
-    policy: AnyPolicy, path: str | Path, method: str | None = None, workers: int | None = 1
-) -> None:
+def assert_no_regression(policy: AnyPolicy, path: str | Path, method: str | None = None, workers: Workers = 1) -> None:
     """Reruns the episodes of a results file, and fails if the score has fallen by more than chance explains.
 
     `method` says which rows to use, where the file has several methods.
@@ -56,3 +55,16 @@ def assert_no_regression(
     changes = regression.compare(before, regression.rerun(partial(policy_source, policy), before, workers))
     if any(change.regressed for change in changes):
         raise AssertionError("\n".join(map(str, changes)))
+
+
+def assert_task_conforms(task: str) -> None:
+    """Runs the checks that wrenchbench's own tasks pass on a user's `module:Class`, and lists all that fail."""
+    __tracebackhide__ = True
+    problems = []
+    for check in conformity.CHECKS:
+        try:
+            check(task)
+        except AssertionError as error:
+            problems.append(f"Not so that {check.__name__.replace('_', ' ')}: {error}")
+    if problems:
+        raise AssertionError("\n".join(problems))

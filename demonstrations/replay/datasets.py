@@ -92,7 +92,7 @@ def _real_env(rig: Path, task: str | None, paths: Sequence[Track], options: dict
 
 def _episode_numbers(tracks: Sequence[Path], first: int | None, store: Store) -> list[int]:
     """From `first` on; or the number that ends each name; or the lowest that are free. None is ever replaced."""
-    taken = {*store.seeds(), *store.seeds(succeeded=False)}
+    taken = store.tried()
     named = [re.search(r"\d{1,18}$", track.stem) for track in tracks]
     if first is not None:
         numbers = list(range(first, first + len(tracks)))

@@ -19,7 +19,7 @@ from wrenchbench.demonstrations.replay.tracker import Tracker
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
 from wrenchbench.demonstrations.views.novel import ViewSettings, synthesise, with_views
-from wrenchbench.envs.executor import spread
+from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.settings import Settings
 from wrenchbench.envs.tasks.stroke import SPOON_FROM_TCP
@@ -43,17 +43,17 @@ def tracked(performance: studio.Performance, tracker: Tracker, seed: int) -> Tra
     return tracker.observe(performance.track, np.random.default_rng(seed))
 
 
-def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: int | None) -> list[Path]:
+def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: Workers) -> list[Path]:
     """Writes a track for each of the train split's `seeds`, and `calibration.yaml` with its picture of the board."""
     studio.write_calibration(folder)
     jobs = [partial(_write_demonstration, seed, tracker, folder / f"{seed:06d}.csv") for seed in seeds]
     return list(tqdm(spread(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
 
 
-def collect_scoops(settings: Scoops, folder: Path, workers: int | None) -> Store:
+def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
     """Run again, it goes on where it stopped."""
     store = claim(folder / TASK, env_id(TASK), OPTIONS | {"image_size": settings.image_size})
-    seeds = sorted(set(range(settings.demonstrations)) - {*store.seeds(), *store.seeds(succeeded=False)})
+    seeds = sorted(set(range(settings.demonstrations)) - store.tried())
     if seeds:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)
         paths = arm_paths(tracks, folder / "tracks" / "calibration.yaml")

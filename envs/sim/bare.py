@@ -1,7 +1,6 @@
 """The rig at a bare table, and the estimator that it fits there."""
 
 from functools import cache
-from typing import ClassVar
 
 import numpy as np
 
@@ -21,7 +20,6 @@ class Bare(Task):
 
     instruction = mjcf = ""
     max_steps, state_size, starts_holding = 200, 0, False
-    scripts: ClassVar = {}
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         pass

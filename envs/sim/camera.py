@@ -27,7 +27,9 @@ class Cameras:
         rgba = np.where(material[:, None] >= 0, model.mat_rgba[material], model.geom_rgba)
         self._geoms = np.flatnonzero((model.geom_group < 3) & (rgba[:, 3] > 0))
         if not np.isin(model.geom_type[self._geoms], raycast.DRAWABLE).all():
-            raise InputError("Cameras draw only planes, spheres, capsules, ellipsoids, cylinders and boxes.")
+            raise InputError(
+                "Cameras draw no height field or SDF. Put it in group 3, and give it a mesh for its looks."
+            )
         self._shapes, halves = world.shapes, world.shapes[1]
 
         texture = np.where(material >= 0, model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB], -1)
@@ -38,13 +40,13 @@ class Cameras:
 
     def depth(self, camera: str | View, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's depth along the optical axis, and its geom or -1."""
-        return raycast.cast(self._geoms, *self._shapes, *self._lens(camera, height), height, width)
+        return raycast.cast(self._geoms, self._shapes, *self._lens(camera, height), height, width)
 
     def snapshot(self, camera: str | View, height: int, width: int) -> np.ndarray:
         """What a policy sees: one ray a pixel, and no shadows."""
         depth, seen = self.depth(camera, height, width)
         sunlit = np.ones((height, width), np.float32)
-        return shading.shade(depth, seen, sunlit, *self._shapes, *self._lens(camera, height), *self._surfaces)
+        return shading.shade(depth, seen, sunlit, self._shapes, *self._lens(camera, height), *self._surfaces)
 
     def portrait(self, camera: str | View) -> np.ndarray:
         """What a person sees: four rays a pixel, and shadows from a depth image taken at the light."""
@@ -55,9 +57,9 @@ class Cameras:
         # The first column of this rotation points at the light, and a camera wants that as its last.
         axes = np.roll(rotation_from_6d(np.append(-model.light_dir[0], (1.0, 0.0, 0.0))), -1, axis=1).flatten()
         light = (model.light_pos[0], axes, focal_length(SHADOW_FOVY, SHADOW_MAP_SIZE))
-        light_depth, _ = raycast.cast(self._geoms, *self._shapes, *light, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE)
+        light_depth, _ = raycast.cast(self._geoms, self._shapes, *light, SHADOW_MAP_SIZE, SHADOW_MAP_SIZE)
         sunlit = shading.sunlit_share(depth, *lens, light_depth, *light)
-        return shading.halve(shading.shade(depth, seen, sunlit, *self._shapes, *lens, *self._surfaces))
+        return shading.halve(shading.shade(depth, seen, sunlit, self._shapes, *lens, *self._surfaces))
 
     def view(self, camera: str) -> View:
         """Where an MJCF camera is now."""

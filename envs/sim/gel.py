@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, threaded
 from wrenchbench.controllers.frames import add, apply_transposed, combine, cross, mat_of, scale, sub, vec_at
-from wrenchbench.envs.sim.raycast import geom_view, hit
+from wrenchbench.envs.sim.raycast import MESH, geom_view, hit, hit_mesh
 
 HEIGHT, WIDTH, THICKNESS = 0.02075, 0.02525, 0.0045
 SIDES = (1.0, -1.0)  # where each finger lies along the tool's x axis
@@ -26,7 +26,7 @@ RESTING_COLOUR = (128.0, 142.0, 150.0)
 @compiled
 def indent(contacts: np.ndarray, pad: int, side: float, shapes: tuple, out: np.ndarray) -> None:
     """Fills `out` with how far the geoms that touch `pad` reach into it. `contacts` are pairs of geoms."""
-    kinds, halves, positions, rotations = shapes
+    (kinds, halves, positions, rotations, _), scratch = shapes, np.empty(9)
     rows, columns = out.shape
     out[:] = 0.0
     touching = np.zeros(len(kinds), np.bool_)
@@ -40,7 +40,11 @@ def indent(contacts: np.ndarray, pad: int, side: float, shapes: tuple, out: np.n
         for row in range(rows):
             start = combine(back, 1.0, axes[1], _place(row, rows, HEIGHT))
             for column in range(columns):
-                distance = hit(kind, combine(start, 1.0, axes[2], side * _place(column, columns, WIDTH)), ray, half)
+                origin = combine(start, 1.0, axes[2], side * _place(column, columns, WIDTH))
+                if kind == MESH:
+                    distance = hit_mesh(shapes, int(geom), origin, ray, scratch)[0]
+                else:
+                    distance = hit(kind, origin, ray, half)
                 out[row, column] = max(out[row, column], THICKNESS - distance if distance > 0.0 else 0.0)
 
 
@@ -133,7 +137,7 @@ def marker_places(patch: np.ndarray, load: tuple[float, float, float]) -> np.nda
     return places
 
 
-@compiled
+@threaded
 def light(surface: np.ndarray, image: np.ndarray) -> None:
     """Fills `image`. A slope takes the colour of the light that it faces, and a dent's floor is a little dimmer."""
     rows, columns = surface.shape

@@ -1,4 +1,4 @@
-"""Calling `mj_step` from compiled code, without the Python binding in between."""
+"""Calling MuJoCo from compiled code, without the Python binding in between."""
 
 import ctypes
 import sys
@@ -27,7 +27,8 @@ def address(function: Any) -> int:
 
 
 # Compiled code takes the address as an argument: baked in, it would stop numba from caching.
-MJ_STEP = address(ctypes.CDLL(str(_CANDIDATES[0])).mj_step)
+_LIBRARY = ctypes.CDLL(str(_CANDIDATES[0]))
+MJ_STEP, MJ_RAY_MESH = address(_LIBRARY.mj_step), address(_LIBRARY.mj_rayMesh)
 
 
 @intrinsic
@@ -40,7 +41,21 @@ def _call(_context: Any, _function: Any, _model: Any, _data: Any) -> Any:
     return types.void(types.intp, types.intp, types.intp), generate
 
 
-call: Any = _call  # call(function, model, data), all three as addresses; only compiled code can use it
+@intrinsic
+def _call_ray(
+    _context: Any, _function: Any, _model: Any, _data: Any, _geom: Any, _point: Any, _ray: Any, _out: Any
+) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        function, *values = arguments
+        kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
+        return builder.call(builder.inttoptr(function, kind.as_pointer()), values)
+
+    return types.float64(*[types.intp] * 3, types.int32, *[types.intp] * 3), generate
+
+
+# Only compiled code can use these. Every argument but the geom is an address.
+call: Any = _call  # (function, model, data)
+call_ray: Any = _call_ray  # (function, model, data, geom, point, ray, normal) -> distance
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Depth images of MuJoCo's primitives. Each geom is tested only inside its box on the screen.
+"""Depth images of MuJoCo's primitives and meshes. Each geom is tested only inside its box on the screen.
 
 This is several times faster than `mj_multiRay`, which the tests hold it to. Hit functions work in the geom's frame and
 return the multiple of `ray` at which it first enters the geom, or MISS.
@@ -9,27 +9,31 @@ import math
 import mujoco
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, threaded
 from wrenchbench.controllers.frames import (
     Mat,
     Vec,
+    add,
     apply,
     apply_transposed,
     combine,
     dot,
     mat_of,
     product,
+    put_vec,
     scale,
     sub,
     transposed,
     unit,
     vec_at,
 )
+from wrenchbench.envs.sim.native import call_ray
 
 _KINDS = mujoco.mjtGeom
 PLANE, SPHERE, CAPSULE = int(_KINDS.mjGEOM_PLANE), int(_KINDS.mjGEOM_SPHERE), int(_KINDS.mjGEOM_CAPSULE)
 ELLIPSOID, CYLINDER, BOX = int(_KINDS.mjGEOM_ELLIPSOID), int(_KINDS.mjGEOM_CYLINDER), int(_KINDS.mjGEOM_BOX)
-DRAWABLE = (PLANE, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX)
+MESH = int(_KINDS.mjGEOM_MESH)
+DRAWABLE = (PLANE, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH)
 MISS = 1e30
 
 
@@ -78,6 +82,17 @@ def _hit_capsule(origin: Vec, ray: Vec, radius: float, half_length: float) -> fl
     side = _ball((origin[0], origin[1], 0.0), (ray[0], ray[1], 0.0), radius)[0]
     height = min(max(origin[2] + side * ray[2], -half_length), half_length)
     return _ball((origin[0], origin[1], origin[2] - height), ray, radius)[0]
+
+
+@compiled
+def hit_mesh(shapes: tuple, geom: int, origin: Vec, ray: Vec, scratch: np.ndarray) -> tuple[float, Vec]:
+    """As `hit`, with the normal there. `scratch` has room for nine values."""
+    _, _, positions, rotations, (function, model, data) = shapes
+    axes, start = mat_of(rotations[geom]), scratch.ctypes.data
+    put_vec(scratch, 0, add(positions[geom], apply(axes, origin)))
+    put_vec(scratch, 3, apply(axes, ray))
+    distance = call_ray(function, model, data, geom, start, start + 24, start + 48)
+    return distance if distance >= 0.0 else MISS, apply_transposed(axes, vec_at(scratch, 6))
 
 
 @compiled
@@ -141,20 +156,18 @@ def first_ray(view: Mat, focal: float, row: int, height: int, width: int) -> Vec
     return sub(combine(view[0], (0.5 - width / 2) / focal, view[1], (height / 2 - 0.5 - row) / focal), view[2])
 
 
-@compiled
+@threaded
 def cast(
     geoms: np.ndarray,
-    kinds: np.ndarray,
-    halves: np.ndarray,
-    positions: np.ndarray,
-    rotations: np.ndarray,
+    shapes: tuple,
     eye: np.ndarray,
     axes: np.ndarray,
     focal: float,
     height: int,
     width: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's depth along the optical axis, and its geom or -1. `halves` are the geoms' half extents."""
+    """Each pixel's depth along the optical axis, and its geom or -1. `shapes` is that of a `World`."""
+    (kinds, halves, positions, rotations, _), scratch = shapes, np.empty(9)
     depth, seen, hits = np.full((height, width), MISS), np.full((height, width), -1), np.empty(width)
     for geom in geoms:
         kind, half = kinds[geom], vec_at(halves[geom], 0)
@@ -173,6 +186,9 @@ def cast(
             elif kind == CAPSULE:
                 for i in range(right - left):
                     hits[i] = _hit_capsule(origin, combine(start, 1.0, across, i), half[0], half[2] - half[0])
+            elif kind == MESH:
+                for i in range(right - left):
+                    hits[i] = hit_mesh(shapes, geom, origin, combine(start, 1.0, across, i), scratch)[0]
             else:
                 for i in range(right - left):
                     hits[i] = _hit_ellipsoid(origin, combine(start, 1.0, across, i), half)

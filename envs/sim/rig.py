@@ -17,7 +17,7 @@ from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.camera import Cameras
 from wrenchbench.envs.sim.tactile import Gels
 from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import View, World
+from wrenchbench.envs.sim.world import View, World, scene_of
 
 T = TypeVar("T", bound=Task)
 SPLITS = ("train", "validation", "test")
@@ -168,7 +168,7 @@ class SimRig:
         return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.delay}"
 
     def _load_scene(self) -> World:
-        self.world = world = self._compile(self.task.mjcf, self.physics_hz)
+        self.world = world = self._compile(scene_of(self.task.mjcf), self.physics_hz)
         self.instruction = self.task.instruction
         self.task.paint(world)
         self.cameras, self.gels = Cameras(world), Gels(world)

@@ -2,24 +2,21 @@
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, threaded
 from wrenchbench.controllers.frames import apply_transposed, combine, dot, mat_of, scale, sub, vec_at
-from wrenchbench.envs.sim.raycast import first_ray, geom_view, normal_at
+from wrenchbench.envs.sim.raycast import MESH, first_ray, geom_view, hit_mesh, normal_at
 
 AMBIENT, SUNLIGHT, HEADLIGHT = 0.42, 0.42, 0.2
 BACKGROUND = (206, 212, 220)
 SHADOW_BIAS = 0.004  # m
 
 
-@compiled
+@threaded
 def shade(
     depth: np.ndarray,
     seen: np.ndarray,
     sunlit: np.ndarray,
-    kinds: np.ndarray,
-    halves: np.ndarray,
-    positions: np.ndarray,
-    rotations: np.ndarray,
+    shapes: tuple,
     eye: np.ndarray,
     axes: np.ndarray,
     focal: float,
@@ -36,6 +33,7 @@ def shade(
         textures: For each geom, its texture's address (or -1), width, height, and texels a metre along x and y.
     """
     height, width = depth.shape
+    (kinds, halves, positions, rotations, _), scratch = shapes, np.empty(9)
     image = np.empty((height, width, 3), np.uint8)
     for row in range(height):
         end = 0
@@ -55,7 +53,10 @@ def shade(
             ray, across = first_ray(view, focal, row, height, width), scale(view[0], 1.0 / focal)
             for column in range(start, end):
                 point = combine(origin, 1.0, combine(ray, 1.0, across, column), depth[row, column])
-                normal = normal_at(kind, half, point)
+                if kind == MESH:
+                    normal = hit_mesh(shapes, geom, origin, combine(ray, 1.0, across, column), scratch)[1]
+                else:
+                    normal = normal_at(kind, half, point)
                 level = AMBIENT + SUNLIGHT * sunlit[row, column] * max(dot(normal, light), 0.0)
                 level += HEADLIGHT * max(dot(normal, view[2]), 0.0)
                 red = green = blue = 255.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from wrenchbench.controllers import admittance, estimator
 from wrenchbench.controllers import command as cmd
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, threaded
 from wrenchbench.controllers.frames import add, apply_transposed, cross, mat_of, norm, put_vec, sub, vec_at
 from wrenchbench.controllers.gripper import finger_force
 from wrenchbench.controllers.safety import over_limit
@@ -105,7 +105,7 @@ def tick_once(
     return True
 
 
-@compiled
+@threaded
 def advance(
     mj_step: int,
     model: int,

@@ -1,11 +1,13 @@
 """What a simulated task must give."""
 
+import inspect
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.world import View, World
 
@@ -27,11 +29,11 @@ class Task(ABC):
 
     max_steps: ClassVar[int]
     state_size: ClassVar[int]
-    scripts: ClassVar[dict[str, Any]]  # policy classes by name: "expert", and "blind" for the force ladder
+    scripts: ClassVar[dict[str, Any]] = {}  # policy classes by name: "expert", and "blind" for the force ladder
     view: ClassVar[View | None] = None  # takes the place of the rig's external camera
 
     instruction: str
-    mjcf: str  # sections to add to the rig; episodes with the same text share a compiled model
+    mjcf: Any  # sections to add to the rig, or a PyMJCF model; episodes with the same text share a compiled model
     starts_holding: bool
     _potential: float | None = None
     _met_steps = 0
@@ -64,3 +66,14 @@ class Task(ABC):
         """A dense reward: the rise in `potential` since the last call, so that going round in circles earns nothing."""
         before, self._potential = self._potential, potential
         return 0.0 if before is None else potential - before
+
+
+def checked(task: Any) -> type[Task]:
+    """A user's task, unless it lacks something."""
+    if not (isinstance(task, type) and issubclass(task, Task)):
+        raise InputError(f"{task!r} is not a subclass of wrenchbench.envs.sim.task.Task.")
+    holder = task if inspect.isabstract(task) else task(np.random.default_rng(0), False)
+    needed = ("max_steps", "state_size", "instruction", "mjcf", "starts_holding")
+    if missing := sorted(task.__abstractmethods__) or [name for name in needed if not hasattr(holder, name)]:
+        raise InputError(f"The task {task.__name__} lacks {', '.join(missing)}.")
+    return task

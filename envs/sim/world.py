@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -12,6 +12,8 @@ from wrenchbench.assets import ASSETS
 from wrenchbench.controllers.arm import inverse_kinematics
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.controllers.poses import nearby
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.sim.native import MJ_RAY_MESH
 from wrenchbench.envs.sim.stepping import TCP_SITE
 
 # The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
@@ -40,15 +42,27 @@ class View(NamedTuple):
         return View(self.pose @ nearby(rng, distance, -self.pose[2, 3] / self.pose[2, 2]), self.fovy)
 
 
-class World:
-    """The rig with a task's MJCF sections added. They may include any file under assets/."""
+class Attachment(NamedTuple):
+    """A whole model, with its own defaults and the contents of its files. Its names become `model/name`."""
 
-    def __init__(self, mjcf: str, physics_hz: int, robot: bool = True) -> None:
-        """Without the robot, the first site of `mjcf` stands for the TCP."""
-        spec = mujoco.MjSpec.from_string(f'<mujoco><include file="rig.xml"/>{mjcf}</mujoco>', _asset_files())
-        if not robot:
-            spec.delete(spec.body("shoulder"))
-        self.model = spec.compile()
+    xml: str
+    files: tuple[tuple[str, bytes], ...]
+
+
+def scene_of(mjcf: Any) -> str | Attachment:
+    """A task's `mjcf` as something that can be hashed."""
+    return mjcf if isinstance(mjcf, str) else Attachment(mjcf.to_xml_string(), tuple(mjcf.get_assets().items()))
+
+
+class World:
+    """The rig with a task's scene added. MJCF sections may include any file under assets/."""
+
+    def __init__(self, scene: str | Attachment, physics_hz: int, robot: bool = True) -> None:
+        """Without the robot, the scene's first site stands for the TCP."""
+        try:
+            self.model = _compiled(scene, robot)
+        except ValueError as error:
+            raise InputError(f"MuJoCo cannot build the task's scene: {' '.join(str(error).split())}") from error
         self.model.opt.timestep = 1 / physics_hz
         self.data = mujoco.MjData(self.model)
         self.texture("wood")[:] = _wood()
@@ -60,8 +74,11 @@ class World:
         self.tcp_position = self.data.site_xpos[TCP_SITE]
         self.tcp_rotation = self.data.site_xmat[TCP_SITE].reshape(3, 3)
         planes = self.model.geom_type[:, None] == mujoco.mjtGeom.mjGEOM_PLANE.value
-        halves = np.where(planes, self.model.geom_size * (1, 1, 0), self.model.geom_aabb[:, 3:])
-        self.shapes = (self.model.geom_type, halves, self.geom_position, self.geom_rotation)  # as rays are cast at them
+        boxes = self.model.geom_aabb
+        halves = np.where(planes, self.model.geom_size * (1, 1, 0), np.abs(boxes[:, :3]) + boxes[:, 3:])
+        meshes = (MJ_RAY_MESH, self.model._address, self.data._address)
+        # The geoms as rays are cast at them: kinds, half extents, poses, and the addresses that a mesh needs.
+        self.shapes = (self.model.geom_type, halves, self.geom_position, self.geom_rotation, meshes)
 
     def texture(self, name: str) -> np.ndarray:
         """A writable (height, width, 3) view. Rows run along a geom's y axis and columns along its x axis."""
@@ -91,6 +108,17 @@ class World:
         """Sets the start pose of the TCP. The fingers are open, or closed on something `holding` metres wide."""
         self.qpos[:6] = inverse_kinematics(position, rotation)
         self.qpos[6:8] = OPEN_WIDTH / 2 if holding is None else holding / 2 - PAD_INDENTATION
+
+
+def _compiled(scene: str | Attachment, robot: bool) -> mujoco.MjModel:
+    sections, files = ("", dict(scene.files)) if isinstance(scene, Attachment) else (scene, {})
+    spec = mujoco.MjSpec.from_string(f'<mujoco><include file="rig.xml"/>{sections}</mujoco>', _asset_files())
+    if isinstance(scene, Attachment):
+        child = mujoco.MjSpec.from_string(scene.xml, assets=files)
+        spec.attach(child, prefix=f"{child.modelname}/", frame=spec.worldbody.add_frame())
+    if not robot:
+        spec.delete(spec.body("shoulder"))
+    return spec.compile()
 
 
 @cache

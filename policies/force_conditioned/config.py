@@ -28,6 +28,8 @@ class ConditionedConfig(Settings):
     head: Literal["diffusion", "act", "flow"]
     force: bool  # without it, no wrench goes in and none comes out
     image_size: PositiveInt
+    camera: Literal["external_rgb", "wrist_rgb"] = "external_rgb"
+    wrench_source: Literal["joint_torque", "sensor"] = "joint_torque"
     vision: StemConfig
     vision_width: PositiveInt
     width: PositiveInt  # of a step's embedding
@@ -48,7 +50,7 @@ class ConditionedConfig(Settings):
         return MOVE_SIZE + WRENCH_SIZE * self.force
 
     def env_kwargs(self) -> dict[str, Any]:
-        """Either kind of policy runs through the admittance, which feels the wrench that joint torque gives."""
-        sensors = ("proprio", "external_rgb") + ("wrist_wrench",) * self.force
+        """Either kind of policy runs through the admittance, which feels the wrench that its data had."""
+        sensors = ("proprio", self.camera) + ("wrist_wrench",) * self.force
         cameras = {"image_size": self.image_size, "camera_hz": ACTION_HZ}
-        return {"sensors": sensors, "control": "target", "wrench_source": "joint_torque", **cameras}
+        return {"sensors": sensors, "control": "target", "wrench_source": self.wrench_source, **cameras}

@@ -34,7 +34,9 @@ class ConditionedPolicy:
         if self._step == 0:
             check_observation(observation, self.env_kwargs)
         wrench = observation["wrist_wrench"] if self.network.config.force else None
-        remember(self._history, (observation["external_rgb"].copy(), state_of(observation["proprio"], wrench)))
+        remember(
+            self._history, (observation[self.network.config.camera].copy(), state_of(observation["proprio"], wrench))
+        )
         place = self._step % self.settings.executed_steps
         if place == 0:
             self._decide(observation["proprio"].astype(float))

@@ -8,7 +8,6 @@ import torch
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import once
 from wrenchbench.policies import motion
 from wrenchbench.policies.batches import Arrays, PickedBatches, step_weights
@@ -24,7 +23,6 @@ from wrenchbench.policies.force_conditioned.config import (
 from wrenchbench.policies.force_conditioned.deploy import state_of
 from wrenchbench.policies.force_conditioned.network import Conditioned
 
-STREAMS = ("proprio", "wrist_wrench", "slipping", "external_rgb")
 NOISE_LEVER = 0.05  # m, from noise on a force to that on a torque
 SAMPLE = np.dtype(
     [
@@ -39,9 +37,9 @@ SAMPLE = np.dtype(
 
 
 class Replays:
-    def __init__(self, store: Store, image_size: int, folder: Path) -> None:
+    def __init__(self, store: Store, camera: str, image_size: int, folder: Path) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
-        once(folder / "frames", lambda scratch: _write(store, image_size, scratch, folder / "samples"))
+        once(folder / "frames", lambda scratch: _write(store, camera, image_size, scratch, folder / "samples"))
         self.frames = np.asarray(np.memmap(folder / "frames", np.uint8, "r")).reshape(-1, image_size, image_size, 3)
         self.samples = np.fromfile(folder / "samples", SAMPLE)
 
@@ -56,7 +54,7 @@ class Picker:
     training: TrainConfig
 
     def __call__(self, rng: np.random.Generator, count: int | None = None) -> Arrays:
-        count, changes = count or self.training.batch, self.augmentation
+        count, changes = count or self.training.rows, self.augmentation
         samples = self.replays.samples[rng.integers(len(self.replays.samples), size=count)]
         novel, view, history = rng.random((3, count))
         views = (novel < changes.novel_share) * np.ceil(view * samples["views"]).astype(int)
@@ -88,18 +86,12 @@ class Picker:
         return PickedBatches(self.training, self)
 
 
-def _write(store: Store, image_size: int, frames_file: Path, samples_file: Path) -> None:
+def _write(store: Store, camera: str, image_size: int, frames_file: Path, samples_file: Path) -> None:
     written = 0
     with frames_file.open("wb") as frames_out, samples_file.open("wb") as samples_out:
         for seed in tqdm(store.seeds(), "preparing", leave=False, unit="episode"):
-            episode = store.read(seed)
-            streams = episode.streams
-            wanted = (len(streams.get("proprio", ())), image_size, image_size, 3)
-            if not set(STREAMS) <= streams.keys() or streams["external_rgb"].shape != wanted:
-                raise InputError(
-                    f"Episode {seed} of {store.folder} is not a replay with a {image_size} px frame at every step."
-                )
-            frames = streams["external_rgb"][:, None]
+            episode = store.read(seed, ("proprio", "wrist_wrench", "slipping", camera), optional=("novel_rgb",))
+            streams, frames = episode.streams, episode.at(camera, np.s_[:], (image_size, image_size))[:, None]
             frames = np.concatenate((frames, streams.get("novel_rgb", frames[:, :0])), axis=1)
             moves, states = cut(episode, None, stride=1), state_of(streams["proprio"], streams["wrist_wrench"])
             past = (moves["step"][:, None] + np.arange(1 - OBSERVED_STEPS, 1)).clip(0)

@@ -11,7 +11,7 @@ from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
 def single_frames(data: Trajectories, config: TrainConfig) -> PickedBatches:
     def pick(rng: np.random.Generator) -> Arrays:
-        rows = rng.integers(len(data.frames), size=config.batch)
+        rows = rng.integers(len(data.frames), size=config.rows)
         return {name: data.frames[name][rows] for name in ("touch", "depth")}
 
     return PickedBatches(config, pick)
@@ -23,7 +23,7 @@ def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Picked
     tokens = data.tokens(encoder) if encoder.latent else None
 
     def pick(rng: np.random.Generator) -> Arrays:
-        rows = data.windows(rng.integers(len(frames), size=config.batch), encoder.config.window)
+        rows = data.windows(rng.integers(len(frames), size=config.rows), encoder.config.window)
         task = frames["task"][rows[:, 0]]
         if tokens is None:
             return {"task": task, "images": frames["image"][rows], "touch": frames["touch"][rows]}
@@ -41,10 +41,10 @@ def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None,
     shares = surprise_shares(data.samples)
 
     def pick(rng: np.random.Generator) -> Arrays:
-        surprising, place = rng.random((2, config.batch))
+        surprising, place = rng.random((2, config.rows))
         chosen = draw_rows(shares, config, surprising, place, rng)
         samples = data.samples[chosen]
-        shifts = rng.integers(-policy.shift, policy.shift + 1, (config.batch, 2))
+        shifts = rng.integers(-policy.shift, policy.shift + 1, (config.rows, 2))
         images = [
             np.roll(data.frames["image"][row], by, (0, 1)) for row, by in zip(samples["step"], shifts, strict=True)
         ]

@@ -8,7 +8,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from wrenchbench.envs.files import once
-from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.envs.sensors import STEPS_PER_FRAME, TACTILE
 from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses
 from wrenchbench.policies.vt_muse.encoder import Encoder
@@ -30,7 +30,7 @@ class Trajectories:
         shapes = (senses.image_shape, senses.touch_shape)
         fields: list = [("image", np.uint8, (*shapes[0], 3)), ("touch", np.uint8, (*shapes[1], 3))]
         self._type = np.dtype([*fields, ("depth", np.float32, shapes[1]), ("task", np.int64), ("first", np.int64)])
-        once(folder / "frames", lambda scratch: self._write(sources, senses.camera, labelled, scratch))
+        once(folder / "frames", lambda scratch: self._write(sources, senses, labelled, scratch))
         self.frames = np.asarray(np.memmap(folder / "frames", self._type, "r"))
         self.samples = np.fromfile(folder / "samples", sample_type(None))  # their "step" is a row of `frames`
 
@@ -62,16 +62,18 @@ class Trajectories:
             encoder.features(*(_tensor(part, encoder) for part in (visual[rows], tactile[rows], token))).cpu().numpy()
         )
 
-    def _write(self, sources: Sources, camera: str, labelled: bool, path: Path) -> None:
-        streams = [camera, "tactile_rgb", "tactile_depth"] + ["proprio", "command", "slipping"] * labelled
+    def _write(self, sources: Sources, senses: Senses, labelled: bool, path: Path) -> None:
+        camera = senses.camera
+        shapes = {camera: senses.image_shape} | dict.fromkeys(TACTILE, senses.tactile_shape)
+        streams = [*shapes, "proprio"] + ["command", "slipping"] * labelled
         written = 0
         with path.open("wb") as file, path.with_name("samples").open("wb") as labels:
             for task, source in enumerate(sources):
                 for episode in tqdm(episodes([source], streams), "preparing", source[1], leave=False, unit="episode"):
-                    kept = {name: episode.streams[name][:: self.stride] for name in streams[:3]}
+                    kept = {name: episode.at(name, np.s_[:: self.stride], shape) for name, shape in shapes.items()}
                     frames = np.empty(len(kept[camera]), self._type)
                     frames["image"], frames["task"], frames["first"] = kept[camera], task, written
-                    frames["touch"], frames["depth"] = (side_by_side(kept[name], 1) for name in streams[1:3])
+                    frames["depth"], frames["touch"] = (side_by_side(kept[name], 1) for name in TACTILE)
                     file.write(frames.tobytes())
                     if labelled:
                         samples = cut(episode, None, commanded=True, stride=1)

@@ -1,0 +1,145 @@
+"""Streams on their own clocks, in our units and frames, and the episode that they make at our rates."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.spatial.transform import Rotation, Slerp
+
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.poses import pose
+from wrenchbench.controllers.resampling import interval_means
+from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.transforms import MAX_DISTANCE
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.sensors import SensorModel, sample_times
+
+SAME_TIME = 1e-5  # s
+RATES = (0.9, 8000.0)  # Hz; outside these, the unit of time is wrong
+LONGEST_GAP = 0.25  # s, or three of a slow stream's periods
+WIDEST = 0.3  # m
+
+
+class Signal(NamedTuple):
+    times: np.ndarray  # (n,) in seconds
+    values: np.ndarray
+
+
+class Frames(NamedTuple):
+    times: np.ndarray
+    read: Callable[[np.ndarray], np.ndarray]  # the images of these rows
+
+
+@dataclass(frozen=True)
+class Recording:
+    poses: Signal  # of the TCP, (n, 4, 4)
+    widths: Signal
+    frames: Mapping[str, Frames]  # by sensor
+    wrenches: tuple[Signal, ...] = ()  # the wrist's alone, or the left and the right finger's
+    commands: Signal | None = None  # commanded poses; without them, the pose that was reached a step later
+    commanded_widths: Signal | None = None
+    instruction: str = ""
+    unread: frozenset[str] = field(default_factory=frozenset)  # the source's streams that have no place here
+
+    def episode(self, seed: int) -> Episode:
+        """The span that all the streams cover, at 20 Hz, with wrenches at 120 Hz."""
+        times = self._clock()
+        poses, widths = poses_at(self.poses, times), values_at(self.widths, times)
+        if np.abs(poses[:, :3, 3]).max() > MAX_DISTANCE or np.abs(widths).max() > WIDEST:
+            raise InputError("its positions or widths are too large to be in metres")
+        turns = poses[0, :3, :3].T @ poses[:, :3, :3]
+        streams = {"proprio": np.column_stack((poses[:, :3, 3], _columns(poses), widths, _columns(turns)))}
+        clocks = {"proprio": times, "command": times[:-1]}
+        targets = poses_at(self.commands, times[:-1]) if self.commands else poses[1:]
+        grips = values_at(self.commanded_widths, times[:-1]) if self.commanded_widths else widths[1:]
+        streams["command"] = np.array(
+            [cmd.target_action(to[:3, 3], to[:3, :3], width) for to, width in zip(targets, grips, strict=True)]
+        )
+        if self.wrenches:
+            moments = sample_times(times, SensorModel().delay)
+            felt = np.stack([_samples(signal, moments) for signal in self.wrenches], axis=1)
+            streams |= {"wrist_wrench": felt.sum(axis=1)} | ({"finger_wrench": felt} if felt.shape[1] == 2 else {})
+            clocks |= {name: moments for name in streams if name.endswith("_wrench")}
+        streams = {name: values.astype(np.float32) for name, values in streams.items()}
+        for name, frames in self.frames.items():
+            rows = np.searchsorted(frames.times, times + SAME_TIME) - 1
+            distinct, places = np.unique(rows, return_inverse=True)
+            streams[name], clocks[name] = frames.read(distinct)[places], frames.times[rows]
+        return Episode(seed, self.instruction, 1.0, "", streams, {name: t - times[0] for name, t in clocks.items()})
+
+    def _clock(self) -> np.ndarray:
+        named: dict[str, Signal | Frames] = {"pose": self.poses, "width": self.widths, **self.frames}
+        named |= {f"wrench {index + 1} of {len(self.wrenches)}": one for index, one in enumerate(self.wrenches)}
+        periods = {name: _period(name, stream) for name, stream in named.items()}
+        start = max(stream.times[0] for stream in named.values())
+        # A sensor's last reading stands until its next would have come.
+        end = min(self.poses.times[-1], *(named[name].times[-1] + period for name, period in periods.items()))
+        steps = int((end - start + SAME_TIME) * cmd.ACTION_HZ)
+        if steps < 1:
+            spans = ", ".join(f"{name} {one.times[0]:.2f} to {one.times[-1]:.2f}" for name, one in named.items())
+            raise InputError(f"its streams do not overlap for even a step. In seconds: {spans}")
+        return start + np.arange(steps + 1) / cmd.ACTION_HZ
+
+
+def poses_from(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+    """`rotations` are rotation vectors, or quaternions with the scalar first."""
+    if not (np.isfinite(positions).all() and np.isfinite(rotations).all()):
+        raise InputError("a pose is not finite")
+    if rotations.shape[1] == 3:
+        return pose(positions, Rotation.from_rotvec(rotations.astype(float)).as_matrix())
+    if np.abs(np.linalg.norm(rotations, axis=1) - 1).max() > 0.02:
+        raise InputError("a quaternion's length is not 1")
+    return pose(positions, Rotation.from_quat(rotations.astype(float), scalar_first=True).as_matrix())
+
+
+def poses_of(rows: np.ndarray) -> np.ndarray:
+    """Of `proprio` or `command`."""
+    x, y = (rows[:, start : start + 3].astype(float) for start in (cmd.ROTATION, cmd.ROTATION + 3))
+    return pose(rows[:, : cmd.ROTATION], Rotation.from_matrix(np.stack((x, y, np.cross(x, y)), axis=2)).as_matrix())
+
+
+def poses_at(signal: Signal, times: np.ndarray) -> np.ndarray:
+    known, poses = _distinct(signal)
+    turns = Slerp(known, Rotation.from_matrix(poses[:, :3, :3]))(times.clip(known[0], known[-1]))
+    return pose(values_at(Signal(known, poses[:, :3, 3]), times), turns.as_matrix())
+
+
+def values_at(signal: Signal, times: np.ndarray) -> np.ndarray:
+    known, values = _distinct(signal)
+    return make_interp_spline(known, values, k=1)(times.clip(known[0], known[-1]))
+
+
+def _distinct(signal: Signal) -> Signal:
+    """The last of any rows that share a time stamp."""
+    kept = np.append(np.diff(signal.times) > 0, True)
+    return Signal(signal.times[kept], signal.values[kept])
+
+
+def _columns(matrices: np.ndarray) -> np.ndarray:
+    return matrices[:, :3, :2].swapaxes(1, 2).reshape(-1, 6)
+
+
+def _samples(signal: Signal, moments: np.ndarray) -> np.ndarray:
+    """A faster sensor is averaged over each 1/120 s, so that its noise does not alias."""
+    if len(signal.times) < 1.5 * cmd.SAMPLE_HZ * np.ptp(signal.times):
+        return values_at(signal, moments)
+    first = moments[0, 0]
+    edges = (np.arange(moments.size + 1) - 0.5) / cmd.SAMPLE_HZ
+    return interval_means(signal.times - first, signal.values.astype(float), edges).reshape(*moments.shape, -1)
+
+
+def _period(name: str, stream: Signal | Frames) -> float:
+    if isinstance(stream, Signal) and (len(stream.values) != len(stream.times) or not np.isfinite(stream.values).all()):
+        raise InputError(f"its {name} stream does not have a finite value for each time stamp")
+    gaps = np.diff(stream.times)
+    if not (gaps >= 0).all() or not gaps.any():
+        raise InputError(f"the time stamps of its {name} stream do not rise")
+    period = float(np.median(gaps[gaps > 0]))
+    if not RATES[0] < 1 / period < RATES[1]:
+        raise InputError(f"its {name} stream would run at {1 / period:.3g} Hz, so the unit of its time stamps is wrong")
+    if gaps.max() > max(LONGEST_GAP, 3 * period):
+        when = stream.times[gaps.argmax()] - stream.times[0]
+        raise InputError(f"its {name} stream has a gap of {gaps.max():.2f} s, {when:.2f} s after its start")
+    return period

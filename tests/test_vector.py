@@ -1,0 +1,154 @@
+"""The native vector env, and the adapters for Stable-Baselines3 and dm_env."""
+
+import unittest
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from conftest import make
+from dm_env import test_utils
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+
+import wrenchbench
+from wrenchbench import dm
+from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.envs.sensors import SENSORS
+from wrenchbench.envs.vector import WrenchVectorEnv
+from wrenchbench.sb3 import Agent, FeelExtractor, WrenchVecEnv
+
+ID, EVERYTHING = "wrenchbench/PegInsert-v0", {"sensors": SENSORS, "image_size": 36, "tactile_shape": (6, 8)}
+
+
+def ramming(count, steps=50):
+    """Actions under which episodes end at different steps."""
+    return (
+        np.random.default_rng(0).uniform(-1, 1, (steps, count, 7)).astype(np.float32) * 0.3 - np.eye(7, dtype="f4")[2]
+    )
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_the_vector_env_equals_gymnasiums_own_over_single_envs(mode):
+    ours = gymnasium.make_vec(ID, 5, threads=3, autoreset_mode=mode, **EVERYTHING)
+    theirs = gymnasium.make_vec(ID, 5, "sync", {"autoreset_mode": mode}, **EVERYTHING)
+    assert isinstance(ours, WrenchVectorEnv) and ours.observation_space == theirs.observation_space
+    assert data_equivalence(ours.reset(seed=3), theirs.reset(seed=3), exact=True)
+    ends = 0
+    for actions in ramming(5):
+        found, wanted = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal(found[:4], wanted[:4])
+        for name, values in wanted[4].items():
+            np.testing.assert_equal(
+                *([list(side) if name == "final_obs" else side for side in (found[4][name], values)])
+            )
+        over = found[2] | found[3]
+        ends += over.sum()
+        if mode == AutoresetMode.DISABLED and over.any():
+            with pytest.raises(gymnasium.error.ResetNeeded):
+                ours.step(actions)
+            np.testing.assert_equal(*(env.reset(options={"reset_mask": over})[0] for env in (ours, theirs)))
+    assert ends > 10
+
+
+def test_one_bad_action_moves_no_env():
+    env, untouched = (gymnasium.make_vec(ID, 3) for _ in range(2))
+    env.reset(seed=0), untouched.reset(seed=0)
+    actions = ramming(3)[0]
+    with pytest.raises(wrenchbench.InputError, match=r"In env 2, action\[1\] \(dy\) is nan"):
+        env.step(np.where(np.arange(21).reshape(3, 7) == 15, np.nan, actions))
+    with pytest.raises(wrenchbench.InputError, match=r"shape \(3, 7\), and these have shape \(7,\)"):
+        env.step(actions[0])
+    np.testing.assert_equal(env.step(actions)[0], untouched.step(actions)[0])
+
+
+@pytest.mark.filterwarnings("ignore:.*(unconventional shape|CnnPolicy|image)")
+def test_stable_baselines_checker_passes():
+    check_env(make("PegInsert", **EVERYTHING))
+
+
+def test_the_vec_env_equals_stable_baselines_own():
+    ours, theirs = WrenchVecEnv("PegInsert", 3), DummyVecEnv([lambda: Monitor(make("PegInsert"))] * 3)
+    ours.seed(5), theirs.seed(5)
+    np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
+    ends = 0
+    for actions in ramming(3):
+        (seen, *rest, infos), (wanted, *wanted_rest, wanted_infos) = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal((seen, *rest), (dict(wanted), *wanted_rest))
+        for info, other in ((infos[i], wanted_infos[i]) for i in np.flatnonzero(rest[1])):
+            assert [info["episode"][key] for key in "rl"] == pytest.approx(
+                [other["episode"][key] for key in "rl"], 1e-4
+            )
+            np.testing.assert_equal(info | {"episode": 0}, other | {"episode": 0})
+            ends += 1
+    assert ends > 5
+
+
+@pytest.mark.parametrize("order", ["plain", "normalise first", "stack first"])
+def test_a_model_acts_in_evaluation_as_it_does_in_training(order):
+    env = WrenchVecEnv("PegInsert", 1, stiffness=300, **EVERYTHING)
+    for wrapper in {"plain": "", "normalise first": "NS", "stack first": "SN"}[order]:
+        env = VecFrameStack(env, 3) if wrapper == "S" else VecNormalize(env, norm_obs_keys=["proprio", "state"])
+    extractor = {"features_extractor_class": FeelExtractor}
+    model = PPO("MultiInputPolicy", env, n_steps=16, batch_size=16, n_epochs=1, policy_kwargs=extractor, seed=0).learn(
+        16
+    )
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.training = False
+    agent, trained = Agent(model), model.get_env()
+    assert agent.env_kwargs["stiffness"] == 300
+    single = make("PegInsert", **agent.env_kwargs)
+    trained.seed(1)
+    seen, (observation, _) = trained.reset(), single.reset(seed=1)
+    agent.reset("")
+    for _ in range(5):
+        action = model.predict(seen, deterministic=True)[0]
+        np.testing.assert_allclose(agent.act(observation), action[0], atol=1e-7)
+        seen, observation = trained.step(action)[0], single.step(action[0])[0]
+
+
+def test_a_model_is_a_policy_here_on_workers_and_after_loading(tmp_path):
+    model = SAC("MultiInputPolicy", WrenchVecEnv("PegInsert", 2, sensors=["wrist_wrench"]), buffer_size=10, seed=0)
+    model.save(tmp_path / "model")
+    here = wrenchbench.evaluate(model, "PegInsert", 11)
+    assert here.env_kwargs["sensors"] == ["wrist_wrench"] and not any(record.is_fault for record in here.records)
+    assert wrenchbench.evaluate(model, "PegInsert", 11, workers=2).records == here.records
+    assert wrenchbench.evaluate(lambda: SAC.load(tmp_path / "model"), "PegInsert", 2).records == here.records[:2]
+
+
+@pytest.mark.parametrize("sensor", ["wrist_wrench", "finger_wrench", "tactile_depth", "tactile_rgb"])
+def test_the_extractor_tells_contact_from_none(sensor):
+    env = make("PickPlace", sensors=[sensor])
+    free, _ = env.reset(seed=0)
+    *_, (_, held, _, _) = play_expert(env, 0, 55)
+    torch.manual_seed(0)
+    features = FeelExtractor(env.observation_space)(
+        {sensor: torch.tensor(np.stack((free[sensor], held[sensor]))).float()}
+    )
+    assert features.shape == (2, 32) and (features[0] - features[1]).abs().max() > 1e-3
+
+
+@pytest.mark.parametrize("task", wrenchbench.tasks())
+def test_dm_envs_own_mixin_passes(task):
+    class Case(test_utils.EnvironmentTestMixin, unittest.TestCase):
+        def make_object_under_test(self):
+            return dm.Environment(task, seed=0, **EVERYTHING)
+
+        def make_action_sequence(self):
+            return ramming(1, 40)[:, 0].clip(-1, 1)
+
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.loadTestsFromTestCase(Case).run(result)
+    assert result.testsRun >= 4 and not result.errors + result.failures
+
+
+def test_the_discount_is_zero_only_at_a_real_end():
+    for action, discount in ((np.zeros(7), 1.0), (-np.eye(7)[2], 0.0)):
+        env = dm.Environment("PegInsert", seed=0, sensors=["proprio"])
+        while not (step := env.step(action)).last():
+            pass
+        assert step.discount == discount and env.step(action).first()

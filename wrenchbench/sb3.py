@@ -1,0 +1,146 @@
+"""Stable-Baselines3: a `VecEnv` on the native vector env, and features of wrench histories and touch."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.envs.agents import Agent
+from wrenchbench.envs.errors import needing_extra
+from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.sensors import CAMERAS, SAMPLES, SHAPES, TACTILE
+from wrenchbench.envs.vector import stacked
+from wrenchbench.policies.modalities import LEVER
+
+with needing_extra("rl", "wrenchbench.sb3"):
+    from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+    from stable_baselines3.common.vec_env import VecEnv
+
+__all__ = ["Agent", "FeelExtractor", "WrenchVecEnv"]
+
+FORCE_KNEE, DEPTH_UNIT = 2.0, 0.001  # N, where linear turns logarithmic; m
+GRID = 4  # cells along a side of an image's last feature map
+
+
+class WrenchVecEnv(VecEnv):
+    """`n_envs` envs of a task. Further keywords are those of `gymnasium.make_vec`.
+
+    A finished episode's info has `episode`, as from a `Monitor`, so that returns and success rates are logged.
+    """
+
+    def __init__(self, task: str, n_envs: int = 16, **options: Any) -> None:
+        vector: Any = gymnasium.make_vec(env_id(task), n_envs, autoreset_mode="SameStep", **options)
+        self.vector = vector
+        for env in vector.envs:
+            env.spec = vector.spec
+        super().__init__(n_envs, self.vector.single_observation_space, self.vector.single_action_space)
+
+    def reset(self) -> Any:
+        observations, _ = self.vector.reset(seed=self._seeds)
+        self._reset_seeds()
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> Any:
+        observations, rewards, terminated, truncated, found = zip(*self.vector.step_each(self._actions), strict=True)
+        dones, infos = np.logical_or(terminated, truncated), list(found)
+        self._returns += rewards
+        self._lengths += 1
+        for index in np.flatnonzero(dones):
+            self.reset_infos[index] = info = infos[index]
+            infos[index] = info.pop("final_info") | {
+                "terminal_observation": info.pop("final_obs"),
+                "TimeLimit.truncated": truncated[index],
+                "episode": {"r": self._returns[index], "l": self._lengths[index]},
+            }
+            self._returns[index] = self._lengths[index] = 0
+        return stacked(observations), np.array(rewards, np.float32), dones, infos
+
+    def close(self) -> None:
+        self.vector.close()
+
+    def get_images(self) -> Sequence[np.ndarray]:
+        return self.vector.render()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list:
+        return [getattr(env, attr_name) for env in self._chosen(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        for env in self._chosen(indices):
+            setattr(env, attr_name, value)
+
+    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> list:
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._chosen(indices)]
+
+    def _chosen(self, indices: Any) -> list:
+        return [self.vector.envs[index] for index in self._get_indices(indices)]
+
+
+class FeelExtractor(BaseFeaturesExtractor):
+    """`width` features for each wrench history, gel pair and camera, beside the other sensors as they are.
+
+    It scales wrenches, touch and images itself, so give a `VecNormalize` only the other keys. Under a `VecFrameStack`,
+    a history is that many steps long.
+    """
+
+    def __init__(self, observation_space: gymnasium.spaces.Dict, width: int = 32) -> None:
+        shapes: dict[str, Any] = {name: space.shape for name, space in observation_space.items()}
+        felt = [name for name in shapes if name.endswith("_wrench") or name in (*TACTILE, *CAMERAS)]
+        super().__init__(observation_space, sum(width if name in felt else math.prod(shapes[name]) for name in shapes))
+        self.encoders = nn.ModuleDict({name: nn.Flatten() for name in shapes})
+        for name in felt:
+            self.encoders[name] = (_History if name in SHAPES else _Image)(name, shapes[name], width)
+
+    def forward(self, observations: dict[str, Tensor]) -> Tensor:
+        return torch.cat([encode(observations[name]) for name, encode in self.encoders.items()], dim=1)
+
+
+class _History(nn.Module):
+    """Each step's mean and trend. Fingers are read as their sum and difference, or the squeeze would drown the rest."""
+
+    filters: Tensor
+    scale: Tensor
+
+    def __init__(self, name: str, shape: tuple[int, ...], width: int) -> None:
+        super().__init__()
+        self.fingers = name == "finger_wrench"
+        ramp = torch.linspace(-1.0, 1.0, SAMPLES)
+        self.register_buffer("filters", torch.stack((torch.ones(SAMPLES) / SAMPLES, ramp / ramp.square().sum())))
+        self.register_buffer("scale", torch.tensor([1.0] * 3 + [1 / LEVER] * 3).tile(shape[-1] // 6) / FORCE_KNEE)
+        self.mix = nn.Linear(2 * math.prod(shape) // SAMPLES, width)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        if self.fingers:
+            samples = torch.stack((samples[:, 0] + samples[:, 1], samples[:, 0] - samples[:, 1]), dim=1)
+        return self.mix((self.filters @ samples * self.scale).asinh().flatten(1)).tanh()
+
+
+class _Image(nn.Module):
+    """A small convolutional network. Both gels go in as channels of one image."""
+
+    def __init__(self, name: str, shape: tuple[int, ...], width: int) -> None:
+        super().__init__()
+        self.name = name
+        self.net = nn.Sequential(
+            *(nn.Conv2d(self._planes(torch.zeros(1, *shape)).shape[1], 16, 5, 4, 2), nn.ReLU()),
+            *(nn.Conv2d(16, 16, 3, 2, 1), nn.ReLU(), nn.AdaptiveAvgPool2d(GRID), nn.Flatten()),
+            *(nn.Linear(16 * GRID**2, width), nn.Tanh()),
+        )
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.net(self._planes(images))
+
+    def _planes(self, images: Tensor) -> Tensor:
+        if self.name == "tactile_rgb":
+            return images.movedim(4, 2).flatten(1, 2) / 127.5 - 1.0
+        return images / DEPTH_UNIT if self.name == "tactile_depth" else images
