@@ -1,5 +1,6 @@
 """The command line. Each verb imports what it needs, so that `--help` is quick."""
 
+import importlib
 import json
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ from wrenchbench.benchmarks.options import (
     where,
 )
 from wrenchbench.envs.errors import InputError, check_choice
+
+SPEED_PARTS = ("envs", "sensors", "interfaces", "policies", "startup")
 
 app = typer.Typer(
     help="A MuJoCo benchmark for robot policies that feel.",
@@ -178,17 +181,26 @@ def tune(
 
 @app.command()
 def speed(
+    parts: Annotated[list[str] | None, Argument(help=f"Some of {', '.join(SPEED_PARTS)}; all by default.")] = None,
     tasks: Tasks = None,
-    episodes: Annotated[int, Option(min=1)] = 10,
+    episodes: Annotated[int, Option(min=1, help="That each timing of an env or a policy replays.")] = 3,
     peers: Annotated[
         Path | None, Option(exists=True, dir_okay=False, help="A Python that has robosuite and dm_control.")
     ] = None,
 ) -> None:
-    """Time the envs on one core, beside bare mj_step and, with --peers, beside other simulators."""
-    from wrenchbench.benchmarks import speed as timing
+    """Time each path through wrenchbench, beside bare mj_step and, with --peers, beside other simulators."""
+    import tempfile
 
-    for line in timing.lines(checked(tasks or timing.TASKS), episodes, peers):
-        print(line, flush=True)
+    from wrenchbench.benchmarks.speed.bench import Bench
+
+    for part in parts or ():
+        check_choice("part", part, SPEED_PARTS)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(checked(tasks or ()), episodes, peers, Path(scratch))
+        for part in parts or SPEED_PARTS:
+            print(f"# {part}")
+            for line in importlib.import_module(f"wrenchbench.benchmarks.speed.{part}").lines(bench):
+                print(line, flush=True)
 
 
 @app.command("list")

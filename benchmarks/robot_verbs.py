@@ -98,7 +98,7 @@ def speed(
     episodes: Annotated[int, Option(min=1, help="Of muse, over which the loop is timed.")] = 5,
 ) -> None:
     """Time the control loop and each safety stop, on an emulator that this starts."""
-    from wrenchbench.benchmarks.robot_speed import lines
+    from wrenchbench.benchmarks.speed.robot import lines
 
     for line in lines(trials, episodes):
         print(line, flush=True)

@@ -259,7 +259,7 @@ def test_a_projects_own_reader_finds_every_step_unchanged(ours, kind, tmp_path):
     if kind == "lerobot":
         assert list(found["task"]) == [one.instruction for one in episodes for _ in range(one.steps)]
         np.testing.assert_allclose(found["timestamp"], np.concatenate([one.times["command"] for one in episodes]), 1e-6)
-        np.testing.assert_allclose(found["deviation"], found["proprio"].std(axis=0), rtol=1e-3)
+        np.testing.assert_allclose(found["deviation"], found["proprio"].std(axis=0, dtype=float), rtol=1e-6)
 
 
 def test_lerobots_files_hold_every_frame(ours, tmp_path, monkeypatch):

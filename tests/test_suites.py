@@ -12,9 +12,10 @@ from safetensors.numpy import load_file
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
-from wrenchbench.benchmarks import ladder, speed, tuning
+from wrenchbench.benchmarks import ladder, tuning
 from wrenchbench.benchmarks.config import load_profile, load_recipes, load_suite, names
 from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.speed.envs import rates
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
 
@@ -263,7 +264,7 @@ def test_the_search_finds_a_compliant_script_that_wipes():
 
 
 def test_the_speed_benchmark_replays_the_same_motion_bare():
-    assert np.isfinite(speed.measure("PegInsert", episodes=1, repeats=1).bare)  # it raises if the motions differ
+    assert np.isfinite(rates("PegInsert", [0], [], rounds=1)).all()  # it raises if the motions differ
 
 
 def test_every_profile_is_valid():

@@ -5,6 +5,7 @@ lowers its hand to the table and rubs it; only `step` is timed. Rates are simula
 """
 
 import json
+import math
 import os
 import time
 from collections.abc import Callable
@@ -25,27 +26,45 @@ def cpu_seconds(function: Callable, *arguments: Any) -> float:
     return time.process_time() - start
 
 
-def robosuite_rate(task: str, camera: bool, steps: int) -> float:
-    import numpy as np
+def robosuite_env(task: str, camera: bool) -> Any:
     import robosuite
 
-    env = robosuite.make(
-        task,
-        "UR5e",
-        has_offscreen_renderer=camera,
-        use_camera_obs=camera,
-        camera_heights=96,
-        camera_widths=96,
-        ignore_done=True,
-    )
+    cameras = {"has_offscreen_renderer": camera, "use_camera_obs": camera, "camera_heights": 96, "camera_widths": 96}
+    return robosuite.make(task, "UR5e", ignore_done=True, **cameras)
+
+
+def rubbing(step: int, size: int) -> list[float]:
+    return [0.15 * math.cos(step / 8), 0.15 * math.sin(step / 8), -0.7 if step < 20 else -0.2] + [0.0] * (size - 3)
+
+
+def robosuite_rate(task: str, camera: bool, steps: int) -> float:
+    env = robosuite_env(task, camera)
     env.reset()
-    spent = []
-    for step in range(steps + 1):
-        action = np.zeros(env.action_dim)
-        action[:3] = 0.15 * np.cos(step / 8), 0.15 * np.sin(step / 8), -0.7 if step < 20 else -0.2
-        spent.append(cpu_seconds(env.step, action))
+    spent = [cpu_seconds(env.step, rubbing(step, env.action_dim)) for step in range(steps + 1)]
     env.close()
     return steps * env.control_timestep / sum(spent[1:])
+
+
+def gymnasium_lift() -> Any:
+    from robosuite.wrappers import GymWrapper
+
+    return GymWrapper(robosuite_env("Lift", True), ["agentview_image", "robot0_proprio-state"])
+
+
+def async_lift_steps(steps: int = 60) -> float:
+    """Steps a second by the wall clock, with a process for each core."""
+    import gymnasium
+    import numpy as np
+
+    count = os.cpu_count() or 1
+    envs = gymnasium.vector.AsyncVectorEnv([gymnasium_lift] * count, context="spawn")
+    envs.reset()
+    start = time.perf_counter()
+    for step in range(steps):
+        envs.step(np.tile(rubbing(step, 7), (count, 1)))
+    spent = time.perf_counter() - start
+    envs.close()
+    return count * steps / spent
 
 
 def dm_control_rates(episodes: int = 8, steps: int = 200) -> dict[str, float]:
@@ -72,5 +91,6 @@ if __name__ == "__main__":
     rates = {
         "robosuite_wipe": robosuite_rate("Wipe", False, 200),
         "robosuite_lift_camera": robosuite_rate("Lift", True, 60),
+        "robosuite_lift_camera_async_steps": async_lift_steps(),
     }
     print(json.dumps(rates | dm_control_rates()))

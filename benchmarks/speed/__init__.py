@@ -1,0 +1,1 @@
+"""`wrenchbench speed`. Each part is a module whose `lines(bench)` yields its findings."""

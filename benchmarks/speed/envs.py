@@ -1,0 +1,95 @@
+"""How fast the envs step on one core, beside bare `mj_step` on the very same motion."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from wrenchbench.benchmarks.speed.bench import Bench, medians, seconds
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.demonstrations.recorder import Recorder
+from wrenchbench.envs.registry import env_id, make_expert, short_name, tasks
+from wrenchbench.envs.rollout import run_episode
+from wrenchbench.envs.sim import native
+
+WRENCHES = ("wrist_wrench", "finger_wrench")
+
+
+@dataclass(frozen=True)
+class _Episode:
+    seed: int
+    actions: list[np.ndarray]
+    inputs: np.ndarray  # ctrl and qfrc_applied at every physics step
+    end: np.ndarray  # qpos
+
+
+def lines(bench: Bench) -> Iterator[str]:
+    peers = bench.peers
+    for name, value in peers.items():
+        yield f"{name}: {value:.3g}"
+    for task in bench.tasks or tasks():
+        bare, plain, seeing = rates(task, bench.seeds, [{"sensors": (*WRENCHES, "wrist_rgb")}])
+        env = gymnasium.make(env_id(task))
+        reset = np.median([seconds(partial(env.reset, seed=seed)) for seed in [*bench.seeds] * 3])
+        line = f"{short_name(task)}: wrenches {plain:.0f}× real time, {plain / bare:.1%} of bare mj_step; "
+        line += f"with a frame every step {seeing:.0f}×; reset {1e3 * reset:.1f} ms"
+        if peers:
+            line += f"; {plain / peers['robosuite_wipe']:.1f}× Wipe, {plain / peers['dm_control_brick']:.1f}× brick, "
+            line += f"with frames {seeing / peers['robosuite_lift_camera']:.0f}× Lift"
+        yield line
+
+
+def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rounds: int = 5) -> np.ndarray:
+    """Simulated seconds for each CPU second: of bare `mj_step`, with wrenches only, and with each of `setups`.
+
+    The expert's actions are replayed through `gymnasium.make`.
+    """
+    make = partial(gymnasium.make, env_id(task), control="target", camera_hz=ACTION_HZ)
+    envs = [make(**options) for options in ({"sensors": WRENCHES}, *setups)]
+    recorded = [_record(envs[0], seed) for seed in seeds]
+    timers = [partial(_time_bare, envs[0]), *(partial(_time_env, env) for env in envs)]
+    spent = sum(medians([partial(timer, episode) for timer in timers], rounds) for episode in recorded)
+    return sum(len(episode.actions) for episode in recorded) / ACTION_HZ / spent
+
+
+def _record(env: Any, seed: int) -> _Episode:
+    rig, recorder, inputs = env.unwrapped.rig, Recorder(env), []
+    with native.watching_ticks(rig, lambda: inputs.append(np.append(rig.world.data.ctrl, rig.world.data.qfrc_applied))):
+        record = run_episode(recorder, make_expert(env), seed)
+    after_reset = inputs[-record.steps * rig.physics_hz // ACTION_HZ :]
+    actions = list(recorder.episode(seed).streams["action"])
+    return _Episode(seed, actions, np.array(after_reset), rig.world.qpos.copy())
+
+
+def _time_env(env: gymnasium.Env, episode: _Episode) -> float:
+    env.reset(seed=episode.seed)
+    start = time.process_time()
+    for action in episode.actions:
+        env.step(action)
+    return time.process_time() - start
+
+
+def _time_bare(env: Any, episode: _Episode) -> float:
+    env.reset(seed=episode.seed)
+    model, data = env.unwrapped.rig.world.model, env.unwrapped.rig.world.data
+    start = time.process_time()
+    _bare_steps(native.MJ_STEP, model._address, data._address, data.ctrl, data.qfrc_applied, episode.inputs)
+    elapsed = time.process_time() - start
+    if not np.array_equal(data.qpos, episode.end):
+        raise RuntimeError("bare mj_step did not repeat the env's motion, so the two cannot be compared")
+    return elapsed
+
+
+@compiled
+def _bare_steps(mj_step: Any, model: int, data: int, ctrl: np.ndarray, applied: np.ndarray, inputs: np.ndarray) -> None:
+    for row in inputs:
+        for i in range(len(ctrl)):
+            ctrl[i] = row[i]
+        for i in range(len(applied)):
+            applied[i] = row[len(ctrl) + i]
+        native.call(mj_step, model, data)

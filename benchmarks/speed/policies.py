@@ -1,0 +1,39 @@
+"""A shipped policy's decisions on one core, beside the simulation of the steps that they command."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from wrenchbench.assets import shipped_checkpoints
+from wrenchbench.benchmarks.speed.bench import Bench, medians
+from wrenchbench.envs.rollout import prepare
+from wrenchbench.policies.loading import policy_source, usual_tasks
+
+MOST_TASKS = 3
+
+
+def lines(bench: Bench) -> Iterator[str]:
+    for name in shipped_checkpoints():
+        found = []
+        for task in usual_tasks(name)[:MOST_TASKS]:
+            env, policy = prepare(policy_source(name, task), task, "test")
+            deciding, simulating = medians([lambda: _spent(env, policy, bench)], rounds=3)[0]  # noqa: B023
+            found.append(f"{task} {1e3 * deciding:.2f} ms, {deciding / simulating:.2f}")
+        yield f"{name}, a decision and its ratio to the simulation: {'; '.join(found)}"
+
+
+def _spent(env: Any, policy: Any, bench: Bench) -> Any:
+    """CPU seconds for each decision: in `act`, and in `step`."""
+    deciding = simulating = steps = 0.0
+    for seed in bench.seeds:
+        (observation, info), over = env.reset(seed=seed), False
+        policy.reset(info["instruction"], seed)
+        while not over:
+            start = time.process_time()
+            action = policy.act(observation)
+            middle = time.process_time()
+            observation, _, terminated, truncated, _ = env.step(action)
+            deciding, simulating = deciding + middle - start, simulating + time.process_time() - middle
+            steps, over = steps + 1, terminated or truncated
+    decisions = steps / policy.settings.executed_steps
+    return deciding / decisions, simulating / decisions
