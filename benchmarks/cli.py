@@ -30,7 +30,7 @@ from wrenchbench.benchmarks.options import (
 )
 from wrenchbench.envs.errors import InputError, check_choice
 
-SPEED_PARTS = ("envs", "sensors", "interfaces", "policies", "startup")
+SPEED_PARTS = ("envs", "sensors", "interfaces", "policies", "data", "training", "report", "startup")
 
 app = typer.Typer(
     help="A MuJoCo benchmark for robot policies that feel.",

@@ -38,7 +38,7 @@ def write_report(
     shown = suite.shown or results.first_seeds
     filmed = [row for row in results.scored if row.method in shown and (row.method, row.task) not in recorded]
     episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
-    jobs = [partial(_shoot, *episode, suite.tactile) for episode in episodes]
+    jobs = [partial(_shoot, *episode, suite.tactile, path.parent) for episode in episodes]
     shots = list(tqdm(spread(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
     films = [(row, shot) for row, (shot, _) in zip(filmed, shots, strict=True)]
     moments = [(row, some) for row, (_, some) in zip(filmed, shots, strict=True) if some]
@@ -65,9 +65,11 @@ def write_report(
         scratch.write_text(page, encoding="utf-8")
 
 
-def _shoot(source: PolicySource, task: str, split: str, seed: int, tactile: bool) -> tuple[Film, list[Moment]]:
+def _shoot(
+    source: PolicySource, task: str, split: str, seed: int, tactile: bool, scratch: Path
+) -> tuple[Film, list[Moment]]:
     policy = build_policy(source)
-    return film(policy, task, split, seed, tactile).encoded(), reconstructions(policy, task, split, seed)
+    return film(policy, task, split, seed, tactile).encoded(scratch), reconstructions(policy, task, split, seed)
 
 
 def _plot(source: PolicySource, row: ForceRow) -> bytes:

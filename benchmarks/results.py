@@ -1,5 +1,6 @@
 """The format of `results.json`."""
 
+import csv
 import datetime
 import platform
 import statistics
@@ -200,6 +201,18 @@ class Results(Settings):
     def save(self, path: str | Path) -> None:
         with replacing(Path(path)) as scratch:
             scratch.write_text(self.model_dump_json() + "\n", encoding="utf-8")
+
+    def save_table(self, path: Path) -> None:
+        """The rows as CSV. An apostrophe goes before any text that a spreadsheet would take for a formula."""
+        with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
+            table = csv.writer(file)
+            table.writerow(("method", "task", "split", "episodes", "measure", "value", "low", "high", "privileged"))
+            for row in self.rows:
+                names = (
+                    "'" + name if name.lstrip().startswith(tuple("=+-@")) else name for name in (row.method, row.task)
+                )
+                measured = ("score", row.score) if isinstance(row, Row) else ("ft_error", row.ft_error)
+                table.writerow((*names, row.split, row.episodes, *measured, *(row.ci95 or ("", "")), row.privileged))
 
     @staticmethod
     def load(path: str | Path) -> "Results":

@@ -14,7 +14,7 @@ from wrenchbench.envs.executor import Workers
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
 from wrenchbench.policies.config import TrainConfig
-from wrenchbench.policies.corpus import Corpus, Sources, fit_tokenizer
+from wrenchbench.policies.corpus import Corpus, Sources, fit_tokenizer, spread_of
 from wrenchbench.policies.modalities import WRENCHES, Modality
 from wrenchbench.policies.network import Network
 from wrenchbench.policies.trainer import default_device
@@ -94,8 +94,8 @@ class Study:
             fit_tokenizer(network.tokenizer, self.sources(recipe.data[0]))
         corpora = [self._corpus(data, network) for data in recipe.data]
         if not recipe.start:
-            network.action_scale.fit(corpora[0].spread("actions"))
-            network.proprio_scale.fit(corpora[0].spread("proprio"))
+            network.action_scale.fit(spread_of(corpora[0].samples, "actions"))
+            network.proprio_scale.fit(spread_of(corpora[0].samples, "proprio"))
         if network.config.force:
-            network.wrench_scale.fit(next(corpus for corpus in corpora if corpus.force).spread("wrenches"))
+            network.wrench_scale.fit(spread_of(next(one for one in corpora if one.force).samples, "wrenches"))
         return network, Batches(corpora, network.config, training)

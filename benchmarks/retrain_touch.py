@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from wrenchbench.benchmarks.touch_config import Stage, TouchProfile, TouchRecipe
 from wrenchbench.benchmarks.training import Plan, Shelf, corpus_folder, details, train_all
 from wrenchbench.controllers.command import ACTION_HZ
@@ -19,12 +17,15 @@ from wrenchbench.envs.sensors import TACTILE
 from wrenchbench.policies.batches import PickedBatches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.corpus import spread_of
 from wrenchbench.policies.loading import ENCODER_PREFIX, encoder_entry
 from wrenchbench.policies.trainer import default_device
 from wrenchbench.policies.vt_muse import batches
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act, TouchCoder
 from wrenchbench.policies.vt_muse.trajectories import Trajectories
+
+FITTED_FRAMES = 500
 
 
 @dataclass(frozen=True)
@@ -67,24 +68,24 @@ class TouchStudy:
         folder = corpus_folder(self.cache, self._shelf.key(stage.episodes), labelled)
         shown = Trajectories(self._shelf.sources(stage.episodes), self.profile.senses, labelled, folder)
         if isinstance(network, TouchCoder):
-            network.touch.fit(shown.spread("touch"))
+            network.touch.fit(spread_of(shown.frames, "touch", FITTED_FRAMES))
             return network, batches.single_frames(shown, training)
         if isinstance(network, Encoder):
             if network.latent:
                 network.load_state_dict(before.state_dict(), strict=False)  # type: ignore[union-attr]
-                network.latent.rgb_scale.fit(shown.spread("image"))
+                network.latent.rgb_scale.fit(spread_of(shown.frames, "image", FITTED_FRAMES))
             else:
-                network.vision.fit(shown.spread("image"))
-                network.touch.fit(shown.spread("touch"))
+                network.vision.fit(spread_of(shown.frames, "image", FITTED_FRAMES))
+                network.touch.fit(spread_of(shown.frames, "touch", FITTED_FRAMES))
             return network, batches.windows(shown, network, training)
-        network.vision.fit(shown.spread("image"))
-        actions, proprio = (torch.from_numpy(shown.samples[name].copy()) for name in ("actions", "proprio"))
+        network.vision.fit(spread_of(shown.frames, "image", FITTED_FRAMES))
+        actions, proprio = (spread_of(shown.samples, name) for name in ("actions", "proprio"))
         network.action_scale.fit(network.labels(actions, proprio))
         network.proprio_scale.fit(proprio)
         if isinstance(before, TouchCoder):
             network.touch.load_state_dict(before.touch.state_dict())
         elif network.touch:
-            network.touch.fit(shown.spread("touch"))
+            network.touch.fit(spread_of(shown.frames, "touch", FITTED_FRAMES))
         memories = shown.memories(before, *map(short_name, stage.episodes)) if isinstance(before, Encoder) else None
         return network, batches.labelled(shown, network.config, memories, training)
 

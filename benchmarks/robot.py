@@ -46,7 +46,7 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run) -> R
         successes = set(store.seeds())
         records = [_record(store.read(seed, ["peak_force"], seed in successes)) for seed in seeds]
         rows.append(Row.of(name, task, run.split, records, False, asked, registry.REAL_ID))
-        films[name, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0]).encoded()
+        films[name, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0]).encoded(run.out)
     details = provenance(run.seed) | setup | {"rig_file": config.model_dump(mode="json")}
     results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
     publish(results, suite, {}, {}, {}, run, films=films)

@@ -163,6 +163,7 @@ def publish(
     report = run.out / "report.html"
     report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
     results.save(run.out / "results.json")
+    results.save_table(run.out / "results.csv")
     shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
     for table in shown:
         _print(table)

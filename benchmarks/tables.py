@@ -121,14 +121,14 @@ def force_errors(results: Results, role: str, tasks: Sequence[str]) -> Table:
         "weight for each task. The paper's figure is that of each finger, with the history given. Contact is a net "
         f"force over {CONTACT_FORCE:g} N."
     )
-    if results.provenance.get("modality") == "tactile":
+    if _sense(results) == "Depth":
         note = (
             "The root mean square error of the depth maps in µm [95% interval], on held-out demonstrations, with equal "
             "weight for each task. Net is the left map less the mirrored right one. Contact is a net force over "
             f"{CONTACT_FORCE:g} N."
         )
-    title = "pretraining tasks, whose force was withheld" if role == "pretraining" else "fine-tuning tasks"
-    return Table(f"Force error on the {title}", note, rows)
+    title = "pretraining tasks, where that sense was withheld" if role == "pretraining" else "fine-tuning tasks"
+    return Table(f"{_sense(results)} error on the {title}", note, rows)
 
 
 def force_differences(results: Results, suite: Suite, groups: Mapping[str, Sequence[str]]) -> Table:
@@ -141,14 +141,26 @@ def force_differences(results: Results, suite: Suite, groups: Mapping[str, Seque
                 for tasks in groups.values()
             ]
             rows.append([f"{first} - {second}", *(_mean_of_tasks(some, "+.2f") for some in gaps)])
-    return Table("Paired differences in force error", "Of each finger, with the history given. Lower is better.", rows)
+    return Table(
+        f"Paired differences in {_sense(results).lower()} error",
+        "Of each finger, with the history given. Lower is better.",
+        rows,
+    )
 
 
 def force_errors_by_task(results: Results, roles: Mapping[str, str]) -> Table:
     errors = {(row.task, row.method): row.ft_error for row in results.forces}
     tasks, methods = (list(dict.fromkeys(names)) for names in zip(*errors, strict=True))
     rows = [[task, roles[task], *(f"{errors[task, method]:.2f}" for method in methods)] for task in tasks]
-    return Table("Force error by task", "Of each finger, with the history given.", [["task", "role", *methods], *rows])
+    return Table(
+        f"{_sense(results)} error by task",
+        "Of each finger, with the history given.",
+        [["task", "role", *methods], *rows],
+    )
+
+
+def _sense(results: Results) -> str:
+    return "Depth" if results.provenance.get("modality") == "tactile" else "Force"
 
 
 def _mean_error(by_task: list[list[ForceErrors]], measure: str) -> str:

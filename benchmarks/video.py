@@ -1,11 +1,13 @@
 """Films one episode, with the forces that were measured and predicted in it."""
 
 import itertools
+import subprocess
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import imageio_ffmpeg
 import numpy as np
@@ -21,12 +23,8 @@ INSET = 96  # pixels of the wrist camera, in the corner
 HEIGHT = PORTRAIT_SHAPE[0]
 GEL_SHAPE = (HEIGHT // 2, HEIGHT * 2 // 3)
 ENCODERS = {
-    ".mp4": {"codec": "libx264", "output_params": ["-crf", "28", "-preset", "veryfast", "-threads", "1"]},
-    ".gif": {
-        "codec": "gif",
-        "pix_fmt_out": "pal8",
-        "output_params": ["-vf", "split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"],
-    },
+    ".mp4": "-c:v libx264 -pix_fmt yuv420p -crf 28 -preset veryfast -threads 1 -f mp4",
+    ".gif": "-vf split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none -f gif",
 }
 
 
@@ -39,9 +37,9 @@ class Film:
     predicted: np.ndarray | None
     mp4: bytes = b""
 
-    def encoded(self) -> "Film":
-        """With a video in place of the pictures."""
-        with TemporaryDirectory() as folder:
+    def encoded(self, scratch: Path) -> "Film":
+        """With a video in place of the pictures. It passes through a file under `scratch`."""
+        with TemporaryDirectory(".part", ".film", scratch) as folder:
             write_video(self.pictures, Path(folder, "film"), ".mp4")
             return replace(self, pictures=[], mp4=Path(folder, "film").read_bytes())
 
@@ -86,10 +84,13 @@ def film_of(episode: Episode, record: Record) -> Film:
 
 
 def write_video(pictures: Iterable[np.ndarray], path: Path, suffix: str) -> None:
-    options: dict = {"fps": ACTION_HZ / STEPS_PER_PICTURE, "quality": None, "macro_block_size": 2} | ENCODERS[suffix]
-    options["output_params"] = [*options["output_params"], "-f", suffix[1:]]
+    """imageio's own writer would not notice that ffmpeg had failed, as on a full disk."""
     first = next(frames := iter(pictures))
-    with closing(imageio_ffmpeg.write_frames(str(path), first.shape[1::-1], **options)) as encoder:
-        encoder.send(None)
+    source = f"-y -v error -f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{len(first)} -r {ACTION_HZ / STEPS_PER_PICTURE} -i -"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *ENCODERS[suffix].split(), f"file:{path}"]
+    encoder: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    with suppress(BrokenPipeError):
         for picture in itertools.chain([first], frames):
-            encoder.send(np.ascontiguousarray(picture))
+            encoder.stdin.write(picture.tobytes())
+    if problem := encoder.communicate()[1].decode(errors="replace"):
+        raise OSError(f"Cannot write a video to {path.parent}: {problem.splitlines()[0]}")

@@ -42,12 +42,10 @@ def collect(
     store = Store(Path(folder) / short_name(task))
     store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
     successes, failures = set(store.seeds()), set(store.seeds(succeeded=False))
-    untried = (seed for seed in itertools.count() if seed not in successes and seed not in failures)
     with tqdm(
         desc=f"collecting {short_name(task)}", total=episodes, initial=min(len(successes), episodes), unit="episode"
     ) as bar:
-        while len(successes) < episodes:
-            seeds = list(itertools.islice(untried, episodes - len(successes)))
+        while seeds := _still_wanted(episodes, successes, failures):
             jobs = [partial(_fill, task, options, store, batch) for batch in batches(seeds, BATCH)]
             for outcomes in spread(jobs, workers):
                 for seed, succeeded in outcomes.items():
@@ -70,6 +68,12 @@ def fingerprint(task: str, sensors: Sequence[str], image_size: int, **options: A
         for values in episode.streams.values():
             digest.update(values.tobytes())
     return digest.hexdigest()[:16]
+
+
+def _still_wanted(episodes: int, successes: set[int], failures: set[int]) -> list[int]:
+    """The untried among the first seeds that may succeed. An interrupted larger run may have left gaps there."""
+    hopeful = itertools.islice((seed for seed in itertools.count() if seed not in failures), episodes)
+    return [seed for seed in hopeful if seed not in successes]
 
 
 def _options(sensors: Sequence[str], image_size: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The episode store: a folder for each task, with one compressed HDF5 file for each episode."""
 
+import io
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -100,7 +101,8 @@ class Store:
         return list(self.read(self._usable()[0]).streams)
 
     def write(self, episode: Episode) -> None:
-        with replacing(self.path(episode.seed, episode.score == 1.0)) as scratch, h5py.File(scratch, "w") as file:
+        buffer = io.BytesIO()  # HDF5 itself does not fail cleanly on a full disk
+        with h5py.File(buffer, "w") as file:
             file.attrs.update(
                 format=FORMAT, instruction=episode.instruction, score=episode.score, failure=episode.failure
             )
@@ -109,6 +111,8 @@ class Store:
                 chunks = (rows, *values.shape[1:]) if rows else True
                 file.create_dataset(f"streams/{name}", data=values, chunks=chunks, **hdf5plugin.Zstd(clevel=1))
                 file[f"times/{name}"] = episode.times[name]
+        with replacing(self.path(episode.seed, episode.score == 1.0)) as scratch:
+            scratch.write_bytes(buffer.getbuffer())
 
     def read(
         self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True, optional: Collection[str] = ()

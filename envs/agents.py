@@ -27,6 +27,10 @@ class Agent:
         if not hasattr(model.observation_space, "spaces"):
             raise InputError("This model does not observe a dict of sensors. Train it with 'MultiInputPolicy'.")
         self.network, self.normalizer = model.policy, normalizer or model.get_vec_normalize_env()
+        if self.normalizer is None and getattr(model, "_last_original_obs", None) is not None:
+            raise InputError(
+                "This model was trained under a VecNormalize. Pass Agent(model, normalizer), with that one."
+            )
         shapes = {name: space.shape for name, space in model.observation_space.spaces.items()}
         for name in shapes:
             check_choice("sensor", name, SENSORS)

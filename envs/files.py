@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import imageio.v3 as iio
 import numpy as np
@@ -40,8 +40,15 @@ def once(path: Path, write: Callable[[Path], object]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
+            for abandoned in path.parent.glob(f".{path.stem}.*.part"):  # by a process that was killed
+                abandoned.unlink()
             with replacing(path) as scratch:
                 write(scratch)
+
+
+def mapped(path: Path | IO[bytes], kind: Any, *shape: int) -> np.ndarray:
+    """The rows of a raw file, read from the disk as they are needed."""
+    return np.asarray(np.memmap(path, kind, "r")).reshape(-1, *shape)
 
 
 def numbered(folder: Path, suffixes: Collection[str]) -> dict[int, Path]:

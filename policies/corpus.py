@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.demonstrations.store import Episode, Store
-from wrenchbench.envs.files import once
+from wrenchbench.envs.files import mapped, once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
@@ -77,6 +77,11 @@ def episodes(sources: Sources, streams: Sequence[str], stride: int = 1) -> Itera
             yield store.read(seed, streams)
 
 
+def spread_of(rows: np.ndarray, field: str, count: int = 5000) -> torch.Tensor:
+    """A field of `count` rows from all over a corpus, to fit a normaliser to."""
+    return torch.from_numpy(rows[field][np.linspace(0, len(rows) - 1, count).astype(int)])
+
+
 def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
     stride = max(sum(count for _, count in sources) // TOKENIZER_EPISODES, 1)
     frames = [_frames(episode, tokenizer)[::3] for episode in episodes(sources, ["proprio", "wrist_rgb"], stride)]
@@ -101,13 +106,8 @@ class Corpus:
         )
         self.instructions: list[str] = json.loads(index.read_bytes())
         config = tokenizer.config
-        latents = np.memmap(folder / "latents", np.float16, "r")
-        self.latents = np.asarray(latents).reshape(-1, config.grid, config.grid, config.channels)
-        self.samples = np.asarray(np.memmap(folder / "samples", sample_type(force), "r"))
-
-    def spread(self, field: str, count: int = 5000) -> torch.Tensor:
-        """A field of about `count` samples from all over the corpus."""
-        return torch.tensor(self.samples[np.linspace(0, len(self.samples) - 1, count).astype(int)][field].copy())
+        self.latents = mapped(folder / "latents", np.float16, config.grid, config.grid, config.channels)
+        self.samples = mapped(folder / "samples", sample_type(force))
 
 
 def _write(sources: Sources, tokenizer: Tokenizer, force: Modality | None, commanded: bool, folder: Path) -> list[str]:

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import key, once
+from wrenchbench.envs.files import key, mapped, once
 from wrenchbench.envs.provenance import default_cache
 from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.policies.corpus import Sources, episodes
@@ -82,10 +82,8 @@ class EpisodeDataset(Dataset):
 
     @cached_property
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {
-            name: np.asarray(np.memmap(self._folder / name, kind, "r")).reshape(-1, *shape)
-            for name, (kind, shape) in self._index["layouts"].items()
-        }
+        layouts = self._index["layouts"]
+        return {name: mapped(self._folder / name, kind, *shape) for name, (kind, shape) in layouts.items()}
 
 
 def _unpack(sources: Sources, streams: Sequence[str], index: Path) -> None:

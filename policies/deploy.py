@@ -4,7 +4,6 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-import torch
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
@@ -14,8 +13,8 @@ from wrenchbench.envs.sim.world import OPEN_WIDTH
 from wrenchbench.policies import motion
 from wrenchbench.policies.config import FRAMES, HORIZON, Deployment
 from wrenchbench.policies.encoders import embed_text
-from wrenchbench.policies.network import Context, Network
-from wrenchbench.policies.threads import torch_threads
+from wrenchbench.policies.network import Network
+from wrenchbench.policies.runtime import Runner
 
 # Predicted widths, and the commands for them. An achieved width only touches the object, so the fingers close further
 # to squeeze it. A nearly open hand opens fully, or small errors would ratchet it shut.
@@ -59,21 +58,18 @@ def to_commands(
         widths = np.maximum(widths, coming_width)
     if commanded:  # the way to the first target is mostly the spring's stretch, and not a move
         moves[0], widths = moves[1], actions[:, 6]
-    commands = []
-    for step in range(settings.executed_steps):
-        pose, force = motion.displaced(anchor, path[step]), np.linalg.norm(expected[step, :3])
-        command = cmd.target_action(
-            pose[: cmd.ROTATION],
-            pose[cmd.ROTATION :],
-            widths[step],
-            stiffness=settings.stiffness,
-            soft_stiffness=soft[step],
-            soft_direction=expected[step, :3] / force if force else (0.0, 0.0, 1.0),
-            rotational_stiffness=settings.rotational_stiffness,
-            wrench=expected[step] + cmd.drag(moves[step]),
-        )
-        commands.append(command.clip(TARGET_LOW, TARGET_HIGH).astype(np.float32))
-    return commands
+    rotational = settings.rotational_stiffness
+    first = cmd.target_action(
+        anchor[:3], anchor[3:], 0.0, stiffness=settings.stiffness, rotational_stiffness=rotational
+    )
+    commands, forces = np.tile(first, (settings.executed_steps, 1)), np.linalg.norm(expected[:, :3], axis=1)
+    for step, command in enumerate(commands):
+        command[: cmd.WIDTH] = motion.displaced(anchor, path[step])
+        command[cmd.WIDTH], command[cmd.SOFT] = widths[step], soft[step]
+        command[cmd.WRENCH :] = expected[step] + cmd.drag(moves[step])
+        if forces[step]:
+            command[cmd.SOFT_DIRECTION : cmd.ROTATIONAL] = expected[step, :3] / forces[step]
+    return list(commands.clip(TARGET_LOW, TARGET_HIGH).astype(np.float32))
 
 
 class ChunkPolicy:
@@ -81,7 +77,10 @@ class ChunkPolicy:
 
     def __init__(self, network: Network, settings: Deployment) -> None:
         self.network, self.settings = network, settings
-        self._device = network.device
+        self._tokenize = Runner(network.tokenizer, "forward", traceable=not network.config.tokenizer.vae)
+        self._predict = Runner(
+            network, "predict", history_weight=settings.history_weight, steps=settings.denoising_steps
+        )
         self.modality = network.config.modality
         sensors = ("proprio", "wrist_rgb") + (self.modality.sensor,) * network.config.force
         self.env_kwargs = {"sensors": sensors, "control": "target", "image_size": network.config.tokenizer.image_size}
@@ -89,6 +88,8 @@ class ChunkPolicy:
         self.reset("")
 
     def reset(self, instruction: str, seed: int = 0) -> None:
+        self._tokenize.refresh()
+        self._predict.refresh()
         self._text = embed_text(instruction, self.network.config)
         self._rng = np.random.default_rng(seed)
         self._step = 0
@@ -105,12 +106,9 @@ class ChunkPolicy:
         if self.network.config.force:
             remember(self._wrenches, self.modality.rows(observation[self.modality.sensor]))
         if self._step % STEPS_PER_FRAME == 0:
-            # One thread is the fastest at this size, and gives the same bytes however many cores there are.
-            with torch_threads(1), torch.inference_mode():
-                frame = torch.tensor(observation["wrist_rgb"][None].copy(), device=self._device)
-                remember(self._frames, self.network.tokenizer(frame)[0].cpu().numpy())
-                if self._step % self.settings.executed_steps == 0:
-                    self._decide()
+            remember(self._frames, self._tokenize(observation["wrist_rgb"][None])[0][0])
+            if self._step % self.settings.executed_steps == 0:
+                self._decide()
         self._step += 1
         return self._commands[(self._step - 1) % self.settings.executed_steps].copy()
 
@@ -141,14 +139,14 @@ class ChunkPolicy:
             self._text,
             np.array(self._wrenches) if force else np.zeros(0),
         )
-        flags = torch.tensor([[True], [bool(self._text.any())], [force]], device=self._device)
-        context = Context(*(torch.from_numpy(value[None]).to(self._device, torch.float) for value in inputs), *flags)
-        actions, wrenches = self.network.predict(context, self._rng, self.settings)
-        self._predicted = None if wrenches is None else wrenches[0].cpu().numpy()
+        flags = np.array([[True], [self._text.any()], [force]])
+        context = (*(value[None].astype(np.float32) for value in inputs), *flags)
+        actions, *wrenches = self._predict(*self.network.noises(self._rng, self.settings), *context)
+        self._predicted = wrenches[0][0] if wrenches else None
         last = self._commands[-1] if self._commands else poses[-1]
         expected = None if self.network.config.tactile_shape else self._predicted
         self._commands = to_commands(
-            actions[0].cpu().numpy(), expected, poses[-1], last, self.settings, self.network.config.commanded
+            actions[0], expected, poses[-1], last, self.settings, self.network.config.commanded
         )
 
 

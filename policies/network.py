@@ -1,7 +1,7 @@
 """What every network has: frozen encoders and normalisers, diffusion heads, and one way to sample."""
 
 from abc import abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -71,20 +71,24 @@ class Network(Model):
     def take_pretrained_weights(self) -> None:
         """Loads whatever trainable weights the config names, before training from nothing."""
 
-    def predict(self, context: Context, rng: np.random.Generator, settings: Deployment) -> tuple[Tensor, Tensor | None]:
-        """Samples actions and, if the network has force, wrenches. numpy draws the noise, the same on any processor."""
-        summary, steps = self.blend_summaries(context, settings.history_weight), settings.denoising_steps
+    def noises(self, rng: np.random.Generator, settings: Deployment, count: int = 1) -> list[np.ndarray | None]:
+        """Where `count` decisions' actions and wrenches start from. numpy draws them, the same on any processor."""
+        samples, channels = self.config.modality.shape
+        shapes = [(count, HORIZON, ACTION_SIZE), (settings.wrench_samples * count, HORIZON, samples, 2 * channels)]
+        drawn = [
+            settings.temperature * rng.standard_normal(shape, np.float32) for shape in shapes[: 1 + self.config.force]
+        ]
+        return [*drawn, None][:2]
 
-        def mean_of(count: int, head: nn.Module, *shape: int) -> Tensor:
-            noise = settings.temperature * rng.standard_normal((count * len(summary), HORIZON, *shape), np.float32)
-            start = torch.from_numpy(noise).to(summary.device)
-            return diffusion.sample(head, start, summary.repeat(count, 1), steps).unflatten(0, (count, -1)).mean(dim=0)
-
-        actions = self.action_scale.inverse(mean_of(1, self.action_head, ACTION_SIZE))
+    def predict(self, actions: Tensor, wrenches: Any, *context: Tensor, history_weight: float, steps: int) -> tuple:
+        """Denoises `noises` into actions and, if the network has force, the mean of its samples of wrenches."""
+        summary = self.blend_summaries(Context(*context), history_weight)
+        actions = self.action_scale.inverse(diffusion.sample(self.action_head, actions, summary, steps))
         if not self.config.force:
-            return actions, None
-        wrenches = mean_of(settings.wrench_samples, self.wrench_head, *context.wrenches.shape[2:])
-        return actions, self.wrench_scale.inverse(wrenches)
+            return (actions,)
+        samples = len(wrenches) // len(summary)
+        wrenches = diffusion.sample(self.wrench_head, wrenches, summary.repeat(samples, 1), steps)
+        return actions, self.wrench_scale.inverse(wrenches.unflatten(0, (samples, -1)).mean(dim=0))
 
     def blend_summaries(self, context: Context, weight: float) -> Tensor:
         """The summary with the force history masked at a `weight` of 0, that with it at 1, and a line between."""
@@ -137,9 +141,8 @@ def evened(wrenches: Tensor) -> Tensor:
 
     A lumpy object loads them with several newtons of opposed shear, which the fine-tuning tasks' objects never do.
     """
-    result = ((wrenches[..., :6] + wrenches[..., 6:]) / 2).tile(2)
-    result[..., ::6] = wrenches[..., ::6]
-    return result
+    shared = (wrenches[..., 1:6] + wrenches[..., 7:]) / 2
+    return torch.cat((wrenches[..., :1], shared, wrenches[..., 6:7], shared), dim=-1)
 
 
 def _chunk_loss(head: nn.Module, clean: Tensor, summary: Tensor, weights: Tensor) -> Tensor:

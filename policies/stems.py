@@ -59,7 +59,7 @@ class Keypoints(Stem):
     def forward(self, images: Tensor) -> Tensor:
         maps = self.maps(self.scale.filtered(images, self.patch, self.filters).flatten(1, 2).relu())
         with torch.autocast(images.device.type, enabled=False):  # in bfloat16, a place is good only to half a pixel
-            points = maps.float().mT.softmax(dim=2) @ self.places
+            points = maps.float().transpose(1, 2).softmax(dim=2) @ self.places
         return self.merge(points.flatten(1))[:, None]
 
 

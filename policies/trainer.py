@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from wrenchbench.envs.files import replacing
@@ -142,7 +143,10 @@ def _save(path: Path, step: int, network: Model, average: Model, optimisers: lis
         groups |= {f"{number}.{index}": state for index, state in optimiser.state_dict()["state"].items()}
     tensors = {f"{group}/{key}": value for group, values in groups.items() for key, value in values.items()}
     with replacing(path) as scratch:
-        save_file(tensors | {"run/step": torch.tensor(step)}, scratch)
+        try:
+            save_file(tensors | {"run/step": torch.tensor(step)}, scratch)
+        except SafetensorError as error:
+            raise OSError(f"Cannot write {path}: {error}") from error
 
 
 def _resume(path: Path, network: Model, average: Model, optimisers: list[torch.optim.Optimizer]) -> int:

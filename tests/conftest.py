@@ -53,6 +53,7 @@ def tiny_profile(**network):
 
 @pytest.fixture
 def toy_size(monkeypatch):
+    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # tracing would take longer than these runs
     profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
     monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
 

@@ -20,6 +20,12 @@ from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
 CPU = torch.device("cpu")
 
 
+def predicted(network, context):
+    noises = network.noises(np.random.default_rng(0), Deployment(), len(context.proprio))
+    starts = (None if noise is None else torch.from_numpy(noise) for noise in noises)
+    return network.predict(*starts, *context, history_weight=1.0, steps=4)
+
+
 def load(study, name):
     return Checkpoint.load(study.cache / "out" / f"{name}.safetensors").network
 
@@ -167,7 +173,7 @@ def test_adding_adapters_leaves_the_pretrained_outputs_alone_until_they_learn(st
     context, future = batch(study, load(study, "muse"))
 
     def outputs(network, context):
-        return network.predict(context, np.random.default_rng(0), Deployment())[0]
+        return predicted(network, context)[0]
 
     assert torch.equal(outputs(network, context), outputs(pretrained, context)) == unchanged
     sum(network.losses(context, future).values()).backward()
@@ -226,7 +232,7 @@ def test_muse_predicts_actions_wrenches_and_frames(study):
     network = load(study, "muse")
     context, future = batch(study, network, batch=2000)
     assert 0.07 < (~context.has_text).float().mean() < 0.13
-    actions, wrenches = network.predict(context, np.random.default_rng(0), Deployment())
+    actions, wrenches = predicted(network, context)
     assert actions.shape == (2000, 16, 7) and wrenches.shape == (2000, 16, 6, 12)
     assert network.predict_frames(context, 2).shape == network.stem.fold(future.frames).shape
 

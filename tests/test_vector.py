@@ -89,7 +89,7 @@ def test_the_vec_env_equals_stable_baselines_own():
 
 
 @pytest.mark.parametrize("order", ["plain", "normalise first", "stack first"])
-def test_a_model_acts_in_evaluation_as_it_does_in_training(order):
+def test_a_model_acts_in_evaluation_as_it_does_in_training(order, tmp_path):
     env = WrenchVecEnv("PegInsert", 1, stiffness=300, **EVERYTHING)
     for wrapper in {"plain": "", "normalise first": "NS", "stack first": "SN"}[order]:
         env = VecFrameStack(env, 3) if wrapper == "S" else VecNormalize(env, norm_obs_keys=["proprio", "state"])
@@ -99,6 +99,9 @@ def test_a_model_acts_in_evaluation_as_it_does_in_training(order):
     )
     if normalizer := model.get_vec_normalize_env():
         normalizer.training = False
+        model.save(tmp_path / "model")
+        with pytest.raises(wrenchbench.InputError, match="trained under a VecNormalize"):
+            Agent(PPO.load(tmp_path / "model"))
     agent, trained = Agent(model), model.get_env()
     assert agent.env_kwargs["stiffness"] == 300
     single = make("PegInsert", **agent.env_kwargs)

@@ -12,7 +12,7 @@ from wrenchbench.benchmarks.speed.bench import FIRST_SEED, Bench, medians, secon
 from wrenchbench.benchmarks.speed.envs import WRENCHES
 from wrenchbench.envs.registry import env_id
 
-STEPS, FEW, MANY = 2048, 16, 256
+STEPS, FEW, COUNTS = 2048, 32, (8, 32, 256)
 SETUPS: dict[str, dict[str, Any]] = {
     "wrenches": {"sensors": WRENCHES},
     "default sensors": {},
@@ -40,7 +40,7 @@ def _steppers(task: str, options: dict[str, Any]) -> dict[str, tuple[Callable, t
     single = gymnasium.make(env_id(task), **options)
     single.reset(seed=FIRST_SEED)
     found: dict[str, Any] = {"one env": (lambda action: any(single.step(action)[2:4]) and single.reset(), ())}
-    for count in (FEW, MANY):
+    for count in COUNTS:
         vector = gymnasium.make_vec(env_id(task), count, **options)
         vector.reset(seed=FIRST_SEED)
         found[f"{count} envs"] = vector.step, (count,)

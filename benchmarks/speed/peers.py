@@ -48,7 +48,9 @@ def robosuite_rate(task: str, camera: bool, steps: int) -> float:
 def gymnasium_lift() -> Any:
     from robosuite.wrappers import GymWrapper
 
-    return GymWrapper(robosuite_env("Lift", True), ["agentview_image", "robot0_proprio-state"])
+    env = GymWrapper(robosuite_env("Lift", True), ["agentview_image", "robot0_proprio-state"])
+    env.metadata = {}  # robosuite leaves it at None
+    return env
 
 
 def async_lift_steps(steps: int = 60) -> float:

@@ -18,7 +18,7 @@ DEFAULT_STEPS = 400
 
 
 def check_extra() -> None:
-    if missing := [name for name in ("rtde_control", "serial", "onnxruntime", "onnx") if not find_spec(name)]:
+    if missing := [name for name in ("rtde_control", "serial") if not find_spec(name)]:
         raise InputError(
             f'A real rig needs {", ".join(missing)}. In a clone of wrenchbench, run: pip install ".[robot]"'
         )

@@ -3,7 +3,6 @@
 from collections import deque
 
 import numpy as np
-import torch
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
@@ -11,7 +10,7 @@ from wrenchbench.policies.config import HORIZON, Deployment
 from wrenchbench.policies.deploy import check_observation, remember, to_commands
 from wrenchbench.policies.force_conditioned.config import MOVE_SIZE, OBSERVED_STEPS, POSE_SIZE
 from wrenchbench.policies.force_conditioned.network import Conditioned
-from wrenchbench.policies.threads import torch_threads
+from wrenchbench.policies.runtime import Runner
 
 
 def state_of(proprio: np.ndarray, wrist_wrench: np.ndarray | None) -> np.ndarray:
@@ -23,9 +22,11 @@ def state_of(proprio: np.ndarray, wrist_wrench: np.ndarray | None) -> np.ndarray
 class ConditionedPolicy:
     def __init__(self, network: Conditioned, settings: Deployment) -> None:
         self.network, self.settings, self.env_kwargs = network, settings, network.config.env_kwargs()
+        self._predict = Runner(network, "forward", steps=settings.denoising_steps)
         self.reset("")
 
     def reset(self, instruction: str, seed: int = 0) -> None:
+        self._predict.refresh()
         self._rng, self._step = np.random.default_rng(seed), 0
         self._history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=OBSERVED_STEPS)
         self._commands: list[np.ndarray] = []
@@ -46,10 +47,8 @@ class ConditionedPolicy:
     def _decide(self, proprio: np.ndarray) -> None:
         network, settings = self.network, self.settings
         noise = settings.temperature * self._rng.standard_normal((HORIZON, network.config.action_size), np.float32)
-        with torch_threads(1), torch.inference_mode():
-            inputs = (*map(np.array, zip(*self._history, strict=True)), noise)
-            batch = [torch.from_numpy(values[None]).to(network.device) for values in inputs]
-            chunk = network(*batch, settings.denoising_steps)[0].cpu().numpy()
+        inputs = (*map(np.array, zip(*self._history, strict=True)), noise)
+        chunk = self._predict(*(values[None] for values in inputs))[0][0]
         closed = np.pad(chunk[:, :MOVE_SIZE], ((0, 0), (0, 1)))
         self._commands = to_commands(closed, None, proprio, (self._commands or [proprio])[-1], settings)
         if network.config.force:

@@ -8,7 +8,7 @@ import torch
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.files import once
+from wrenchbench.envs.files import mapped, once
 from wrenchbench.policies import motion
 from wrenchbench.policies.batches import Arrays, PickedBatches, step_weights
 from wrenchbench.policies.config import HORIZON, TrainConfig
@@ -40,8 +40,8 @@ class Replays:
     def __init__(self, store: Store, camera: str, image_size: int, folder: Path) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
         once(folder / "frames", lambda scratch: _write(store, camera, image_size, scratch, folder / "samples"))
-        self.frames = np.asarray(np.memmap(folder / "frames", np.uint8, "r")).reshape(-1, image_size, image_size, 3)
-        self.samples = np.fromfile(folder / "samples", SAMPLE)
+        self.frames = mapped(folder / "frames", np.uint8, image_size, image_size, 3)
+        self.samples = mapped(folder / "samples", SAMPLE)
 
 
 @dataclass(frozen=True)

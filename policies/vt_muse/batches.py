@@ -31,7 +31,7 @@ def windows(data: Trajectories, encoder: Encoder, config: TrainConfig) -> Picked
             "images": frames["image"][rows[:, -tail:]],
             "flows": np.diff(frames["depth"][rows[:, -tail - 1 :]], axis=1),
         }
-        return {"task": task, "visual": tokens[0][rows], "tactile": tokens[1][rows], **truth}
+        return {"task": task, "visual": tokens[rows, 0], "tactile": tokens[rows, 1], **truth}
 
     return PickedBatches(config, pick)
 

@@ -30,7 +30,10 @@ class Encoder(Model):
 
     def forward(self, images: Tensor, touch: Tensor, task: Tensor) -> Tensor:
         """The features that a policy reads, of uint8 windows (n, window, rows, columns, 3)."""
-        return self.features(self.vision(images), self.touch(touch), task)
+        return self.features(*self.tokens(images, touch), task)
+
+    def tokens(self, images: Tensor, touch: Tensor) -> tuple[Tensor, Tensor]:
+        return self.vision(images), self.touch(touch)
 
     def features(self, visual: Tensor, tactile: Tensor, task: Tensor) -> Tensor:
         """The prior's mean (n, tail, width); after Stage I alone, each slot's state. The tail's images are hidden."""

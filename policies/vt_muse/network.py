@@ -39,8 +39,8 @@ class Act(Model):
         """(n, HORIZON, ACTION_SIZE): the commanded targets, relative to the present pose."""
         scaled = self.transformer(self._observed(proprio, image, touch), memory)
         actions = self.action_scale.inverse(scaled)
-        actions[..., -1] = proprio[:, WIDTH, None] + WIDTH_KNEE * actions[..., -1].sinh()
-        return actions
+        widths = proprio[:, None, WIDTH, None] + WIDTH_KNEE * actions[..., -1:].sinh()
+        return torch.cat((actions[..., :-1], widths), dim=2)
 
     def labels(self, actions: Tensor, proprio: Tensor) -> Tensor:
         """Widths too are learned relative to the present one, because the difference is what squeezes."""

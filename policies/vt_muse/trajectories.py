@@ -1,5 +1,7 @@
 """Trajectories in memory-mapped files, and what a frozen encoder makes of them."""
 
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from wrenchbench.envs.files import once
+from wrenchbench.envs.files import mapped, once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, TACTILE
 from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses
@@ -31,36 +33,43 @@ class Trajectories:
         fields: list = [("image", np.uint8, (*shapes[0], 3)), ("touch", np.uint8, (*shapes[1], 3))]
         self._type = np.dtype([*fields, ("depth", np.float32, shapes[1]), ("task", np.int64), ("first", np.int64)])
         once(folder / "frames", lambda scratch: self._write(sources, senses, labelled, scratch))
-        self.frames = np.asarray(np.memmap(folder / "frames", self._type, "r"))
-        self.samples = np.fromfile(folder / "samples", sample_type(None))  # their "step" is a row of `frames`
+        self.folder, self.frames = folder, mapped(folder / "frames", self._type)
+        if labelled:
+            self.samples = mapped(folder / "samples", sample_type(None))  # their "step" is a row of `frames`
 
     def windows(self, rows: np.ndarray, length: int) -> np.ndarray:
         """The rows of the last `length` camera frames up to each of `rows`. An episode's first one fills its past."""
         ages = np.arange(1 - length, 1) * (STEPS_PER_FRAME // self.stride)
         return np.maximum(rows[:, None] + ages, self.frames["first"][rows, None])
 
-    def spread(self, field: str, count: int = 500) -> Tensor:
-        return torch.from_numpy(self.frames[field][np.linspace(0, len(self.frames) - 1, count).astype(int)])
+    def tokens(self, encoder: Encoder) -> np.ndarray:
+        """What the frozen ViTs make of every frame: (frames, 2, width), sight first."""
 
-    @torch.no_grad()
-    def tokens(self, encoder: Encoder) -> tuple[np.ndarray, np.ndarray]:
-        """What the frozen ViTs make of every frame."""
-        starts = range(0, len(self.frames), CHUNK)
-        visual, tactile = (
-            np.concatenate([vit(_tensor(self.frames[field][i : i + CHUNK], encoder)).cpu().numpy() for i in starts])
-            for vit, field in ((encoder.vision, "image"), (encoder.touch, "touch"))
-        )
-        return visual, tactile
+        def encode(rows: slice) -> Tensor:
+            return torch.stack(
+                encoder.tokens(*(_tensor(self.frames[name][rows], encoder) for name in ("image", "touch"))), 1
+            )
 
-    @torch.no_grad()
+        return self._in_chunks(encode, len(self.frames))
+
     def memories(self, encoder: Encoder, task: str) -> np.ndarray:
         """The frozen encoder's features at each labelled sample."""
-        visual, tactile = self.tokens(encoder)
-        rows = self.windows(self.samples["step"], encoder.config.window)
-        token = np.full(len(rows), encoder.config.tasks.index(task))
-        return (
-            encoder.features(*(_tensor(part, encoder) for part in (visual[rows], tactile[rows], token))).cpu().numpy()
-        )
+        tokens, index = self.tokens(encoder), encoder.config.tasks.index(task)
+
+        def encode(rows: slice) -> Tensor:
+            windows = _tensor(tokens[self.windows(self.samples["step"][rows], encoder.config.window)], encoder)
+            return encoder.features(*windows.unbind(2), _tensor(np.full(len(windows), index), encoder))
+
+        return self._in_chunks(encode, len(self.samples))
+
+    @torch.no_grad()
+    def _in_chunks(self, encode: Callable[[slice], Tensor], count: int) -> np.ndarray:
+        """The results lie in a file without a name, which goes when they do."""
+        with tempfile.TemporaryFile(dir=self.folder) as file:
+            for start in range(0, count, CHUNK):
+                file.write((chunk := encode(slice(start, start + CHUNK)).cpu().numpy()).tobytes())
+            file.flush()
+            return mapped(file, chunk.dtype, *chunk.shape[1:])
 
     def _write(self, sources: Sources, senses: Senses, labelled: bool, path: Path) -> None:
         camera = senses.camera

@@ -1,0 +1,22 @@
+"""The report of the main suite, on one core."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from wrenchbench.benchmarks.config import load_suite
+from wrenchbench.benchmarks.evaluation import evaluate_all
+from wrenchbench.benchmarks.report import write_report
+from wrenchbench.benchmarks.results import Results, provenance
+from wrenchbench.benchmarks.speed.bench import Bench, seconds
+from wrenchbench.benchmarks.tables import tables
+from wrenchbench.policies.loading import policy_source
+
+
+def lines(bench: Bench) -> Iterator[str]:
+    suite, path = load_suite("backward_transfer"), bench.scratch / "report.html"
+    players = {(method, task): policy_source(method, task) for method in suite.methods for task in suite.tasks}
+    results = Results(
+        suite=suite.title, provenance=provenance(0), rows=tuple(evaluate_all(players, bench.seeds, "test", 1))
+    )
+    spent = seconds(partial(write_report, results, suite, tables(results, suite, {}), [], players, {}, path, 1, {}))
+    yield f"{len(players)} videos and their charts: {spent:.1f} s, {path.stat().st_size / 2**20:.1f} MB"

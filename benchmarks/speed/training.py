@@ -1,0 +1,38 @@
+"""Each trainer at the `cpu` profile's sizes on one core, on a dataset and on one ten times as large."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from wrenchbench.benchmarks.speed.bench import Bench
+from wrenchbench.demonstrations.collect import SENSORS, collect
+from wrenchbench.envs.sensors import TACTILE
+
+TASK, COUNTS, STEPS = "PegInsert", (200, 2000), 25
+MODELS = ("muse diffusion_policy", "vt_muse act_pretrained", "diffusion act flow")
+
+
+def lines(bench: Bench) -> Iterator[str]:
+    brief = {"steps": STEPS}
+    touch = {"training": dict.fromkeys(("stage_1", "stage_2", "touch_coder", "policy"), brief)}
+    profile = {"extends": "cpu", "pretraining": brief, "finetuning": brief, "visuotactile": touch}
+    (bench.scratch / "brief.yaml").write_text(yaml.safe_dump(profile | {"scooping": {"training": brief}}))
+    for count in COUNTS:
+        dataset = collect(TASK, count, bench.scratch, sensors=(*SENSORS, *TACTILE)).folder
+        for index, models in enumerate(MODELS):
+            out = bench.scratch / f"trained{count}-{index}"
+            options = ("--dataset", dataset, "--profile", "brief.yaml", "--cache", out, "--out", out, "--workers", 1)
+            _, megabytes = bench.command("train", *models.split(), *options)
+            yield f"{models} on {count} episodes: at most {megabytes:.0f} MB"
+            yield from map(_summary, sorted((out / "tensorboard").iterdir()))
+
+
+def _summary(log: Path) -> str:
+    curves = EventAccumulator(str(log)).Reload()
+    rate, wait = (
+        np.median([point.value for point in curves.Scalars(name)]) for name in ("steps_per_second", "data_wait")
+    )
+    return f"  {log.name.rpartition('_')[0]}: {rate:.1f} steps/s, {wait:.1%} waiting for data"

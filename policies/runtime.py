@@ -1,0 +1,116 @@
+"""Runs a network on one decision's numpy arrays.
+
+At this size, torch spends most of a decision on dispatch. ONNX Runtime takes a quarter of its time on a CPU, so the
+network's own code is traced into a graph. A graph holds no weights, so one in the cache serves many networks.
+"""
+
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from wrenchbench.envs.files import key, once
+from wrenchbench.envs.provenance import code_digest, default_cache
+from wrenchbench.policies.threads import torch_threads
+
+LARGEST = 5_000_000  # parameters; beyond this, arithmetic outweighs dispatch
+OPSET = 20
+Arrays = Sequence[np.ndarray | None]
+
+
+class Runner:
+    """Calls `network.<method>(*tensors, **fixed)` on one thread, so that no result depends on the number of cores.
+
+    The arrays must have the same shapes at every call. The result is always a list.
+    """
+
+    def __init__(self, network: nn.Module, method: str, traceable: bool = True, **fixed: Any) -> None:
+        self._call, self._traceable = _Call(network, method, fixed), traceable
+        self._session: Any = None
+        self._weights: list | None = None
+
+    def refresh(self) -> None:
+        """Notices weights that have changed since the last call."""
+        if self._weights != self._versions():
+            self._weights = None
+
+    def __call__(self, *arrays: np.ndarray | None) -> list[np.ndarray]:
+        if self._weights is None:
+            self._prepare(arrays)
+        if self._session:
+            return self._session.run(None, {name: arrays[index] for name, index in self._inputs.items()})
+        with torch_threads(1), torch.inference_mode():
+            return [result.cpu().numpy() for result in self._call(*self._tensors(arrays))]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_session": None, "_weights": None}
+
+    def _prepare(self, arrays: Arrays) -> None:
+        call, state = self._call, self._call.state_dict()
+        call.given, self._weights, self._session = [array is not None for array in arrays], self._versions(), None
+        self._device = next(iter(state.values())).device
+        if not self._traceable or self._device.type != "cpu" or sum(map(torch.numel, state.values())) > LARGEST:
+            return
+        shapes = [None if array is None else (array.shape, array.dtype) for array in arrays]
+        name = key(code_digest("policies"), torch.__version__, call.network.config, call.method, call.fixed, shapes)
+        try:
+            once(path := default_cache() / "graphs" / f"{name}.onnx", lambda scratch: self._trace(arrays, scratch))
+        except Exception as error:  # such as a resize that ONNX lacks, or a cache that cannot be written
+            warnings.warn(f"This network runs in torch, a few times slower: {str(error)[:200]}", stacklevel=2)
+            return
+        self._session = _session(onnx.load(path), state)
+        self._inputs = {entry.name: int(entry.name.removeprefix("input")) for entry in self._session.get_inputs()}
+
+    def _trace(self, arrays: Arrays, path: Path) -> None:
+        torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), OPSET)
+        torch.onnx.register_custom_op_symbolic("aten::sinh", lambda graph, x: graph.op("Sinh", x), OPSET)
+        names, graph = [f"input{index}" for index, array in enumerate(arrays) if array is not None], io.BytesIO()
+        unfolded: Any = {"export_params": False, "do_constant_folding": False, "keep_initializers_as_inputs": True}
+        with warnings.catch_warnings(action="ignore"):  # that shapes become constants, which is what we want
+            inputs = self._tensors(arrays)
+            torch.onnx.export(
+                self._call, inputs, graph, input_names=names, opset_version=OPSET, dynamo=False, **unfolded
+            )
+        path.write_bytes(graph.getvalue())
+
+    def _tensors(self, arrays: Arrays) -> tuple[Tensor, ...]:
+        return tuple(torch.from_numpy(np.array(array)).to(self._device) for array in arrays if array is not None)
+
+    def _versions(self) -> list:
+        return [(id(tensor), tensor.data_ptr(), tensor._version) for tensor in self._call.tensors()]
+
+
+class _Call(nn.Module):
+    given: list[bool]  # which arguments are not None
+
+    def __init__(self, network: Any, method: str, fixed: dict[str, Any]) -> None:
+        super().__init__()
+        self.network: Any = network
+        self.method, self.fixed, self.training = method, fixed, network.training
+
+    def tensors(self) -> list[Tensor]:
+        return [*self.parameters(), *self.buffers()]
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        remaining = iter(tensors)
+        result = getattr(self.network, self.method)(
+            *(next(remaining) if one else None for one in self.given), **self.fixed
+        )
+        return result if isinstance(result, tuple) else (result,)
+
+
+def _session(model: onnx.ModelProto, state: dict[str, Tensor]) -> Any:
+    """With the weights as constants, so that the runtime can fold and pack them."""
+    for entry in [entry for entry in model.graph.input if entry.name in state]:
+        model.graph.initializer.append(onnx.numpy_helper.from_array(state[entry.name].numpy(), entry.name))
+        model.graph.input.remove(entry)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
