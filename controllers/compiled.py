@@ -10,9 +10,9 @@ F = TypeVar("F", bound=Callable)
 
 def compiled(function: F) -> F:
     """Compiles to machine code that is cached on disk and divides as numpy does."""
-    return numba.njit(cache=True, error_model="numpy")(function)
+    return numba.njit(cache=True, error_model="numpy", forceinline=True)(function)
 
 
 def threaded(function: F) -> F:
     """Likewise, and releases the GIL. For a short function, handing that over would cost more than it frees."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)(function)

@@ -142,6 +142,15 @@ def turn_between(start: Mat, end: Mat) -> Vec:
 
 
 @compiled
+def point_in(
+    origin: np.ndarray, axes: np.ndarray, start: np.ndarray, rotation: np.ndarray, length: float
+) -> tuple[Vec, Vec]:
+    """The point `length` along a body's z axis, and that axis, in the frame of `origin` and `axes` (3, 3)."""
+    frame, along = mat_of(axes.ravel()), mat_of(rotation)[2]
+    return apply_transposed(frame, sub(combine(start, 1.0, along, length), origin)), apply_transposed(frame, along)
+
+
+@compiled
 def rotation_matrix(rotvec: np.ndarray) -> np.ndarray:
     """(3,) -> (3, 3)."""
     return np.array(transposed(exp(rotvec)))

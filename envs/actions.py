@@ -24,6 +24,7 @@ _TARGET = (
 )
 ENTRIES = {"delta": ("dx", "dy", "dz", "rx", "ry", "rz", "dwidth"), "target": tuple(entry[0] for entry in _TARGET)}
 TARGET_LOW, TARGET_HIGH = (np.array([entry[side] for entry in _TARGET]) for side in (1, 2))
+NO_ROTATION, NO_DIRECTION = len(_TARGET), len(_TARGET) + 1  # a target's faults, beside an entry out of range
 
 
 def action_space(control: str) -> spaces.Box:
@@ -48,18 +49,18 @@ def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: n
         if (bad := _scale_delta(values)) >= 0:
             raise InputError(f"action[{bad}] ({entries[bad]}) is {values[bad]}; it must be a number from -1 to 1.")
         return cmd.moved(previous, values, proprio)
-    if (bad := _first_out_of_range(values)) >= 0:
+    if (bad := _first_fault(values)) < 0:
+        return values
+    if bad < len(entries):
         raise InputError(
             f"action[{bad}] ({entries[bad]}) is {values[bad]:g}; "
             f"it must be from {TARGET_LOW[bad]:g} to {TARGET_HIGH[bad]:g}, in SI units."
         )
-    if problem := _degeneracy(values):
-        raise InputError(
-            "action[3:9] (rotation) must be two columns that are neither zero nor parallel."
-            if problem == cmd.ROTATION
-            else "action[13:16] (soft direction) must not be zero while the two stiffnesses differ."
-        )
-    return values
+    raise InputError(
+        "action[3:9] (rotation) must be two columns that are neither zero nor parallel."
+        if bad == NO_ROTATION
+        else "action[13:16] (soft direction) must not be zero while the two stiffnesses differ."
+    )
 
 
 def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.ndarray:
@@ -82,7 +83,7 @@ def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.nda
 @compiled
 def _first_bad_row(values: np.ndarray, ignored: np.ndarray, target: bool) -> int:
     for index, row in enumerate(values):
-        bad = _first_out_of_range(row) >= 0 or _degeneracy(row) > 0 if target else not np.isfinite(row).all()
+        bad = _first_fault(row) >= 0 if target else not np.isfinite(row).all()
         if bad and not ignored[index]:
             return index
     return -1
@@ -99,18 +100,13 @@ def _scale_delta(values: np.ndarray) -> int:
 
 
 @compiled
-def _first_out_of_range(values: np.ndarray) -> int:
+def _first_fault(values: np.ndarray) -> int:
+    """The first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1."""
     for i in range(len(values)):
         if not TARGET_LOW[i] - 1e-6 <= values[i] <= TARGET_HIGH[i] + 1e-6:  # the slack is float32's rounding
             return i
-    return -1
-
-
-@compiled
-def _degeneracy(values: np.ndarray) -> int:
-    """The index of a field that defines no direction, or 0."""
     if norm(cross(vec_at(values, cmd.ROTATION), vec_at(values, cmd.ROTATION + 3))) < 1e-6:
-        return cmd.ROTATION
+        return NO_ROTATION
     if values[cmd.SOFT] != values[cmd.STIFF] and norm(vec_at(values, cmd.SOFT_DIRECTION)) < 1e-9:
-        return cmd.SOFT_DIRECTION
-    return 0
+        return NO_DIRECTION
+    return -1

@@ -16,6 +16,7 @@ from wrenchbench.envs.sensors import (
     DEFAULT_SENSORS,
     MAX_TACTILE_SHAPE,
     SENSORS,
+    STREAMS,
     TACTILE,
     TACTILE_SHAPE,
     read_stream,
@@ -78,14 +79,14 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         self.observation_space: Any = gymnasium.spaces.Dict(spaces)
         self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
         self._steps = 0
-        self._over = True
+        self._over, self._begun = True, False
         self._frames: Observation = {}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
         super().reset(seed=seed)
         self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
         self.rig.command[FIXED_SETTINGS] = self._settings
-        self._steps, self._over = 0, False
+        self._steps, self._over, self._begun = 0, False, True
         return self._observe(), self._info(Verdict(), "")
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict]:
@@ -107,6 +108,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
 
     def render(self) -> Any:
         """The external view, with shadows and anti-aliasing."""
+        if not self._begun:
+            raise gymnasium.error.ResetNeeded("There is nothing to render yet: call reset() first.")
         return self.rig.render()
 
     def close(self) -> None:
@@ -119,6 +122,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.rig.set_state(state["rig"])
+        self._begun = True
         self._steps, self._over, self._frames, self.np_random = copy.deepcopy(state["env"])
         if self.control == "delta":
             self.rig.command[FIXED_SETTINGS] = self._settings
@@ -129,7 +133,9 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
     def _observe(self) -> Observation:
         observation = {}
         for name in self.sensors:
-            if name == "proprio":
+            if name in STREAMS:
+                observation[name] = read_stream(name, self.rig.samples)
+            elif name == "proprio":
                 observation[name] = self.rig.proprio.astype(np.float32)
             elif name in CAMERAS:
                 if self._steps % self.steps_per_frame == 0:
@@ -137,10 +143,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
                 observation[name] = self._frames[name].copy()
             elif name in TACTILE:
                 observation[name] = self.rig.touch(name, *self.tactile_shape)
-            elif name == "state":
-                observation[name] = self.rig.privileged_state().astype(np.float32)
             else:
-                observation[name] = read_stream(name, self.rig.samples)
+                observation[name] = self.rig.privileged_state().astype(np.float32)
         return observation
 
     def _info(self, verdict: Verdict, failure: str) -> dict[str, Any]:

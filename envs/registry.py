@@ -84,6 +84,7 @@ def _register(name: str, task: Any) -> None:
         vector_entry_point="wrenchbench.envs.vector:WrenchVectorEnv",
         kwargs={"task": task},
         disable_env_checker=True,
+        order_enforce=False,  # the env does that itself
     )
 
 

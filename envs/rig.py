@@ -23,7 +23,10 @@ class Rig(Protocol):
     samples: np.ndarray  # (SAMPLES, CHANNELS), the last step's measurements
     command: np.ndarray  # (23,), the last command; after a reset, one that holds still and keeps the grasp
     peak_force: float  # N, the greatest net force of the episode
-    time: float  # s since the reset
+
+    @property
+    def time(self) -> float:
+        """Seconds since the reset."""
 
     def reset(self, seed: int) -> None:
         """Starts an episode, at rest and with the sensors tared."""

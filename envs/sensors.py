@@ -27,6 +27,12 @@ SENSORS = (*SHAPES, *CAMERAS, *TACTILE, "state")
 DEFAULT_SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "wrist_rgb")
 MAX_DELAY = 10 * SAMPLE_HZ
 TACTILE_SHAPE, MAX_TACTILE_SHAPE = (24, 32), (240, 320)  # rows and columns
+_FLAT = np.arange(SAMPLES * CHANNELS).reshape(SAMPLES, CHANNELS)
+_PLACES = {
+    "wrist_wrench": _FLAT[:, WRIST:ANGLE].copy(),
+    "finger_wrench": np.array([_FLAT[:, LEFT:RIGHT], _FLAT[:, RIGHT:WRIST]]),
+    "joint_state": _FLAT[:, ANGLE:].reshape(SAMPLES, 3, 6).copy(),
+}
 
 
 def sensor_space(name: str, image_size: int, tactile_shape: tuple[int, ...], state_size: int) -> spaces.Box:
@@ -41,11 +47,7 @@ def sensor_space(name: str, image_size: int, tactile_shape: tuple[int, ...], sta
 
 def read_stream(name: str, samples: np.ndarray) -> np.ndarray:
     """One 120 Hz sensor's observation, copied out of a step's samples (SAMPLES, CHANNELS)."""
-    if name == "wrist_wrench":
-        return samples[:, WRIST:ANGLE].copy()
-    if name == "finger_wrench":
-        return samples[:, LEFT:WRIST].reshape(SAMPLES, 2, 6).swapaxes(0, 1).copy()
-    return samples[:, ANGLE:].reshape(SAMPLES, 3, 6).copy()
+    return samples.take(_PLACES[name])
 
 
 def sample_times(steps: np.ndarray, delay: int) -> np.ndarray:

@@ -24,7 +24,7 @@ WRENCHES = ("wrist_wrench", "finger_wrench")
 class _Episode:
     seed: int
     actions: list[np.ndarray]
-    inputs: np.ndarray  # ctrl and qfrc_applied at every physics step
+    inputs: np.ndarray  # ctrl, qfrc_applied and eq_active at every physics step
     end: np.ndarray  # qpos
 
 
@@ -59,7 +59,12 @@ def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rou
 
 def _record(env: Any, seed: int) -> _Episode:
     rig, recorder, inputs = env.unwrapped.rig, Recorder(env), []
-    with native.watching_ticks(rig, lambda: inputs.append(np.append(rig.world.data.ctrl, rig.world.data.qfrc_applied))):
+
+    def keep() -> None:
+        data = rig.world.data
+        inputs.append(np.concatenate((data.ctrl, data.qfrc_applied, data.eq_active)))
+
+    with native.watching_ticks(rig, keep):
         record = run_episode(recorder, make_expert(env), seed)
     after_reset = inputs[-record.steps * rig.physics_hz // ACTION_HZ :]
     actions = list(recorder.episode(seed).streams["action"])
@@ -78,7 +83,9 @@ def _time_bare(env: Any, episode: _Episode) -> float:
     env.reset(seed=episode.seed)
     model, data = env.unwrapped.rig.world.model, env.unwrapped.rig.world.data
     start = time.process_time()
-    _bare_steps(native.MJ_STEP, model._address, data._address, data.ctrl, data.qfrc_applied, episode.inputs)
+    _bare_steps(
+        native.MJ_STEP, model._address, data._address, (data.ctrl, data.qfrc_applied, data.eq_active), episode.inputs
+    )
     elapsed = time.process_time() - start
     if not np.array_equal(data.qpos, episode.end):
         raise RuntimeError("bare mj_step did not repeat the env's motion, so the two cannot be compared")
@@ -86,10 +93,13 @@ def _time_bare(env: Any, episode: _Episode) -> float:
 
 
 @compiled
-def _bare_steps(mj_step: Any, model: int, data: int, ctrl: np.ndarray, applied: np.ndarray, inputs: np.ndarray) -> None:
+def _bare_steps(mj_step: Any, model: int, data: int, arrays: tuple, inputs: np.ndarray) -> None:
+    ctrl, applied, active = arrays
     for row in inputs:
         for i in range(len(ctrl)):
             ctrl[i] = row[i]
         for i in range(len(applied)):
             applied[i] = row[len(ctrl) + i]
+        for i in range(len(active)):
+            active[i] = row[len(ctrl) + len(applied) + i]
         native.call(mj_step, model, data)

@@ -25,11 +25,12 @@ PHYSICS_HZ = 480
 SETTLING_STEPS = 4
 CACHED_SCENES = 16
 MAX_CAMERA_MOVE = 0.2  # m
-NO_PARAMETERS = np.empty((0, 0))
+NO_PARAMETERS, NO_NOISE = np.empty((0, 0)), np.zeros((SAMPLES + 1, CHANNELS))
+NOISE_STEPS = 32  # whose noise is drawn at once
 STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
-    *("task", "command", "proprio", "samples", "peak_force", "time", "external"),
-    *("_rng", "_controller", "_queue", "_bias", "_recovery", "_start_rotation"),
+    *("task", "command", "proprio", "samples", "peak_force", "external", "_steps"),
+    *("_rng", "_noise", "_controller", "_sensors", "_start_rotation"),
 )
 
 
@@ -72,7 +73,6 @@ class SimRig:
         self.mj_step = native.MJ_STEP
         self.true_samples = np.zeros((SAMPLES, CHANNELS))
         self._noise_table = self.sensor_model.table()
-        self._normal = np.zeros((SAMPLES + 1, CHANNELS))
         self._compile = lru_cache(CACHED_SCENES)(World)
 
     def reset(self, seed: int) -> None:
@@ -88,28 +88,27 @@ class SimRig:
         pose = (world.tcp_position, world.tcp_rotation, max(width, 0.0))
         self._controller = admittance.state_at_rest(world.qpos[:6])
         self.command = target_action(*pose, stiffness=1e4, rotational_stiffness=50.0)
-        self._clear_sensors()
+        self._clear_sensors(NO_PARAMETERS)
         for _ in range(SETTLING_STEPS):
-            self._advance(self.command, NO_PARAMETERS)
+            self._advance(self.command, NO_NOISE)
         self.command = target_action(*pose)
 
         self.external = self.task.view or self.cameras.view("external")
         if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
             self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
-        self.peak_force = self.time = 0.0
+        self.peak_force, self._steps = 0.0, 0
         self.proprio = np.empty(16)
         self._start_rotation = world.tcp_rotation.flatten()
-        self._clear_sensors()
-        self._rng.standard_normal(out=self._normal)
-        self.samples = np.empty((SAMPLES, CHANNELS), np.float32)
+        self._clear_sensors(self.estimator.parameters if self.estimator else NO_PARAMETERS)
+        self._noise: list[np.ndarray] = []
+        self.samples, normal = np.empty((SAMPLES, CHANNELS), np.float32), self._next_noise()
         for index, true in enumerate(self.true_samples):
-            stepping.sense(index, true, *self._sensors(self._parameters), self.samples[index])
+            stepping.sense(index, true, self._sensors, normal, self.samples[index])
         self._read_proprio()
 
     def step(self, command: np.ndarray) -> Verdict:
-        self._rng.standard_normal(out=self._normal)
-        status, peak, samples = self._advance(command, self._parameters)
-        self.time = round(self.time + 1 / ACTION_HZ, 9)
+        status, peak, samples = self._advance(command, self._next_noise())
+        self._steps += 1
         if peak > self.peak_force:
             self.peak_force = peak
         if status != stepping.DIVERGED:  # otherwise the last good observation stands
@@ -118,6 +117,10 @@ class SimRig:
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
         return self.task.judge(self.world)
+
+    @property
+    def time(self) -> float:
+        return self._steps / ACTION_HZ
 
     def drive(self, joints: np.ndarray, speeds: np.ndarray, width: float, grip_force: float, true: np.ndarray) -> bool:
         """One physics step for a controller that runs elsewhere, as `stepping.tick_once`."""
@@ -183,23 +186,31 @@ class SimRig:
         world.model.opt.timestep = 1 / self.physics_hz
         return world
 
-    def _advance(self, command: np.ndarray, parameters: np.ndarray) -> tuple[int, float, np.ndarray]:
+    def _advance(self, command: np.ndarray, normal: np.ndarray) -> tuple[int, float, np.ndarray]:
         """The status, the peak force and the measured samples."""
         previous, self.command, samples = self.command, command, np.empty((SAMPLES, CHANNELS), np.float32)
-        control = (self._controller, previous, command, self.yielding, self.true_samples)
-        arguments: tuple[Any, ...] = (*self._physics, *control, *self._sensors(parameters), samples)
-        return *stepping.advance(self.mj_step, *arguments), samples
+        status, peak = stepping.advance(
+            self.mj_step,
+            self._physics,
+            self._sensors,
+            self._controller,
+            previous,
+            command,
+            self.yielding,
+            normal,
+            self.true_samples,
+            samples,
+        )
+        return status, peak, samples
 
-    @property
-    def _parameters(self) -> np.ndarray:
-        return self.estimator.parameters if self.estimator else NO_PARAMETERS
+    def _next_noise(self) -> np.ndarray:
+        if not self._noise:
+            self._noise = list(self._rng.standard_normal((NOISE_STEPS, *NO_NOISE.shape))[::-1])
+        return self._noise.pop()
 
-    def _clear_sensors(self) -> None:
-        self._bias, self._recovery = np.zeros(CHANNELS), np.zeros((estimator.STATE_ROWS, 6))
-        self._queue = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1))
-
-    def _sensors(self, parameters: np.ndarray) -> tuple[Any, Any, Any, Any, Any, Any]:
-        return self._queue, self._bias, self._noise_table, self._normal, parameters, self._recovery
+    def _clear_sensors(self, parameters: np.ndarray) -> None:
+        queue, recovery = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1)), np.zeros((estimator.STATE_ROWS, 6))
+        self._sensors = (queue, np.zeros(CHANNELS), self._noise_table, parameters, recovery)
 
     def _read_proprio(self) -> None:
         world = self.world

@@ -53,17 +53,9 @@ def read_proprio(
 
 
 @compiled
-def sense(
-    sample: int,
-    true: np.ndarray,
-    queue: np.ndarray,
-    drift: np.ndarray,
-    noise_table: np.ndarray,
-    normal: np.ndarray,
-    parameters: np.ndarray,
-    recovery: np.ndarray,
-    out: np.ndarray,
-) -> None:
+def sense(sample: int, true: np.ndarray, sensors: tuple, normal: np.ndarray, out: np.ndarray) -> None:
+    """`sensors` has the arguments of `measure`, and an estimator's parameters, which may be empty, and its state."""
+    queue, drift, noise_table, parameters, recovery = sensors
     measure(sample, true, queue, drift, noise_table, normal, out)
     if len(parameters):
         estimator.estimate(parameters, recovery, out[ANGLE:].astype(np.float64).reshape(3, 6))
@@ -108,27 +100,21 @@ def tick_once(
 @threaded
 def advance(
     mj_step: int,
-    model: int,
-    data: int,
-    ticks_per_sample: int,
-    arrays: tuple,
+    physics: tuple,
+    sensors: tuple,
     controller: np.ndarray,
     previous: np.ndarray,
     command: np.ndarray,
     yielding: bool,
-    samples: np.ndarray,
-    queue: np.ndarray,
-    drift: np.ndarray,
-    noise_table: np.ndarray,
     normal: np.ndarray,
-    parameters: np.ndarray,
-    recovery: np.ndarray,
+    samples: np.ndarray,
     measured: np.ndarray,
 ) -> tuple[int, float]:
     """Fills `samples` with the true means over each 1/120 s, and `measured`. Returns the status and the peak net force.
 
-    With an estimator's `parameters`, its wrench is what the controller feels and what the wrist reports.
+    With an estimator among the `sensors`, its wrench is what the controller feels and what the wrist reports.
     """
+    (model, data, ticks_per_sample, arrays), (parameters, recovery) = physics, sensors[3:]
     dt = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample)
     status, peak = RUNNING, 0.0
     now = np.empty(CHANNELS)
@@ -147,7 +133,7 @@ def advance(
                 return DIVERGED, peak
             for c in range(CHANNELS):
                 samples[sample, c] += now[c] / ticks_per_sample
-        sense(sample, samples[sample], queue, drift, noise_table, normal, parameters, recovery, measured[sample])
+        sense(sample, samples[sample], sensors, normal, measured[sample])
         peak = max(peak, norm(vec_at(samples[sample], WRIST)))
         if over_limit(samples[sample, WRIST:ANGLE]):
             status = STOPPED

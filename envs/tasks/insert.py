@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from wrenchbench.controllers.frames import Vec, point_in
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task, draw
 from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, pitched, yawed
@@ -59,12 +60,18 @@ class Insertion(Task):
     def tip(self, world: World) -> np.ndarray:
         return world.body_position[self.peg] + self.length * world.body_rotation[self.peg, 2::3]
 
+    def in_bore(self, world: World) -> tuple[Vec, Vec]:
+        """The tip, and the peg's axis, in the bore's frame."""
+        return point_in(
+            self.mouth, self.axes, world.body_position[self.peg], world.body_rotation[self.peg], self.length
+        )
+
     def unfinished(self, world: World) -> tuple[float, str]:
         """How much is left to do once the tip is at the bottom, from 0 to 1, and what to call that."""
         return 0.0, ""
 
     def judge(self, world: World) -> Verdict:
-        x, y, z = ((self.tip(world) - self.mouth) @ self.axes).tolist()
+        (x, y, z), _ = self.in_bore(world)
         aside = math.hypot(x, max(abs(y) - self.breadth, 0.0))
         inside = aside < self.tolerance and z < 0.0
         home = inside and z < 0.002 - self.depth

@@ -91,8 +91,8 @@ class Seating(Insertion):
         self.peg = world.model.body("peg").id
 
     def judge(self, world: World) -> Verdict:
-        x, y, z = ((self.tip(world) - self.mouth) @ self.axes).tolist()
-        cosine = -float(world.body_rotation[self.peg, 2::3] @ self.axes[:, 2])
+        (x, y, z), axis = self.in_bore(world)
+        cosine = -axis[2]
         inside, failure = max(abs(x), abs(y)) < self.tolerance and z < -0.001, "dropped" * world.has_dropped(self.peg)
         held = self.hold(inside and z < -self.needed_depth and cosine > self.needed_cosine and not failure)
         way = math.hypot(x, y) + (max(z + self.needed_depth, 0.0) if inside else abs(z) + self.needed_depth)
