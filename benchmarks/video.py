@@ -86,8 +86,8 @@ def film_of(episode: Episode, record: Record) -> Film:
 def write_video(pictures: Iterable[np.ndarray], path: Path, suffix: str) -> None:
     """imageio's own writer would not notice that ffmpeg had failed, as on a full disk."""
     first = next(frames := iter(pictures))
-    source = f"-y -v error -f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{len(first)} -r {ACTION_HZ / STEPS_PER_PICTURE} -i -"
-    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *ENCODERS[suffix].split(), f"file:{path}"]
+    source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{len(first)} -r {ACTION_HZ / STEPS_PER_PICTURE} -i -"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"-y -v error {source} {ENCODERS[suffix]}".split(), f"file:{path}"]
     encoder: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
     with suppress(BrokenPipeError):
         for picture in itertools.chain([first], frames):

@@ -7,7 +7,7 @@ import numpy as np
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.arm import forward_kinematics, joint_velocity
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, lean
 from wrenchbench.controllers.frames import (
     Mat,
     Vec,
@@ -29,8 +29,8 @@ INERTIA = 0.02  # kg·m²
 MAX_SPRING_FORCE, MAX_SPRING_TORQUE = 70.0, 8.0
 MAX_SPEED, MAX_ANGULAR_SPEED = 0.2, 1.75
 
-# The rows of a controller's state: commanded joint angles and speeds, the commanded twist, and room for the Jacobian.
-JOINTS, JOINT_SPEEDS, TWIST, JACOBIAN, STATE_ROWS = 0, 1, 2, 3, 9
+# The rows of a controller's state: commanded joint angles and speeds, the commanded twist, and room to work.
+JOINTS, JOINT_SPEEDS, TWIST, FACTOR, JACOBIAN, STATE_ROWS = 0, 1, 2, 3, 9, 15
 
 
 def state_at_rest(joints: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
     )
 
 
-@compiled
+@lean
 def control(
     state: np.ndarray, previous: np.ndarray, command: np.ndarray, phase: float, wrench_tool: np.ndarray, dt: float
 ) -> None:
@@ -60,7 +60,7 @@ def control(
     move(state, dt)
 
 
-@compiled
+@lean
 def accelerate(
     state: np.ndarray, previous: np.ndarray, command: np.ndarray, phase: float, wrench_tool: np.ndarray, dt: float
 ) -> Vec:
@@ -83,10 +83,10 @@ def accelerate(
     return position
 
 
-@compiled
+@lean
 def move(state: np.ndarray, dt: float) -> None:
     """Turns the joints by the twist, after `accelerate`."""
     joints, speeds = state[JOINTS], state[JOINT_SPEEDS]
-    joint_velocity(joints, state[JACOBIAN:], state[TWIST], dt, speeds)
+    joint_velocity(joints, state[JACOBIAN:], state[TWIST], dt, state[FACTOR:JACOBIAN], speeds)
     for j in range(6):
         joints[j] += dt * speeds[j]

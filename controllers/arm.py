@@ -1,10 +1,11 @@
 """UR5e kinematics, and differential IK within joint, speed and singularity limits."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.compiled import compiled, lean
 from wrenchbench.controllers.frames import (
     Mat,
     Vec,
@@ -46,7 +47,7 @@ def next_joint(j: int, p: Vec, x: Vec, y: Vec, z: Vec) -> tuple[Vec, Vec, Vec]:
     return p, combine(y, DH_COS_ALPHA[j], z, DH_SIN_ALPHA[j]), combine(z, DH_COS_ALPHA[j], y, -DH_SIN_ALPHA[j])
 
 
-@compiled
+@lean
 def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, Mat]:
     """The TCP's pose. Row j of `jacobian` (6, 6) receives the base-frame twist of joint j at unit speed."""
     p, x, y, z = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -61,10 +62,12 @@ def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, M
     return p, (x, y, z)
 
 
-@compiled
-def damped_solve(rows: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> None:
-    """The six weights that combine `rows` (6, 6) into `wanted`, by least squares that stay small at a singularity."""
-    lower = np.empty((6, 6))  # a Cholesky factor, written out because LAPACK's call overhead is ten times the work
+@lean
+def damped_solve(rows: np.ndarray, wanted: np.ndarray, lower: np.ndarray, out: np.ndarray) -> None:
+    """The six weights that combine `rows` (6, 6) into `wanted`, by least squares that stay small at a singularity.
+
+    `lower` (6, 6) is room for a Cholesky factor, written out because LAPACK's call overhead is ten times the work.
+    """
     for i in range(6):
         for j in range(i + 1):
             value = SINGULARITY_DAMPING**2 * (i == j)
@@ -85,14 +88,16 @@ def damped_solve(rows: np.ndarray, wanted: np.ndarray, out: np.ndarray) -> None:
         out[i] /= lower[i, i]
 
 
-@compiled
-def joint_velocity(joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, out: np.ndarray) -> None:
+@lean
+def joint_velocity(
+    joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, room: np.ndarray, out: np.ndarray
+) -> None:
     """The joint speeds for `twist`. At a limit all joints slow together, so the tool keeps its direction."""
-    damped_solve(jacobian, twist, out)
+    damped_solve(jacobian, twist, room, out)
     share = 1.0
     for i in range(5, -1, -1):
-        room = max(JOINT_LIMITS[i] - math.copysign(1.0, out[i]) * joints[i], 0.0)
-        allowed = min(MAX_JOINT_SPEED, room / dt)
+        margin = max(JOINT_LIMITS[i] - math.copysign(1.0, out[i]) * joints[i], 0.0)
+        allowed = min(MAX_JOINT_SPEED, margin / dt)
         if abs(out[i]) * share > allowed:
             share = allowed / abs(out[i])
     for i in range(6):
@@ -110,6 +115,15 @@ def inverse_kinematics(position: np.ndarray, rotation: np.ndarray, near: tuple[f
         put_vec(error, 3, turn_between(r, mat_of(rotation.ravel())))
         if np.abs(error).max() < 1e-10:
             return joints
-        joint_velocity(joints, jacobian, error / dt, dt, speed)
+        joint_velocity(joints, jacobian, error / dt, dt, np.empty((6, 6)), speed)
         joints += speed * dt
     raise ValueError("the pose is out of the arm's reach")
+
+
+def joint_walk(poses: np.ndarray, start: tuple[float, ...] = HOME) -> list[tuple[float, ...]]:
+    """The joint angles along (n, 4, 4), each on the branch of those before. It ends before any pose out of reach."""
+    joints = [start]
+    with suppress(ValueError):
+        for tcp in poses:
+            joints.append(tuple(inverse_kinematics(tcp[:3, 3].copy(), tcp[:3, :3].copy(), joints[-1]).tolist()))
+    return joints[1:]

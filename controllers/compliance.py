@@ -28,19 +28,30 @@ class AdaptiveCompliance:
 
     def plan(self, wrenches: np.ndarray, stiff: float) -> tuple[np.ndarray, np.ndarray]:
         """Net wrenches (steps, samples, 6) -> each step's expected wrench (steps, 6) and stiffness along its force."""
-        profile = self.gain * wrench_profile(wrenches, self.window)
-        force = np.linalg.norm(profile[:, :3], axis=1)
-        profile[force < self.low_force] = 0.0
-        return profile, np.interp(force, (self.low_force, self.high_force), (stiff, self.soft))
+        return _plan(wrenches, self.window, self.gain, (self.low_force, self.high_force), (stiff, self.soft))
+
+
+@compiled
+def _plan(
+    wrenches: np.ndarray, window: int, gain: float, forces: tuple, stiffnesses: tuple
+) -> tuple[np.ndarray, np.ndarray]:
+    profile, soft = gain * wrench_profile(wrenches, window), np.empty(len(wrenches))
+    for step, wrench in enumerate(profile):
+        force = norm(wrench)
+        share = min(max((force - forces[0]) / (forces[1] - forces[0]), 0.0), 1.0)
+        soft[step] = stiffnesses[0] + share * (stiffnesses[1] - stiffnesses[0])
+        if force < forces[0]:
+            wrench[:] = 0.0
+    return profile, soft
 
 
 @compiled
 def wrench_profile(wrenches: np.ndarray, window: int) -> np.ndarray:
     """The sample of greatest force in each step, under a centred moving average that repeats the ends."""
     steps = len(wrenches)
+    peaks = [samples[np.argmax(np.array([norm(sample) for sample in samples]))] for samples in wrenches]
     profile = np.zeros((steps, 6))
     for step in range(steps):
         for offset in range(window):
-            samples = wrenches[min(max(step + offset - window // 2, 0), steps - 1)]
-            profile[step] += samples[np.argmax(np.array([norm(sample) for sample in samples]))] / window
+            profile[step] += peaks[min(max(step + offset - window // 2, 0), steps - 1)] / window
     return profile

@@ -63,7 +63,7 @@ def estimate(parameters: np.ndarray, state: np.ndarray, sample: np.ndarray) -> N
     state[:RESIDUAL] = sample
     jacobian, wrench_base = np.empty((6, 6)), np.empty(6)
     _, rotation = forward_kinematics(state[0], jacobian)
-    damped_solve(jacobian.T.copy(), state[RESIDUAL], wrench_base)
+    damped_solve(jacobian.T.copy(), state[RESIDUAL], np.empty((6, 6)), wrench_base)
     for start in (0, 3):
         put_vec(state[WRENCH], start, apply_transposed(rotation, vec_at(wrench_base, start)))
     for row in range(WRENCH + 1, STATE_ROWS):

@@ -5,8 +5,9 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from gymnasium import spaces
 
-from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
+from wrenchbench.controllers.command import ACTION_HZ, POSITION, ROTATION, SAMPLE_HZ, WIDTH
 from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import apply_transposed, mat_of, put_vec, vec_at
 from wrenchbench.envs.errors import InputError
 
 STEPS_PER_FRAME = 4  # at the cameras' default rate, which is that of demonstrations
@@ -117,3 +118,14 @@ def measure(
                 queue[i, c] = queue[i + SAMPLES, c]
         queue[delay + sample, c] = true[c]
         out[c] = min(max(queue[sample, c] + bias[c] + table[0, c] * normal[sample, c], -table[2, c]), table[2, c])
+
+
+@compiled
+def read_proprio(position: np.ndarray, rotation: np.ndarray, width: float, start: np.ndarray, out: np.ndarray) -> None:
+    """`start` is the rotation at the episode's start. Each rotation is nine values."""
+    tool = mat_of(rotation)
+    put_vec(out, POSITION, vec_at(position, 0))
+    out[WIDTH] = width
+    for column in range(2):
+        put_vec(out, ROTATION + 3 * column, tool[column])
+        put_vec(out, WIDTH + 1 + 3 * column, apply_transposed(mat_of(start), tool[column]))

@@ -1,11 +1,14 @@
 """From predicted chunks to the rig's commands."""
 
+import math
 from collections import deque
 from typing import Any
 
 import numpy as np
 
 from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.compiled import compiled
+from wrenchbench.controllers.frames import norm, put_vec, unit
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, sensor_space
@@ -21,7 +24,7 @@ from wrenchbench.policies.runtime import Runner
 PREDICTED_WIDTHS, COMMANDED_WIDTHS = (0.015, 0.052, OPEN_WIDTH - 0.012), (0.0, 0.037, OPEN_WIDTH)
 # A squeeze takes some steps to undo before the fingers move. So a hand at rest that is to open in these steps
 # ends it at once.
-RELEASE_STEPS, RELEASE_MARGIN = slice(4, 8), 0.006
+RELEASE_STEPS, RELEASE_MARGIN = (4, 8), 0.006
 SLIDING_SPEEDS = (0.001, 0.002)  # m in a step across the tool, from not sliding to sliding
 
 
@@ -41,35 +44,43 @@ def to_commands(
         last: The last command, or `proprio` at the start.
         commanded: Whether the actions are targets as they stand, and not poses to be achieved.
     """
-    path = motion.displacements(actions)
-    moves = np.diff(path, axis=0, prepend=0.0)
     expected, soft = np.zeros((HORIZON, 6)), np.full(HORIZON, settings.stiffness)
     if wrenches is not None and settings.compliance:
         expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
-    sideways = np.linalg.norm(path[STEPS_PER_FRAME - 1, :2]) / STEPS_PER_FRAME
-    share = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0))
-    carried = share * settings.carry * (last[: cmd.WIDTH] - proprio[: cmd.WIDTH])
-    load = settings.stiffness * np.linalg.norm(carried[: cmd.ROTATION])
-    carried[: cmd.ROTATION] *= settings.carry_limit / max(load, settings.carry_limit)
-    anchor = proprio[: cmd.WIDTH] + carried
-    widths = np.interp(actions[:, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS)
-    coming_width = actions[RELEASE_STEPS, 6].mean()
-    if coming_width > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]:
-        widths = np.maximum(widths, coming_width)
-    if commanded:  # the way to the first target is mostly the spring's stretch, and not a move
-        moves[0], widths = moves[1], actions[:, 6]
-    rotational = settings.rotational_stiffness
-    first = cmd.target_action(
-        anchor[:3], anchor[3:], 0.0, stiffness=settings.stiffness, rotational_stiffness=rotational
-    )
-    commands, forces = np.tile(first, (settings.executed_steps, 1)), np.linalg.norm(expected[:, :3], axis=1)
+    fixed = (settings.stiffness, settings.rotational_stiffness, settings.carry, settings.carry_limit)
+    poses = proprio[: cmd.WIDTH + 1].astype(float), last[: cmd.WIDTH].astype(float)
+    return list(_commands(actions, expected, soft, *poses, fixed, commanded, settings.executed_steps))
+
+
+@compiled
+def _commands(
+    actions: np.ndarray,
+    expected: np.ndarray,
+    soft: np.ndarray,
+    proprio: np.ndarray,
+    last: np.ndarray,
+    fixed: tuple[float, float, float, float],
+    commanded: bool,
+    steps: int,
+) -> np.ndarray:
+    (stiffness, rotational_stiffness, carry, carry_limit), path = fixed, motion.displacements(actions)
+    sideways = math.hypot(path[STEPS_PER_FRAME - 1, 0], path[STEPS_PER_FRAME - 1, 1]) / STEPS_PER_FRAME
+    carried = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0)) * carry * (last - proprio[: cmd.WIDTH])
+    carried[: cmd.ROTATION] *= carry_limit / max(stiffness * norm(carried), carry_limit)
+    anchor, coming_width = proprio[: cmd.WIDTH] + carried, actions[RELEASE_STEPS[0] : RELEASE_STEPS[1], 6].mean()
+    releasing = coming_width > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]
+    commands = np.empty((steps, len(TARGET_LOW)))
     for step, command in enumerate(commands):
+        # The way to the first commanded target is mostly the spring's stretch, and not a move.
+        end = max(step, int(commanded))
+        move, force = path[end] - path[end - 1] * (end > 0), norm(expected[step])
+        width = max(np.interp(actions[step, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS), coming_width * releasing)
         command[: cmd.WIDTH] = motion.displaced(anchor, path[step])
-        command[cmd.WIDTH], command[cmd.SOFT] = widths[step], soft[step]
-        command[cmd.WRENCH :] = expected[step] + cmd.drag(moves[step])
-        if forces[step]:
-            command[cmd.SOFT_DIRECTION : cmd.ROTATIONAL] = expected[step, :3] / forces[step]
-    return list(commands.clip(TARGET_LOW, TARGET_HIGH).astype(np.float32))
+        command[cmd.WIDTH], command[cmd.GRIP_FORCE] = actions[step, 6] if commanded else width, cmd.DEFAULT_GRIP_FORCE
+        command[cmd.SOFT], command[cmd.STIFF], command[cmd.ROTATIONAL] = soft[step], stiffness, rotational_stiffness
+        put_vec(command, cmd.SOFT_DIRECTION, unit(expected[step]) if force else (0.0, 0.0, 1.0))
+        command[cmd.WRENCH :] = expected[step] + cmd.drag(move)
+    return np.minimum(np.maximum(commands, TARGET_LOW), TARGET_HIGH).astype(np.float32)
 
 
 class ChunkPolicy:

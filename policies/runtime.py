@@ -4,7 +4,6 @@ At this size, torch spends most of a decision on dispatch. ONNX Runtime takes a 
 network's own code is traced into a graph. A graph holds no weights, so one in the cache serves many networks.
 """
 
-import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -71,14 +70,13 @@ class Runner:
     def _trace(self, arrays: Arrays, path: Path) -> None:
         torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), OPSET)
         torch.onnx.register_custom_op_symbolic("aten::sinh", lambda graph, x: graph.op("Sinh", x), OPSET)
-        names, graph = [f"input{index}" for index, array in enumerate(arrays) if array is not None], io.BytesIO()
+        names = [f"input{index}" for index, array in enumerate(arrays) if array is not None]
         unfolded: Any = {"export_params": False, "do_constant_folding": False, "keep_initializers_as_inputs": True}
         with warnings.catch_warnings(action="ignore"):  # that shapes become constants, which is what we want
             inputs = self._tensors(arrays)
             torch.onnx.export(
-                self._call, inputs, graph, input_names=names, opset_version=OPSET, dynamo=False, **unfolded
+                self._call, inputs, path, input_names=names, opset_version=OPSET, dynamo=False, **unfolded
             )
-        path.write_bytes(graph.getvalue())
 
     def _tensors(self, arrays: Arrays) -> tuple[Tensor, ...]:
         return tuple(torch.from_numpy(np.array(array)).to(self._device) for array in arrays if array is not None)

@@ -10,10 +10,13 @@ import numpy as np
 import psutil
 
 import wrenchbench
-from wrenchbench.controllers.frames import sub, vec_at
+from wrenchbench.controllers.frames import combine, dot, put_vec, sub, vec_at
 from wrenchbench.envs.sensors import SENSORS
-from wrenchbench.envs.sim.raycast import geom_view, hit
+from wrenchbench.envs.sim.native import watching_ticks
+from wrenchbench.envs.sim.raycast import PLANE, geom_view, hit, normal_at
+from wrenchbench.envs.sim.rig import STOP_CAUSES
 
+SOFTEST = 0.02  # m by which a falling sponge may sink into the table
 STYLES = ("random", "extreme", "ramming", "expert, then ramming")
 
 
@@ -52,43 +55,83 @@ def solid_pairs(model):
 
 
 @numba.njit
-def crossing(pairs, kinds, halves, before, after):
-    """A pair whose mover's middle has entered the obstacle between two moments, as the obstacle sees it, or -1."""
+def crossing(pairs, entries, kinds, halves, before, after):
+    """A pair whose mover's middle has left the obstacle on the side opposite to where it went in, or -1.
+
+    `entries` keeps the normal at which each mover went in. Paths are straight between steps, as the obstacle sees them.
+    """
     for index, (mover, obstacle) in enumerate(pairs):
+        kind, half = kinds[obstacle], vec_at(halves[obstacle], 0)
         start = geom_view(before[0][obstacle], before[1][obstacle], before[0][mover], before[1][mover])[0]
         end = geom_view(after[0][obstacle], after[1][obstacle], after[0][mover], after[1][mover])[0]
-        if 0.0 < hit(kinds[obstacle], start, sub(end, start), vec_at(halves[obstacle], 0)) < 1.0:
-            return index
+        if kind == PLANE:
+            if end[2] < -halves[mover].max() - SOFTEST <= start[2]:
+                return index
+            continue
+        share = hit(kind, start, sub(end, start), half)
+        if 0.0 < share < 1.0:
+            put_vec(entries[index], 0, normal_at(kind, half, combine(start, 1 - share, end, share)))
+        share = hit(kind, end, sub(start, end), half)
+        if 0.0 < share < 1.0:
+            facing = dot(entries[index], normal_at(kind, half, combine(end, 1 - share, start, share)))
+            entries[index] = 0.0
+            if facing < -0.5:
+                return index
     return -1
 
 
-def soak(task, steps, seed=0):
+class Watch:
+    """Notes what has gone through what, between one look at a world and the next."""
+
+    def __init__(self, world):
+        self.world, self.pairs, self.found = world, solid_pairs(world.model), []
+        self.entries, self.before = np.zeros((len(self.pairs), 3)), self.poses()
+
+    def poses(self):
+        return self.world.geom_position.copy(), self.world.geom_rotation.copy()
+
+    def look(self):
+        before, self.before = self.before, self.poses()
+        index = crossing(self.pairs, self.entries, *self.world.shapes[:2], before, self.before)
+        if index >= 0:
+            self.found.append(" went through ".join(describe(self.world.model, geom) for geom in self.pairs[index]))
+
+
+def passages(env, seed, taken):
+    """Looks at every physics step, since what tumbles round a corner within a step only seems to go through it."""
+    env.reset(seed=seed)
+    watch = Watch(env.unwrapped.rig.world)
+    with watching_ticks(env.unwrapped.rig, watch.look):
+        for action in taken:
+            env.step(action)
+    return watch.found
+
+
+def soak(task, steps):
     """The count of each cause of an episode's end, the faults, and the deepest overlap in metres."""
-    rng, ends, faults, deepest = np.random.default_rng(seed), Counter(), [], 0.0
+    ends, faults, deepest = Counter(), [], 0.0
     options = {"sensors": SENSORS, "image_size": 16, "tactile_shape": (6, 8), "split": "test"}
     envs = {
         control: gymnasium.make(wrenchbench.env_id(task), control=control, **options) for control in ("delta", "target")
     }
     while steps > 0:
-        episode = seed + ends.total()
-        style = STYLES[episode % len(STYLES)]
+        seed, taken = ends.total(), []
+        style = STYLES[seed % len(STYLES)]
         env = envs["target" if style == "extreme" else "delta"]
-        env.reset(seed=episode)
-        world = env.unwrapped.rig.world
-        pairs, poses = solid_pairs(world.model), (world.geom_position, world.geom_rotation)
-        for step, action in enumerate(actions(env, style, rng)):
-            before = tuple(map(np.copy, poses))
+        env.reset(seed=seed)
+        watch, found = Watch(env.unwrapped.rig.world), []
+        for action in actions(env, style, np.random.default_rng((seed, len(task)))):
             observation, reward, terminated, truncated, info = env.step(action)
-            where, steps = f"{task}, episode {episode} ({style}), step {step}", steps - 1
-            if not all(np.isfinite(value).all() for value in (reward, *observation.values())):
-                faults.append(f"{where}: not finite")
-            if (index := crossing(pairs, *world.shapes[:2], before, poses)) >= 0:
-                mover, obstacle = (describe(world.model, geom) for geom in pairs[index])
-                faults.append(f"{where}: {mover} went into {obstacle}")
-            deepest = max(deepest, -world.data.contact.dist.min(initial=0.0))
+            taken.append(action)
+            watch.look()
+            found += ["not finite"] * (not all(np.isfinite(value).all() for value in (reward, *observation.values())))
+            deepest = max(deepest, -watch.world.data.contact.dist.min(initial=0.0))
             if terminated or truncated:
                 break
-        ends[info["failure"] if info["failure"] in ("force_limit", "diverged") else "other"] += 1
+        found += passages(env, seed, taken) if watch.found else []
+        faults += [f"seed {seed} ({style}): {fault}" for fault in dict.fromkeys(found)]
+        ends[info["failure"] if info["failure"] in STOP_CAUSES.values() else "other"] += 1
+        steps -= len(taken)
     return ends, faults, deepest
 
 

@@ -53,7 +53,7 @@ def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rou
     envs = [make(**options) for options in ({"sensors": WRENCHES}, *setups)]
     recorded = [_record(envs[0], seed) for seed in seeds]
     timers = [partial(_time_bare, envs[0]), *(partial(_time_env, env) for env in envs)]
-    spent = sum(medians([partial(timer, episode) for timer in timers], rounds) for episode in recorded)
+    spent = np.sum([medians([partial(timer, episode) for timer in timers], rounds) for episode in recorded], axis=0)
     return sum(len(episode.actions) for episode in recorded) / ACTION_HZ / spent
 
 

@@ -18,7 +18,6 @@ from wrenchbench.demonstrations.replay.track_files import read_track
 from wrenchbench.demonstrations.store import Episode, Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
-from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.real import make as real
@@ -60,7 +59,9 @@ def replay_files(
     options: dict[str, Any] = OPTIONS | {"image_size": image_size}
     if rig and stereo:
         raise InputError("--stereo films the simulated rig. Record a real pair with its own software.")
-    with closing(_real_env(rig, task, paths, options) if rig else make_env(task or Bare, **options)) as env:
+    if rig:
+        options |= _real_options(rig, paths)
+    with closing(real.make_env(rig, task=task, **options) if rig else make_env(task or Bare, **options)) as env:
         store = claim(out, REAL_ID if rig else task and env_id(task), options)
         for path, seed in zip(paths, numbers, strict=True):
             cameras = StereoRecorder(env.rig, image_size)  # type: ignore[arg-type]
@@ -75,8 +76,8 @@ def replay_files(
             yield episode
 
 
-def _real_env(rig: Path, task: str | None, paths: Sequence[Track], options: dict[str, Any]) -> WrenchEnv:
-    """Without fitted dynamics, the rig's own sensor gives the wrench. `options` is brought into line."""
+def _real_options(rig: Path, paths: Sequence[Track]) -> dict[str, Any]:
+    """Without fitted dynamics, the rig's own sensor gives the wrench. Every path must be within its limits."""
     config = real.load_rig(rig)
     for path in paths:
         for index in (index for index, tcp in enumerate(path.poses) if not config.limits.contains(tcp[:3, 3])):
@@ -85,9 +86,8 @@ def _real_env(rig: Path, task: str | None, paths: Sequence[Track], options: dict
             raise InputError(
                 f"{path.name} is faster than the limits of {rig}. Slow it with a lower fps, or raise them."
             )
-    options["sensors"] = [name for name in options["sensors"] if name in real.available_sensors(config)]
-    options["wrench_source"] = "joint_torque" if config.arm.dynamics else "sensor"
-    return real.make_env(rig, task=task, **options)
+    sensors = [name for name in OPTIONS["sensors"] if name in real.available_sensors(config)]
+    return {"sensors": sensors, "wrench_source": "joint_torque" if config.arm.dynamics else "sensor"}
 
 
 def _episode_numbers(tracks: Sequence[Path], first: int | None, store: Store) -> list[int]:

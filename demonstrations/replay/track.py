@@ -7,7 +7,7 @@ from scipy.signal import savgol_filter
 from scipy.spatial.transform import Rotation, Slerp
 
 from wrenchbench.controllers.admittance import MAX_ANGULAR_SPEED, MAX_SPEED
-from wrenchbench.controllers.arm import HOME, MAX_JOINT_SPEED, inverse_kinematics
+from wrenchbench.controllers.arm import MAX_JOINT_SPEED, joint_walk
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.poses import pose
 from wrenchbench.envs.errors import InputError
@@ -91,13 +91,8 @@ def smoothed(track: Track) -> Track:
 
 def joint_path(path: Track) -> np.ndarray:
     """Inverse kinematics, each pose on the branch of the one before."""
-    joints = [HOME]
-    for index, tcp in enumerate(path.poses):
-        place = "({:.3f}, {:.3f}, {:.3f}) m".format(*tcp[:3, 3])
-        if tcp[2, 3] < 0:
-            raise path.error(index, f"the hand would be under the table, at {place}")
-        try:
-            joints.append(tuple(inverse_kinematics(tcp[:3, 3].copy(), tcp[:3, :3].copy(), joints[-1])))
-        except ValueError as error:
-            raise path.error(index, f"the arm cannot reach the hand's pose at {place}") from error
-    return np.array(joints[1:])
+    joints, heights = joint_walk(path.poses), path.poses[:, 2, 3]
+    if (index := min([*np.flatnonzero(heights < 0).tolist(), len(joints)])) < len(heights):
+        problem = "the hand would be under the table," if heights[index] < 0 else "the arm cannot reach the hand's pose"
+        raise path.error(index, "{} at ({:.3f}, {:.3f}, {:.3f}) m".format(problem, *path.poses[index, :3, 3]))
+    return np.array(joints)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wrenchbench.controllers.arm import inverse_kinematics
+from wrenchbench.controllers.arm import joint_walk
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.frames import rotation_from_6d
@@ -28,11 +28,8 @@ def fit_dynamics(rig: Path, out: Path, operator: Operator | None = None) -> floa
         if not limits.contains(poses[:, :3, 3]):
             low, high = (corner.round(2) for corner in np.percentile(poses[:, :3, 3], (0, 100), axis=0))
             raise InputError(f"From here, the motion spans {low} to {high}, which leaves the workspace.")
-        try:
-            for tcp in poses:
-                joints = inverse_kinematics(tcp[:3, 3].copy(), tcp[:3, :3].copy(), tuple(joints.tolist()))
-        except ValueError as error:
-            raise InputError("From here, the motion is out of the arm's reach. Start nearer the base.") from error
+        if len(joint_walk(poses, tuple(joints.tolist()))) < len(poses):
+            raise InputError("From here, the motion is out of the arm's reach. Start nearer the base.")
         for action in strict_actions(poses, env.rig.command[WIDTH]):
             observation, _, terminated, _, info = env.step(action)
             if terminated:

@@ -22,7 +22,7 @@ from wrenchbench.envs.real.process import ControlProcess
 from wrenchbench.envs.real.station import TARE_SECONDS
 from wrenchbench.envs.real.streams import Fault
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CAMERAS
+from wrenchbench.envs.sensors import CAMERAS, read_proprio
 from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE
 from wrenchbench.envs.sim.world import OPEN_WIDTH
 
@@ -201,9 +201,9 @@ class RealRig:
 
     def _take(self, reading: Reading) -> None:
         self._reading, self.samples, self.peak_force = reading, reading.samples, reading.peak_force
-        self.time, rotation = self._due - self._start, reading.pose[:3, :3]
-        turned = self._start_rotation.T @ rotation
-        self.proprio = np.concatenate((reading.pose[:3, 3], *rotation.T[:2], (reading.width,), *turned.T[:2]))
+        self.time, self.proprio = self._due - self._start, np.empty(16)
+        rotation, start = reading.pose[:3, :3].flatten(), self._start_rotation.flatten()
+        read_proprio(reading.pose[:3, 3].copy(), rotation, float(reading.width), start, self.proprio)
 
     def _stop(self, fault: Fault) -> None:
         self.fault = self.fault or fault

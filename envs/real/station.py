@@ -18,13 +18,13 @@ from wrenchbench.envs.real.devices.rtde import RATE, Joints
 from wrenchbench.envs.real.devices.ur import Ur
 from wrenchbench.envs.real.devices.wsg import Wsg
 from wrenchbench.envs.real.dynamics import load_dynamics
-from wrenchbench.envs.real.streams import Stream
+from wrenchbench.envs.real.streams import Stream, Tared
 from wrenchbench.envs.sensors import ANGLE, CHANNELS, LEFT, WRIST
 
 TARE_SECONDS = 0.3
 
 
-class LiveEstimate:
+class LiveEstimate(Tared):
     """The wrench from joint torque, at 120 Hz on the arm's own clock."""
 
     def __init__(self, config: RigFile, joints: Joints) -> None:
@@ -44,9 +44,6 @@ class LiveEstimate:
             sample = interval_means(rows[:, 0].copy(), rows[:, 1:].copy(), np.array([edge, self._edge]))
             estimator.estimate(self._parameters, self._state, sample.reshape(3, 6))
             self.stream.push(now, transformed(self._state[estimator.WRENCH], self._from_nominal) - self.bias)
-
-    def tare(self, start: float) -> None:
-        self.bias = self.bias + self.stream.since(start)[1].mean(axis=0)
 
 
 class Station(ExitStack):

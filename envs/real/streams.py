@@ -61,3 +61,13 @@ class Stream:
 
     def means(self, edges: np.ndarray) -> np.ndarray:
         return interval_means(*self.since(edges[0]), edges)
+
+
+class Tared:
+    """A source of wrenches, which takes `bias` off each reading before it goes into `stream`."""
+
+    stream: Stream
+    bias: np.ndarray
+
+    def tare(self, start: float) -> None:
+        self.bias = self.bias + self.stream.since(start)[1].mean(axis=0)

@@ -12,7 +12,7 @@ from wrenchbench.controllers import admittance, estimator, gripper
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel
+from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel, read_proprio
 from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.camera import Cameras
 from wrenchbench.envs.sim.tactile import Gels
@@ -27,7 +27,7 @@ CACHED_SCENES = 16
 MAX_CAMERA_MOVE = 0.2  # m
 NO_PARAMETERS, NO_NOISE = np.empty((0, 0)), np.zeros((SAMPLES + 1, CHANNELS))
 NOISE_STEPS = 32  # whose noise is drawn at once
-STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.DIVERGED: "diverged"}
+STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.COLLIDED: "arm_collision", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
     *("task", "command", "proprio", "samples", "peak_force", "external", "_steps"),
     *("_rng", "_noise", "_controller", "_sensors", "_start_rotation"),
@@ -88,6 +88,7 @@ class SimRig:
         pose = (world.tcp_position, world.tcp_rotation, max(width, 0.0))
         self._controller = admittance.state_at_rest(world.qpos[:6])
         self.command = target_action(*pose, stiffness=1e4, rotational_stiffness=50.0)
+        self.proprio, self._start_rotation = np.empty(16), world.tcp_rotation.flatten()
         self._clear_sensors(NO_PARAMETERS)
         for _ in range(SETTLING_STEPS):
             self._advance(self.command, NO_NOISE)
@@ -97,14 +98,15 @@ class SimRig:
         if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
             self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
         self.peak_force, self._steps = 0.0, 0
-        self.proprio = np.empty(16)
         self._start_rotation = world.tcp_rotation.flatten()
         self._clear_sensors(self.estimator.parameters if self.estimator else NO_PARAMETERS)
         self._noise: list[np.ndarray] = []
         self.samples, normal = np.empty((SAMPLES, CHANNELS), np.float32), self._next_noise()
         for index, true in enumerate(self.true_samples):
             stepping.sense(index, true, self._sensors, normal, self.samples[index])
-        self._read_proprio()
+        read_proprio(
+            world.tcp_position, self._start_rotation, world.qpos[6:8].sum(), self._start_rotation, self.proprio
+        )
 
     def step(self, command: np.ndarray) -> Verdict:
         status, peak, samples = self._advance(command, self._next_noise())
@@ -113,7 +115,6 @@ class SimRig:
             self.peak_force = peak
         if status != stepping.DIVERGED:  # otherwise the last good observation stands
             self.samples = samples
-            self._read_proprio()
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
         return self.task.judge(self.world)
@@ -176,11 +177,15 @@ class SimRig:
         self.task.paint(world)
         self.cameras, self.gels = Cameras(world), Gels(world)
         data = world.data
-        self._tcp_rotation = world.tcp_rotation.reshape(9)
         gains = world.model.actuator_gainprm[:, 0].copy()
         arrays = (
             *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, gains, data.cfrc_ext),
-            *(data.subtree_com[stepping.ARM_ROOT], world.tcp_position, self._tcp_rotation, data.warning.number),
+            *(
+                data.subtree_com[stepping.ARM_ROOT],
+                world.tcp_position,
+                world.tcp_rotation.reshape(9),
+                data.warning.number,
+            ),
         )
         self._physics = (world.model._address, data._address, self.physics_hz // SAMPLE_HZ, arrays)
         world.model.opt.timestep = 1 / self.physics_hz
@@ -200,6 +205,8 @@ class SimRig:
             normal,
             self.true_samples,
             samples,
+            self._start_rotation,
+            self.proprio,
         )
         return status, peak, samples
 
@@ -211,7 +218,3 @@ class SimRig:
     def _clear_sensors(self, parameters: np.ndarray) -> None:
         queue, recovery = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1)), np.zeros((estimator.STATE_ROWS, 6))
         self._sensors = (queue, np.zeros(CHANNELS), self._noise_table, parameters, recovery)
-
-    def _read_proprio(self) -> None:
-        world = self.world
-        stepping.read_proprio(world.tcp_position, self._tcp_rotation, world.qpos, self._start_rotation, self.proprio)

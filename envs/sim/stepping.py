@@ -6,11 +6,22 @@ import numpy as np
 
 from wrenchbench.controllers import admittance, estimator
 from wrenchbench.controllers import command as cmd
-from wrenchbench.controllers.compiled import compiled, threaded
+from wrenchbench.controllers.compiled import compiled, lean, threaded
 from wrenchbench.controllers.frames import add, apply_transposed, cross, mat_of, norm, put_vec, sub, vec_at
 from wrenchbench.controllers.gripper import finger_force
 from wrenchbench.controllers.safety import over_limit
-from wrenchbench.envs.sensors import ANGLE, CHANNELS, LEFT, RIGHT, SAMPLES, TORQUE, VELOCITY, WRIST, measure
+from wrenchbench.envs.sensors import (
+    ANGLE,
+    CHANNELS,
+    LEFT,
+    RIGHT,
+    SAMPLES,
+    TORQUE,
+    VELOCITY,
+    WRIST,
+    measure,
+    read_proprio,
+)
 from wrenchbench.envs.sim.native import call
 
 # Indices into every scene, which begins with rig.xml.
@@ -18,11 +29,12 @@ ARM_ROOT, HAND, LEFT_FINGER, RIGHT_FINGER, TCP_SITE = 1, 6, 7, 8, 0
 SERVO_LEAD = 0.01  # s, the servos' kv / kp: commanding this far ahead feeds the joint speed forward
 JOINT_FRICTION = (2.0, 2.0, 2.0, 0.5, 0.5, 0.5)  # N·m
 STICTION_SPEED = 0.02  # rad/s, below which friction fades to zero
+MAX_LINK_FORCE = 50.0  # N on a link above the wrist sensor, where a real arm makes a protective stop
 
-RUNNING, STOPPED, DIVERGED = 0, 1, 2
+RUNNING, STOPPED, COLLIDED, DIVERGED = 0, 1, 2, 3
 
 
-@compiled
+@lean
 def read_wrenches(
     external: np.ndarray, centre: np.ndarray, position: np.ndarray, rotation: np.ndarray, out: np.ndarray
 ) -> None:
@@ -40,19 +52,6 @@ def read_wrenches(
 
 
 @compiled
-def read_proprio(
-    position: np.ndarray, rotation: np.ndarray, qpos: np.ndarray, start: np.ndarray, out: np.ndarray
-) -> None:
-    """`start` is the rotation at the episode's start, as nine values."""
-    tool = mat_of(rotation)
-    put_vec(out, cmd.POSITION, vec_at(position, 0))
-    out[cmd.WIDTH] = qpos[6] + qpos[7]
-    for column in range(2):
-        put_vec(out, cmd.ROTATION + 3 * column, tool[column])
-        put_vec(out, cmd.WIDTH + 1 + 3 * column, apply_transposed(mat_of(start), tool[column]))
-
-
-@compiled
 def sense(sample: int, true: np.ndarray, sensors: tuple, normal: np.ndarray, out: np.ndarray) -> None:
     """`sensors` has the arguments of `measure`, and an estimator's parameters, which may be empty, and its state."""
     queue, drift, noise_table, parameters, recovery = sensors
@@ -62,7 +61,7 @@ def sense(sample: int, true: np.ndarray, sensors: tuple, normal: np.ndarray, out
         out[WRIST:ANGLE] = recovery[estimator.WRENCH]
 
 
-@compiled
+@lean
 def tick_once(
     mj_step: int,
     model: int,
@@ -109,10 +108,13 @@ def advance(
     normal: np.ndarray,
     samples: np.ndarray,
     measured: np.ndarray,
+    start: np.ndarray,
+    proprio: np.ndarray,
 ) -> tuple[int, float]:
-    """Fills `samples` with the true means over each 1/120 s, and `measured`. Returns the status and the peak net force.
+    """Fills `samples` with the true means over each 1/120 s, `measured` and `proprio`.
 
-    With an estimator among the `sensors`, its wrench is what the controller feels and what the wrist reports.
+    Returns the status and the peak net force. With an estimator among the `sensors`, its wrench is what the controller
+    feels and what the wrist reports.
     """
     (model, data, ticks_per_sample, arrays), (parameters, recovery) = physics, sensors[3:]
     dt = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample)
@@ -137,5 +139,10 @@ def advance(
         peak = max(peak, norm(vec_at(samples[sample], WRIST)))
         if over_limit(samples[sample, WRIST:ANGLE]):
             status = STOPPED
+        for link in range(ARM_ROOT, HAND):
+            if status == RUNNING and norm(vec_at(arrays[6][link], 3)) > MAX_LINK_FORCE:
+                status = COLLIDED
+        if status != RUNNING:
             speeds[:] = 0.0
+    read_proprio(arrays[8], arrays[9], arrays[0][6] + arrays[0][7], start, proprio)
     return status, peak

@@ -58,7 +58,7 @@ class Trajectories:
 
         def encode(rows: slice) -> Tensor:
             windows = _tensor(tokens[self.windows(self.samples["step"][rows], encoder.config.window)], encoder)
-            return encoder.features(*windows.unbind(2), _tensor(np.full(len(windows), index), encoder))
+            return encoder.features(windows[:, :, 0], windows[:, :, 1], _tensor(np.full(len(windows), index), encoder))
 
         return self._in_chunks(encode, len(self.samples))
 

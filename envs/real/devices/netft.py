@@ -11,7 +11,7 @@ import numpy as np
 from wrenchbench.controllers.dynamics import GRAVITY
 from wrenchbench.controllers.wrenches import transformed
 from wrenchbench.envs.real.config import NetFt, matrix_of
-from wrenchbench.envs.real.streams import Fault, Stream
+from wrenchbench.envs.real.streams import Fault, Stream, Tared
 
 REQUEST, RECORD = struct.Struct(">HHI"), struct.Struct(">3I6i")
 MAGIC, STOP, START = 0x1234, 0, 2
@@ -41,7 +41,7 @@ class Records:
         return records
 
 
-class NetFtBox:
+class NetFtBox(Tared):
     """Set `base_from_tcp` before each poll."""
 
     def __init__(self, config: NetFt, flange_from_tcp: np.ndarray) -> None:
@@ -81,9 +81,6 @@ class NetFtBox:
             raise Fault("sensor_fault", f"the Net F/T's status is {rows[:, 0].max():#x}")
         felt = rows[:, 1:].mean(axis=0) * self._scale - weight(self.config, self.base_from_tcp @ self._mount)
         self.stream.push(now, transformed(felt, self._mount) - self.bias, rows[-1].tobytes(), len(rows))
-
-    def tare(self, start: float) -> None:
-        self.bias = self.bias + self.stream.since(start)[1].mean(axis=0)
 
     def close(self) -> None:
         with suppress(OSError):

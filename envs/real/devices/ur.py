@@ -11,7 +11,7 @@ from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.wrenches import transformed
 from wrenchbench.envs.real.config import Arm, matrix_of
 from wrenchbench.envs.real.devices import rtde
-from wrenchbench.envs.real.streams import Fault, Stream
+from wrenchbench.envs.real.streams import Fault, Stream, Tared
 
 VARIABLES = ["timestamp", "actual_q", "actual_TCP_pose", "actual_TCP_force", "safety_status_bits", "runtime_state"]
 SOUND_BITS, PLAYING = 0b11, 2  # normal or reduced mode
@@ -31,7 +31,7 @@ def _as_faults() -> Iterator[None]:
         raise Fault("lost_link", f"the arm: {error}") from error
 
 
-class Ur:
+class Ur(Tared):
     """Reads the arm. It cannot move it until `take_control`."""
 
     @_as_faults()
@@ -69,9 +69,6 @@ class Ur:
             raise Fault("protective_stop", "the arm's program was stopped")
         self.pose, self.angles = matrix_of(values[0]), values[2]
         self.stream.push(now, wrench_at_tcp(values[1], self.pose, self._tcp) - self.bias, values[1].tobytes())
-
-    def tare(self, start: float) -> None:
-        self.bias = self.bias + self.stream.since(start)[1].mean(axis=0)
 
     @_as_faults()
     def servo(self, target: np.ndarray) -> None:

@@ -1,0 +1,96 @@
+"""Wild actions, interruptions and text. soak.py and interruptions.py do the first two at length."""
+
+import csv
+import errno
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soak
+from conftest import command, make
+
+import wrenchbench
+from wrenchbench.benchmarks import evaluation
+from wrenchbench.benchmarks.progress import Journal
+from wrenchbench.benchmarks.results import Results
+from wrenchbench.demonstrations.collect import collect
+from wrenchbench.envs.registry import expert_of
+
+
+@pytest.mark.parametrize("task", ["VaseWipe", "PegInsert", "WhiteCupOnSaucer", "OpenDrawer"])
+def test_wild_actions_break_nothing(task):
+    ends, faults, _ = soak.soak(task, 600)
+    assert not faults and ends["force_limit"] and not ends["diverged"]
+
+
+def test_the_soak_notices_what_goes_through_a_wall():
+    env = make("LiftBottle")
+    env.reset(seed=0)
+    world = env.unwrapped.rig.world
+    watch = soak.Watch(world)
+    world.geom_position[world.model.geom_bodyid == world.model.body("bottle").id, 0] += 0.3
+    watch.look()
+    assert len(watch.found) == 1 and "bottle" in watch.found[0] and "went through wall" in watch.found[0]
+
+
+def test_a_link_above_the_wrist_sensor_stops_the_arm_before_it_crushes_anything():
+    env = make("PickPlace", control="target", sensors=["proprio"])
+    env.reset(seed=0)
+    upwards = np.array([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, -1.0]]) @ np.diag([1.0, -1.0, -1.0])
+    for height in np.append(np.full(100, 0.35), np.linspace(0.35, 0.0, 90)):
+        *_, terminated, _, info = env.step(wrenchbench.target_action((0.45, 0.25, height), -upwards * (1, 1, -1), 0.05))
+        if terminated:
+            break
+    assert info["failure"] == "arm_collision" and env.unwrapped.rig.world.data.contact.dist.min() > -0.003
+
+
+class Sinking:
+    """Notes its episodes, and stands for a policy whose weights lie in a file that we know nothing of."""
+
+    def __init__(self, speed, last=None):
+        self.speed, self.last, self.seeds, self.env_kwargs = speed, last, [], {"sensors": ["proprio"]}
+
+    def reset(self, instruction, seed):
+        if seed == self.last:
+            raise KeyboardInterrupt
+        self.seeds.append(seed)
+
+    def act(self, observation):
+        return -self.speed * np.eye(7)[2]
+
+
+@pytest.mark.parametrize(("speed", "rerun"), [(1.0, 1 + 5), (0.9, 1 + 25)])
+def test_interrupted_scoring_goes_on_unless_the_policy_has_changed(tmp_path, speed, rerun):
+    def score(policy, journal):
+        return evaluation.evaluate_all({("mine", "PegInsert"): policy}, range(25), "test", 1, journal)
+
+    with pytest.raises(KeyboardInterrupt):
+        score(Sinking(1.0, last=22), Journal(tmp_path, "a run"))
+    assert score(policy := Sinking(speed), Journal(tmp_path, "a run")) == score(Sinking(speed), None)
+    assert len(policy.seeds) == rerun
+
+
+def test_a_full_disk_is_one_line_and_the_rerun_fills_the_gaps(tmp_path, monkeypatch, capsys):
+    def write_half(path, data):
+        with path.open("wb") as file:
+            file.write(data[: len(data) // 2])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store = collect("PegInsert", 4, tmp_path, 1, camera_hz=5, tactile_shape=(24, 32))
+    whole, wanted = store.seeds(), store.read(1).streams["proprio"]
+    store.path(1).unlink()  # as an interrupted larger run leaves it
+    arguments = ["collect", "--tasks", "PegInsert", "--episodes", 3, "--out", tmp_path]
+    with monkeypatch.context() as disk:
+        disk.setattr(Path, "write_bytes", write_half)
+        assert command(*arguments) == 2 and "No space left" in capsys.readouterr().err.splitlines()[-1]
+    assert not list(store.folder.glob(".*")) and command(*arguments) == 0
+    assert store.seeds() == whole and np.array_equal(store.read(1).streams["proprio"], wanted)
+
+
+def test_a_name_is_no_formula_in_the_exported_table(tmp_path):
+    row = wrenchbench.evaluate(expert_of("VaseWipe"), "VaseWipe", 1)
+    rows = [row.model_copy(update={"method": name}) for name in ("=SUM(A1)", "-2+3", 'a,"b"', "ü")]
+    Results(suite="mine", provenance={}, rows=rows).save_table(tmp_path / "results.csv")
+    with (tmp_path / "results.csv").open(encoding="utf-8-sig") as file:
+        found = [(line["method"], line["value"]) for line in csv.DictReader(file)]
+    assert found == [(name, "1.0") for name in ("'=SUM(A1)", "'-2+3", 'a,"b"', "ü")]

@@ -1,0 +1,41 @@
+"""Decisions through ONNX Runtime, against the networks' own code in torch."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from conftest import make
+
+import wrenchbench
+from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.policies.runtime import Runner
+
+
+def actions(policy, task):
+    policy.reset("erase the drawing", 0)
+    return np.array([policy.act(seen) for _, seen, _, _ in play_expert(make(task, **policy.env_kwargs), 0, 9)])
+
+
+@pytest.mark.filterwarnings("error:This network runs in torch")
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse", "act_vision", "flow", "act"])
+def test_a_traced_policy_acts_as_it_does_in_torch(name, monkeypatch):
+    traced = actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe")
+    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)
+    plain = actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe")
+    np.testing.assert_allclose(traced, plain, rtol=1e-4, atol=1e-3)
+
+
+def test_a_policy_follows_its_weights_when_they_change_and_can_be_copied():
+    policy = wrenchbench.load_policy("muse")
+    before = actions(policy, "VaseWipe")
+    assert np.array_equal(actions(pickle.loads(pickle.dumps(policy)), "VaseWipe"), before)
+    policy.network.action_scale.mean.add_(0.5)
+    assert np.abs(actions(policy, "VaseWipe") - before)[:, :3].max() > 1e-3
+
+
+def test_what_cannot_be_traced_runs_in_torch():
+    network = torch.nn.Linear(2, 2)
+    network.config, network.forward = "untraceable", lambda x: torch.special.i0(x)
+    with pytest.warns(match="runs in torch"):
+        assert Runner(network, "forward")(np.zeros(1, np.float32)) == [1.0]
