@@ -65,9 +65,9 @@ def run(
     cache: Cache = None,
 ) -> None:
     """Score a suite's methods, and write results.json and report.html; resumes if interrupted."""
-    from wrenchbench.benchmarks.config import load_suite
     from wrenchbench.benchmarks.methods import Methods
     from wrenchbench.benchmarks.suite import Run, run_suite
+    from wrenchbench.benchmarks.suite_config import load_suite
 
     name, place = Path(suite).stem, where(workers, scheduler)
     folder = out or Path("runs") / (name if modality == "wrench" else f"{name}_{modality}")
@@ -92,7 +92,7 @@ def evaluate(
     """Score one policy, by default on the six evaluation tasks, or on a per-task policy's own."""
     from wrenchbench.benchmarks.methods import Methods
     from wrenchbench.benchmarks.suite import Run, run_policy
-    from wrenchbench.policies.loading import name_of
+    from wrenchbench.policies.sources import name_of
 
     name = "_".join((name_of(policy).replace(":", "_"), *([Path(suite).stem] if suite else [])))
     settings = Run(out or Path("runs") / name, episodes, seed, split, where(workers, scheduler))
@@ -116,7 +116,7 @@ def view(
 ) -> None:
     """Play an episode in MuJoCo's viewer, or write it as a video with its forces and tactile images."""
     from wrenchbench.benchmarks.view import view_episode, view_policy
-    from wrenchbench.policies.loading import policy_source
+    from wrenchbench.policies.sources import policy_source
 
     if what.lower().endswith(".h5"):
         record = view_episode(Path(what), out)
@@ -174,7 +174,7 @@ def tune(
 ) -> None:
     """Search for a checkpoint's deployment settings on validation episodes, and print them as JSON."""
     from wrenchbench.benchmarks import tuning
-    from wrenchbench.policies.loading import usual_tasks
+    from wrenchbench.policies.sources import usual_tasks
 
     print(json.dumps(tuning.tune(policy, checked(tasks or usual_tasks(policy)), compliance, workers)))
 
@@ -207,7 +207,8 @@ def speed(
 def list_names() -> None:
     """Show the tasks, suites, models and shipped checkpoints."""
     from wrenchbench.assets import shipped_checkpoints
-    from wrenchbench.benchmarks.config import model_names, names
+    from wrenchbench.benchmarks.config import model_names
+    from wrenchbench.benchmarks.shipped import names
     from wrenchbench.envs import registry
 
     groups = {

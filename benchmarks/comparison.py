@@ -9,7 +9,7 @@ from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.envs.errors import check_choice
 from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.rollout import build_policy
-from wrenchbench.policies.loading import policy_source, usual_tasks
+from wrenchbench.policies.sources import policy_source, usual_tasks
 
 
 def compare_files(

@@ -22,7 +22,6 @@ from wrenchbench.policies.config import HORIZON
 from wrenchbench.policies.modalities import WRENCHES, Modality, Wrenches
 
 CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
-MEAN_EPISODES = 10  # of each task
 
 
 @dataclass(frozen=True)
@@ -34,49 +33,7 @@ class Demonstration:
     contact: np.ndarray  # (samples,)
 
 
-class Constant:
-    """Predicts one reading for each finger, (2, channels), whatever happens."""
-
-    def __init__(self, reading: np.ndarray, modality: Modality) -> None:
-        self.reading, self.modality = reading, modality
-        self.env_kwargs = {"sensors": (modality.sensor,), **modality.env_kwargs}
-
-    def reset(self, instruction: str, seed: int) -> None:
-        pass
-
-    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        return np.zeros(7)
-
-    def predict_wrench(self) -> np.ndarray:
-        return np.broadcast_to(self.reading[:, None], _shape(self.modality))
-
-    predict_depth = predict_wrench
-
-    def without_wrenches(self) -> "Constant | None":
-        return copy.copy(self)
-
-
-class Last(Constant):
-    """Predicts that the mean of the last step's samples will go on."""
-
-    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        self.reading = self.modality.readings(observation[self.modality.sensor]).mean(axis=1)
-        return super().act(observation)
-
-    def without_wrenches(self) -> None:
-        return None
-
-
-def predictor(name: str, finetuning_tasks: Sequence[str], modality: Modality = WRENCHES) -> Constant:
-    """`zero`, `last`, or `mean`, which is that of training episodes of the tasks whose force is not withheld."""
-    zero = (Last if name == "last" else Constant)(np.zeros((2, modality.shape[1])), modality)
-    if name != "mean":
-        return zero
-    shown = [demonstrate(task, "train", range(MEAN_EPISODES), zero.env_kwargs, modality) for task in finetuning_tasks]
-    return Constant(np.concatenate([one.felt for some in shown for one in some], axis=1).mean(axis=1), modality)
-
-
-def _shape(modality: Modality) -> tuple[int, int, int]:
+def prediction_shape(modality: Modality) -> tuple[int, int, int]:
     return 2, HORIZON * modality.shape[0], modality.shape[1]
 
 
@@ -123,7 +80,7 @@ def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstra
 def predictions(policy: Any, demonstration: Demonstration) -> np.ndarray:
     """Shows a policy the episode, and asks it at every camera frame. Its actions are ignored."""
     policy.reset(demonstration.instruction, seed=demonstration.seed)
-    chunks, name, shape = [], _modality(policy).predictor, _shape(_modality(policy))
+    chunks, name, shape = [], _modality(policy).predictor, prediction_shape(_modality(policy))
     for step, observation in enumerate(demonstration.observations):
         policy.act(copy.deepcopy(observation))
         if step % STEPS_PER_FRAME == 0:

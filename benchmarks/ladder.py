@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
-from wrenchbench.benchmarks.config import RUNGS
 from wrenchbench.benchmarks.statistics import paired_difference
+from wrenchbench.benchmarks.suite_config import RUNGS
 from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes

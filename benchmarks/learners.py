@@ -10,8 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from wrenchbench.benchmarks.config import Data, LearnerEntry
+from wrenchbench.benchmarks.config import Data
 from wrenchbench.benchmarks.retrain import Study
+from wrenchbench.benchmarks.suite_config import LearnerEntry
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.files import key, once

@@ -9,21 +9,19 @@ from typing import Any
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks import ladder, learners
 from wrenchbench.benchmarks.config import (
-    PREDICTORS,
-    RUNGS,
     Profile,
     Recipe,
-    Suite,
     load_profile,
     load_recipes,
     load_scoop_recipes,
     load_touch_recipes,
 )
-from wrenchbench.benchmarks.force_prediction import predictor
+from wrenchbench.benchmarks.predictors import predictor
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.retrain_scoop import ScoopStudy
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
 from wrenchbench.benchmarks.scoop_config import ScoopRecipe
+from wrenchbench.benchmarks.suite_config import PREDICTORS, RUNGS, Suite
 from wrenchbench.benchmarks.touch_config import TouchRecipe
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
@@ -33,7 +31,8 @@ from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.envs.sensors import CAMERAS
 from wrenchbench.policies import ranks
-from wrenchbench.policies.loading import digest, identity, is_checkpoint, load_policy, locate, policy_source
+from wrenchbench.policies.loading import digest, load_policy, locate
+from wrenchbench.policies.sources import identity, is_checkpoint, policy_source
 from wrenchbench.policies.trainer import default_device
 
 # For force errors: a fresh prediction at every frame from the whole history, as the mean of 8 untempered samples.

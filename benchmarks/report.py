@@ -10,11 +10,11 @@ import jinja2
 from tqdm import tqdm
 
 from wrenchbench.benchmarks import charts
-from wrenchbench.benchmarks.config import Suite
 from wrenchbench.benchmarks.evaluation import Entries
 from wrenchbench.benchmarks.force_prediction import demonstrate, predictions
 from wrenchbench.benchmarks.reconstruction import Moment, reconstructions
 from wrenchbench.benchmarks.results import ForceRow, Results
+from wrenchbench.benchmarks.suite_config import Suite
 from wrenchbench.benchmarks.tables import Table
 from wrenchbench.benchmarks.video import Film, film
 from wrenchbench.controllers.command import ACTION_HZ

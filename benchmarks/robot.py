@@ -9,19 +9,21 @@ from typing import Any
 import gymnasium
 from tqdm import tqdm
 
-from wrenchbench.benchmarks.config import Suite
+from wrenchbench.benchmarks.publishing import publish
 from wrenchbench.benchmarks.results import Results, Row, provenance
-from wrenchbench.benchmarks.suite import Run, publish
+from wrenchbench.benchmarks.suite import Run
+from wrenchbench.benchmarks.suite_config import Suite
 from wrenchbench.benchmarks.video import film_of
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.provenance import versions
 from wrenchbench.envs.real.make import load_rig
 from wrenchbench.envs.rollout import Record, build_policy, run_episode
 from wrenchbench.envs.sensors import DEFAULT_SENSORS
-from wrenchbench.policies.loading import identity, name_of, policy_source
+from wrenchbench.policies.sources import identity, name_of, policy_source
 
 
 def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run) -> Results:
@@ -49,7 +51,7 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run) -> R
         films[name, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0]).encoded(run.out)
     details = provenance(run.seed) | setup | {"rig_file": config.model_dump(mode="json")}
     results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
-    publish(results, suite, {}, {}, {}, run, films=films)
+    publish(results, suite, {}, {}, {}, run.out, run.workers, films=films)
     return results
 
 

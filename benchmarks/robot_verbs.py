@@ -84,7 +84,8 @@ def calibrate_gel(
     out: Annotated[Path, Option(help="For a gel's calibration in the rig file.")] = Path("gel.json"),
 ) -> None:
     """Calibrate a GelSight's depth from frames of a ball that is pressed into it in different places."""
-    from wrenchbench.envs.files import IMAGES, numbered, read_image
+    from wrenchbench.envs.files import numbered
+    from wrenchbench.envs.images import IMAGES, read_image
     from wrenchbench.envs.real.devices.gelsight import calibrate
 
     first, *others = numbered(folder, IMAGES).values()

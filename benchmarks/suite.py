@@ -1,4 +1,4 @@
-"""Runs a suite: scores its methods, and writes the results and the report."""
+"""Runs a suite: scores its methods, and publishes the results."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,22 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import rich.table
-from rich.console import Console
-from rich.text import Text
-
 from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired
-from wrenchbench.benchmarks.config import SEED_MARK, Suite, load_suite
-from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, evaluate_all
+from wrenchbench.benchmarks.config import SEED_MARK
+from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
 from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.progress import Journal
-from wrenchbench.benchmarks.replay_report import replay_charts, replay_tables
-from wrenchbench.benchmarks.replay_scores import Scored, score_replays
-from wrenchbench.benchmarks.report import write_report
+from wrenchbench.benchmarks.publishing import publish
+from wrenchbench.benchmarks.replay_scores import score_replays
 from wrenchbench.benchmarks.results import Results, provenance
-from wrenchbench.benchmarks.tables import Table, tables
-from wrenchbench.benchmarks.video import Film
+from wrenchbench.benchmarks.suite_config import Suite, load_suite
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import Workers, resolved
 from wrenchbench.envs.files import key
@@ -29,7 +23,7 @@ from wrenchbench.envs.provenance import code_digest
 from wrenchbench.envs.registry import is_task
 from wrenchbench.envs.settings import validate
 from wrenchbench.envs.sim.rig import SPLITS
-from wrenchbench.policies.loading import name_of, usual_tasks
+from wrenchbench.policies.sources import name_of, usual_tasks
 
 PACKAGES = ("assets", "controllers", "envs", "policies", "benchmarks")  # whose code a score depends on
 
@@ -118,7 +112,7 @@ def run_suite(
         seeds = run.seeds(suite.replays)[: suite.replays]
         stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
         results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
-    publish(results, _with_conditions(suite, impaired), roles, players, predictors, run, stages)
+    publish(results, _with_conditions(suite, impaired), roles, players, predictors, run.out, run.workers, stages)
     journal.discard()
     return results
 
@@ -148,36 +142,6 @@ def run_policy(
         else suite.model_copy(update={"policies": {suite.title: policy}})
     )
     return run_suite("evaluate", suite, source, run)
-
-
-def publish(
-    results: Results,
-    suite: Suite,
-    roles: Mapping[str, str],
-    players: Entries,
-    predictors: Entries,
-    run: Run,
-    stages: Scored | None = None,
-    films: Mapping[tuple[str, str], Film] | None = None,
-) -> None:
-    report = run.out / "report.html"
-    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
-    results.save(run.out / "results.json")
-    results.save_table(run.out / "results.csv")
-    shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
-    for table in shown:
-        _print(table)
-    figures = replay_charts(stages) if stages else []
-    write_report(results, suite, shown, figures, players, predictors, report, run.workers, films or {})
-    print(f"Wrote {report} and {run.out / 'results.json'}")
-
-
-def _print(table: Table) -> None:
-    grid = rich.table.Table(*(rich.table.Column(Text(name)) for name in table.rows[0]), box=None, pad_edge=False)
-    for row in table.rows[1:]:
-        grid.add_row(*map(Text, row))
-    Console().print(Text.assemble((f"{table.title}. ", "bold"), table.note))
-    Console(width=1000).print(grid, "")  # folded to fit, the intervals are unreadable
 
 
 def _chosen(kind: str, names: Sequence[str], choices: Sequence[str]) -> list[str]:

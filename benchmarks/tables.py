@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wrenchbench.benchmarks import ladder
-from wrenchbench.benchmarks.config import SEED_MARK, Suite
+from wrenchbench.benchmarks.config import SEED_MARK
 from wrenchbench.benchmarks.force_prediction import CONTACT_FORCE
 from wrenchbench.benchmarks.results import ForceErrors, Results, Row
 from wrenchbench.benchmarks.statistics import mean_interval, paired_difference
+from wrenchbench.benchmarks.suite_config import Suite
 from wrenchbench.envs.registry import short_name
 
 WIDEST = 6  # tasks across a table; with more, they go down it

@@ -13,7 +13,7 @@ import imageio_ffmpeg
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
 from wrenchbench.envs.sensors import CAMERAS, SAMPLES, WRIST
 from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE

@@ -12,7 +12,8 @@ import numpy as np
 from wrenchbench.benchmarks import charts
 from wrenchbench.benchmarks.video import ENCODERS, STEPS_PER_PICTURE, Film, film, film_of, write_video
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.files import replacing

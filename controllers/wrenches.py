@@ -14,3 +14,8 @@ def transformed(wrench_b: np.ndarray, a_from_b: np.ndarray) -> np.ndarray:
     put_vec(wrench_a, 0, force)
     put_vec(wrench_a, 3, add(apply(rotation, vec_at(wrench_b, 3)), cross(a_from_b[:3, 3], force)))
     return wrench_a
+
+
+def finger_sensor_axes(side: float) -> np.ndarray:
+    """A CoinFT's axes in the tool's, on the finger at `side` (1 or -1) along x. Its z axis points into the gap."""
+    return np.array([[0.0, 0.0, -side], [0.0, -side, 0.0], [-1.0, 0.0, 0.0]])

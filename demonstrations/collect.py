@@ -9,8 +9,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers, batches, spread
 from wrenchbench.envs.provenance import versions

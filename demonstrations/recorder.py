@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.sensors import CAMERAS, STREAMS, TACTILE, sample_times
 
 

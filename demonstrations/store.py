@@ -3,56 +3,19 @@
 import io
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import h5py
 import hdf5plugin
 import numpy as np
 
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import key, replacing
-from wrenchbench.envs.sensors import CAMERAS, SENSORS
 
 FORMAT = 1
 CHUNK_BYTES = 2**20
-FRAME_STRIDES = (1, 4, 2, 5, 10, 20)  # the default camera rate's is early, for episodes too short to tell
-
-
-@dataclass(frozen=True)
-class Episode:
-    """Observation streams start at the reset, so they have one row more than `action`."""
-
-    seed: int
-    instruction: str
-    score: float
-    failure: str
-    streams: dict[str, np.ndarray]
-    times: dict[str, np.ndarray]  # seconds since the reset, for each row or each 120 Hz sample
-
-    @property
-    def steps(self) -> int:
-        return len(self.streams["proprio"]) - 1
-
-    def stride(self, name: str) -> int:
-        """The steps from one row of a stream to the next: 1, but for a camera's."""
-        if name not in CAMERAS:
-            return 1
-        return next(stride for stride in FRAME_STRIDES if self.steps // stride + 1 == len(self.streams[name]))
-
-    def at(self, name: str, steps: np.ndarray | slice, shape: tuple[int, ...] | None = None) -> np.ndarray:
-        """A sensor as it was observed at these steps. With a `shape`, images are cropped and resized to it."""
-        values = self.streams[name][np.arange(self.steps + 1)[steps] // self.stride(name)]
-        return values if shape is None else _fitted(values, shape, 1 if name in CAMERAS else 2)
-
-    def observations(self) -> dict[str, np.ndarray]:
-        """Every sensor at every step, with the tactile images of the two fingers apart."""
-        found = {name: self.at(name, np.s_[:]) for name in SENSORS if name in self.streams}
-        if "tactile_rgb" in found:
-            found["left_tactile_rgb"], found["right_tactile_rgb"] = found.pop("tactile_rgb").swapaxes(0, 1)
-        return found
 
 
 class Store:
@@ -145,15 +108,3 @@ class Store:
 
     def path(self, seed: int, succeeded: bool = True) -> Path:
         return self._shelf(succeeded) / f"{seed:06d}.h5"
-
-
-def _fitted(images: np.ndarray, shape: tuple[int, ...], axis: int) -> np.ndarray:
-    """`axis` is that of the rows."""
-    size, rest = images.shape[axis : axis + 2], images.shape[axis + 2 :]
-    if size == tuple(shape):
-        return images
-    scale = min(np.divide(size, shape))
-    top, left = (round((have - scale * want) / 2) for have, want in zip(size, shape, strict=True))
-    middles = images.reshape(-1, *size, *rest)[:, top : size[0] - top, left : size[1] - left]
-    resized = [cv2.resize(image, shape[::-1], interpolation=cv2.INTER_AREA) for image in middles]
-    return np.reshape(resized, (*images.shape[:axis], *shape, *rest))

@@ -1,4 +1,4 @@
-"""Files: naming them by what made them, never leaving half of one, and reading numbered ones and images."""
+"""Files: naming them by what made them, never leaving half of one, and finding numbered ones."""
 
 import hashlib
 import json
@@ -9,13 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import imageio.v3 as iio
 import numpy as np
 from filelock import FileLock
 
 from wrenchbench.envs.errors import InputError
-
-IMAGES = (".png", ".jpg", ".jpeg")
 
 
 def key(*parts: Any) -> str:
@@ -64,11 +61,3 @@ def numbered(folder: Path, suffixes: Collection[str]) -> dict[int, Path]:
         kind = f"{' or '.join(suffixes)} file" if any(suffixes) else "folder"
         raise InputError(f"{folder} has no {kind} whose name ends in a number.")
     return dict(sorted(found.items()))
-
-
-def read_image(path: Path) -> np.ndarray:
-    """(rows, columns, 3) in RGB."""
-    try:
-        return iio.imread(path, plugin="pillow", index=0, mode="RGB")
-    except OSError as error:
-        raise InputError(f"Cannot read {path} as an image: {error}") from error

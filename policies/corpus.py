@@ -9,7 +9,8 @@ import torch
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import WIDTH
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.files import mapped, once
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion

@@ -9,7 +9,8 @@ import wrenchbench
 from wrenchbench.benchmarks.config import load_profile, load_scoop_recipes
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.controllers import command as cmd
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.rollout import prepare, run_episode
 from wrenchbench.envs.sim.world import DOWN
 from wrenchbench.policies import flow, motion

@@ -15,8 +15,9 @@ from conftest import EXAMPLES, command
 
 import wrenchbench
 from wrenchbench import testing
-from wrenchbench.benchmarks.config import load_profile, load_suite
+from wrenchbench.benchmarks.config import load_profile
 from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.suite_config import load_suite
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.registry import task_class

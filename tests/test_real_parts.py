@@ -16,9 +16,9 @@ import wrenchbench
 from wrenchbench.controllers import admittance
 from wrenchbench.controllers.arm import inverse_kinematics
 from wrenchbench.controllers.resampling import interval_means
+from wrenchbench.envs.images import fitted
 from wrenchbench.envs.real import loop, operator
 from wrenchbench.envs.real.config import Device
-from wrenchbench.envs.real.devices.camera import fitted
 from wrenchbench.envs.real.devices.gelsight import GelCalibration, cleaned
 from wrenchbench.envs.real.emulator import gels
 from wrenchbench.envs.real.streams import Stream

@@ -13,9 +13,11 @@ from safetensors.numpy import load_file
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks import ladder, tuning
-from wrenchbench.benchmarks.config import load_profile, load_recipes, load_suite, names
+from wrenchbench.benchmarks.config import load_profile, load_recipes
 from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.shipped import names
 from wrenchbench.benchmarks.speed.envs import rates
+from wrenchbench.benchmarks.suite_config import load_suite
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
 

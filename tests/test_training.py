@@ -7,7 +7,7 @@ import pytest
 import torch
 from conftest import tiny_profile
 
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.policies import corpus, diffusion, motion, trainer
 from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network

@@ -10,7 +10,8 @@ from conftest import command, make
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.poses import nearby, pose
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.transforms import Lens
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames

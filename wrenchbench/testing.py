@@ -12,7 +12,7 @@ from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.envs.executor import Workers
 from wrenchbench.envs.rollout import PolicySource
-from wrenchbench.policies.loading import policy_source
+from wrenchbench.policies.sources import policy_source
 
 __all__ = ["assert_no_regression", "assert_same_actions", "assert_task_conforms", "record_actions", "record_scores"]
 

@@ -7,7 +7,7 @@ from typing import Any
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks.speed.bench import Bench, medians
 from wrenchbench.envs.rollout import prepare
-from wrenchbench.policies.loading import policy_source, usual_tasks
+from wrenchbench.policies.sources import policy_source, usual_tasks
 
 MOST_TASKS = 3
 

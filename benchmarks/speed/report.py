@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from wrenchbench.benchmarks.config import load_suite
 from wrenchbench.benchmarks.evaluation import evaluate_all
 from wrenchbench.benchmarks.report import write_report
 from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.benchmarks.speed.bench import Bench, seconds
+from wrenchbench.benchmarks.suite_config import load_suite
 from wrenchbench.benchmarks.tables import tables
-from wrenchbench.policies.loading import policy_source
+from wrenchbench.policies.sources import policy_source
 
 
 def lines(bench: Bench) -> Iterator[str]:

@@ -11,7 +11,8 @@ from typing import Any
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError, check_choice
 
 IMPORTS, EXPORTS = ("umi", "umi_ft", "acp", "univtac"), ("umi", "umi_ft", "lerobot", "robomimic")

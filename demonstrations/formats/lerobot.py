@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.sensors import SENSORS

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.resampling import interval_means
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.transforms import MAX_DISTANCE
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sensors import SensorModel, sample_times

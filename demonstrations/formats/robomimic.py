@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers import command as cmd
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats.recording import poses_of
-from wrenchbench.demonstrations.store import Episode
 from wrenchbench.envs.sensors import SENSORS
 
 GYM = 2  # its number for this type of env

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.command import ACTION_HZ, WIDTH
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats import zarr_stores
 from wrenchbench.demonstrations.formats.recording import Recording, Signal, poses_at, poses_from, poses_of, values_at
-from wrenchbench.demonstrations.store import Episode
 from wrenchbench.envs.errors import InputError
 
 CAMERA_HZ = 60000 / 1001  # a GoPro's, for buffers that have no time stamps

@@ -12,14 +12,13 @@ from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.controllers.poses import pose
+from wrenchbench.controllers.wrenches import finger_sensor_axes
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats import episode_groups, zarr_stores
 from wrenchbench.demonstrations.formats.recording import Recording, Signal, poses_of, values_at
-from wrenchbench.demonstrations.store import Episode
 
 FINGERTIPS = np.array([0.0, 0.081, 0.166])  # our TCP in its tool frame
 SIDES = ("right", "left")  # its names for our left and our right finger
-# Columns: each sensor's axes in tool axes.
-SENSOR_AXES = {"left": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)), "right": ((0, 0, -1), (0, -1, 0), (-1, 0, 0))}
 COUNTED = {"rgb0": "rgb_0", "robot0": episode_groups.POSE, "gripper0": "gripper_0", "wrench0": "wrench_left_0"}
 NEEDS = ("proprio", "wrist_rgb", "finger_wrench")
 HOLDS = (*NEEDS, "command")
@@ -65,10 +64,11 @@ def _arrays(episode: Episode) -> dict[str, np.ndarray]:
         "gripper_0": widths,
     }
     reach = values_at(Signal(times["proprio"], widths), moments) * (0.5, 0.0, 0.0)
-    for finger, (side, place) in enumerate(zip(SIDES, (reach, -reach), strict=True)):
+    for finger, (side, sign) in enumerate(zip(SIDES, (1.0, -1.0), strict=True)):
         wrenches = streams["finger_wrench"][:, finger].reshape(-1, 6).astype(float)
         arrays[f"wrench_{side}_0"] = _about(wrenches, -FINGERTIPS)
-        arrays[f"wrench_{side}_coinft_0"] = (_about(wrenches, place).reshape(-1, 3) @ SENSOR_AXES[side]).reshape(-1, 6)
+        in_sensor_axes = _about(wrenches, sign * reach).reshape(-1, 3) @ finger_sensor_axes(sign)
+        arrays[f"wrench_{side}_coinft_0"] = in_sensor_axes.reshape(-1, 6)
     for frame in ("", "_coinft"):
         arrays[f"wrench_concat{frame}_0"] = np.hstack([arrays[f"wrench_{side}{frame}_0"] for side in SIDES[::-1]])
     clocks = {"rgb_time_stamps": times["wrist_rgb"], "robot_time_stamps": times["proprio"]}

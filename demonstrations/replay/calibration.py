@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from wrenchbench.demonstrations.transforms import Lens, Transform
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import read_image
+from wrenchbench.envs.images import read_image
 from wrenchbench.envs.settings import Settings
 
 DICTIONARIES = sorted({name.upper(): name for name in dir(cv2.aruco) if name.startswith("DICT_")})

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay.calibration import Calibration
 from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.replay.track_files import read_track
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
 from wrenchbench.envs.errors import InputError

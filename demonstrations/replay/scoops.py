@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from tqdm import tqdm
 
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.datasets import arm_paths, claim
 from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.replay.track_files import write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
-from wrenchbench.demonstrations.store import Episode, Store
+from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
 from wrenchbench.demonstrations.views.novel import ViewSettings, synthesise, with_views
 from wrenchbench.envs.executor import Workers, spread

@@ -11,7 +11,8 @@ from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.novel import ViewSettings, cropped, outline, synthesise, with_views
 from wrenchbench.demonstrations.views.stereo import StereoCalibration
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import IMAGES, numbered, read_image
+from wrenchbench.envs.files import numbered
+from wrenchbench.envs.images import IMAGES, read_image
 from wrenchbench.envs.settings import read_yaml
 
 BLACK = 8  # a pixel whose channels are all darker is empty, where it lies at the border

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.poses import nearby
-from wrenchbench.demonstrations.store import Episode
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.views.splats import Splats, render
 from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
 from wrenchbench.envs.errors import InputError

@@ -5,8 +5,9 @@ from contextlib import ExitStack, closing
 import cv2
 import numpy as np
 
+from wrenchbench.envs.images import fitted
 from wrenchbench.envs.real.config import Camera, RigFile
-from wrenchbench.envs.real.devices.camera import Webcam, fitted
+from wrenchbench.envs.real.devices.camera import Webcam
 from wrenchbench.envs.real.devices.gelsight import GelCalibration, cleaned
 from wrenchbench.envs.sensors import CAMERAS, TACTILE
 

@@ -13,8 +13,8 @@ from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_vector
 from wrenchbench.controllers.gripper import SQUEEZE
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.images import fitted
 from wrenchbench.envs.real.config import RigFile, matrix_of
-from wrenchbench.envs.real.devices.camera import fitted
 from wrenchbench.envs.real.eyes import Eyes
 from wrenchbench.envs.real.loop import GRACE, PERIOD, Order, Reading
 from wrenchbench.envs.real.operator import Operator

@@ -54,11 +54,3 @@ class Webcam:
                 self._open = False
             self._arrived.set()
         self._capture.release()
-
-
-def fitted(image: np.ndarray, rows: int, columns: int, border: float = 0.0) -> np.ndarray:
-    """The middle of an image, within `border`, cut to the shape's proportions and scaled to it."""
-    zoom = min(image.shape[0] / rows, image.shape[1] / columns) * (1 - 2 * border)
-    top, left = (round((whole - zoom * part) / 2) for whole, part in zip(image.shape, (rows, columns), strict=False))
-    middle = image[top : len(image) - top, left : image.shape[1] - left]
-    return cv2.resize(middle, (columns, rows), interpolation=cv2.INTER_AREA)

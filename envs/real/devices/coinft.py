@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, PositiveFloat
 
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.controllers.poses import pose
-from wrenchbench.controllers.wrenches import transformed
+from wrenchbench.controllers.wrenches import finger_sensor_axes, transformed
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.real.config import Finger, Fingers
 from wrenchbench.envs.real.devices.framing import Framer
@@ -36,10 +36,10 @@ def counts_of(frame: bytes) -> np.ndarray:
     return np.frombuffer(frame, "<u2", offset=len(HEADER)).reshape(2, CHANNELS)
 
 
-def mount(side: float, finger: Finger) -> np.ndarray:
-    """A sensor's pose in the tool's frame with the hand shut. Its z axis points into the gap."""
-    axes = np.array([[0.0, 0.0, -side], [0.0, -side, 0.0], [-1.0, 0.0, 0.0]])
-    return pose((side * finger.depth, 0.0, 0.0), axes @ rotation_matrix(np.array([0.0, 0.0, finger.turn])))
+def mount(side: float, finger: Finger, width: float = 0.0) -> np.ndarray:
+    """A sensor's pose in the tool's frame, with the hand open by `width`."""
+    axes = finger_sensor_axes(side) @ rotation_matrix(np.array([0.0, 0.0, finger.turn]))
+    return pose((side * (finger.depth + width / 2), 0.0, 0.0), axes)
 
 
 class Norms(BaseModel):
@@ -73,9 +73,8 @@ class CoinFts:
     """The stream has the left finger's wrench and then the right one's, in the tool's frame."""
 
     def __init__(self, config: Fingers) -> None:
-        fingers = (config.left, config.right)
+        self._fingers = fingers = (config.left, config.right)
         self._calibrations = [Calibration(finger) for finger in fingers]
-        self._mounts = [mount(side, finger) for side, finger in zip(SIDES, fingers, strict=True)]
         self._unloaded = [calibration(np.zeros(CHANNELS)) for calibration in self._calibrations]
         self._framer, self._counts = framer(), deque[tuple[float, np.ndarray]](maxlen=KEPT)
         self._zero: np.ndarray | None = None
@@ -105,8 +104,7 @@ class CoinFts:
         self._zero = counts if self._zero is None else self._zero
         wrenches = np.empty((2, 6))
         for index, tared in enumerate(counts - self._zero):
-            place = self._mounts[index].copy()
-            place[0, 3] += SIDES[index] * self.width / 2
+            place = mount(SIDES[index], self._fingers[index], self.width)
             wrenches[index] = transformed(self._calibrations[index](tared) - self._unloaded[index], place)
         self.stream.push(now, wrenches.ravel(), frames[-1], len(frames))
 

@@ -12,7 +12,7 @@ from scipy import fft
 
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import replacing
-from wrenchbench.envs.real.devices.camera import fitted
+from wrenchbench.envs.images import fitted
 from wrenchbench.envs.settings import Settings, parse_versioned
 
 FORMAT = 1

@@ -64,7 +64,6 @@ class CoinFts:
         tty.setraw(self._slave)
         os.set_blocking(self._master, False)
         self.port, self.finger = os.ttyname(self._slave), _write_calibration(folder)
-        self._mounts = [coinft.mount(side, self.finger) for side in coinft.SIDES]
         self.plant, self._rng, self._streaming, self._packet = plant, rng, False, b""
 
     def publish(self, fault: str) -> None:
@@ -76,8 +75,7 @@ class CoinFts:
         if fault != "frozen_sensor":
             wrenches = NOISE * self._rng.standard_normal((2, 6))
             for index, true in enumerate(self.plant.true[LEFT:WRIST].reshape(2, 6)):
-                place = self._mounts[index].copy()
-                place[0, 3] += coinft.SIDES[index] * self.plant.width / 2
+                place = coinft.mount(coinft.SIDES[index], self.finger, self.plant.width)
                 wrenches[index] += transformed(true, np.linalg.inv(place))
             counts = RESTING_COUNTS + 2 * COUNT_SCALE * (wrenches / WRENCH_SCALE) @ DECODER.T
             self._packet = coinft.packet(counts.round().clip(257, 2**16 - 1))

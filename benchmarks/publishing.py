@@ -1,0 +1,49 @@
+"""Writes a run's results, prints its tables and makes its report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from wrenchbench.benchmarks.evaluation import Entries
+from wrenchbench.benchmarks.replay_report import replay_charts, replay_tables
+from wrenchbench.benchmarks.replay_scores import Scored
+from wrenchbench.benchmarks.report import write_report
+from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.suite_config import Suite
+from wrenchbench.benchmarks.tables import Table, tables
+from wrenchbench.benchmarks.video import Film
+from wrenchbench.envs.executor import Workers
+
+
+def publish(
+    results: Results,
+    suite: Suite,
+    roles: Mapping[str, str],
+    players: Entries,
+    predictors: Entries,
+    out: Path,
+    workers: Workers,
+    stages: Scored | None = None,
+    films: Mapping[tuple[str, str], Film] | None = None,
+) -> None:
+    report = out / "report.html"
+    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
+    results.save(out / "results.json")
+    results.save_table(out / "results.csv")
+    shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
+    for table in shown:
+        _print(table)
+    figures = replay_charts(stages) if stages else []
+    write_report(results, suite, shown, figures, players, predictors, report, workers, films or {})
+    print(f"Wrote {report} and {out / 'results.json'}")
+
+
+def _print(table: Table) -> None:
+    grid = rich.table.Table(*(rich.table.Column(Text(name)) for name in table.rows[0]), box=None, pad_edge=False)
+    for row in table.rows[1:]:
+        grid.add_row(*map(Text, row))
+    Console().print(Text.assemble((f"{table.title}. ", "bold"), table.note))
+    Console(width=1000).print(grid, "")  # folded to fit, the intervals are unreadable

@@ -1,0 +1,64 @@
+"""Whatever `--policy` may name: a checkpoint, `expert`, or a user's `module:name`."""
+
+import inspect
+from functools import partial
+from pathlib import Path
+
+from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.imports import imported, is_reference, module_and_name, source_digest
+from wrenchbench.envs.policy import Policy
+from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, short_name, tasks
+from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
+from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.policies.force_conditioned.network import Conditioned
+from wrenchbench.policies.loading import digest, load_policy, locate, tasks_in
+from wrenchbench.policies.vt_muse.network import Act
+
+
+def usual_tasks(policy: str | Path) -> list[str]:
+    """Those that per-task policies were trained for, or else the evaluation tasks."""
+    if not is_checkpoint(policy):
+        return list(EVALUATION_TASKS)
+    if (path := locate(policy)).is_dir():
+        own = [task for task in tasks_in(path) if task in tasks()]
+    elif isinstance((loaded := Checkpoint.load(path)).network, Act | Conditioned):
+        own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
+    else:
+        own = list(EVALUATION_TASKS)
+    if not own:
+        raise InputError(f"{policy} was trained on none of wrenchbench's tasks, so name some with --tasks.")
+    return own
+
+
+def is_checkpoint(policy: object) -> bool:
+    return isinstance(policy, str | Path) and policy != "expert" and not is_reference(policy)
+
+
+def name_of(policy: str) -> str:
+    """What results call a checkpoint, `expert`, or a user's `module:name`."""
+    return (
+        module_and_name(policy)[0].rpartition(".")[2] + ":" + short_name(policy)
+        if is_reference(policy)
+        else Path(policy).stem
+    )
+
+
+def identity(policy: str) -> str:
+    """The SHA-256 of a checkpoint, or of a user's code."""
+    return digest(locate(policy)) if is_checkpoint(policy) else source_digest(policy) if is_reference(policy) else ""
+
+
+def policy_source(policy: PolicySource | str | Path, task: str | None) -> PolicySource:
+    """A checkpoint, `expert` or a user's `module:name` becomes a factory of its policy for `task`."""
+    if not isinstance(policy, str | Path):
+        return policy
+    if is_checkpoint(policy):
+        return partial(load_policy, policy, task)
+    return partial(expert_of, task) if policy == "expert" else partial(_own_policy, str(policy), task)
+
+
+def _own_policy(reference: str, task: str | None) -> Policy:
+    """A factory that has a parameter called `task` is told the task."""
+    found = imported(reference)
+    wants_task = is_factory(found) and "task" in inspect.signature(found).parameters
+    return build_policy(partial(found, task=task) if wants_task else found)
