@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS
 from wrenchbench.benchmarks.config import load_recipes, load_scoop_recipes, load_touch_recipes
 from wrenchbench.benchmarks.places import Code, PolicyName, TaskName
 from wrenchbench.benchmarks.shipped import file_values, names
@@ -71,7 +72,9 @@ class Suite(Settings):
             raise ValueError(f"two methods are called {name!r}")
         for name in self.methods:
             check_choice("name under methods:", name, [*self.own, *known])
-        paired = [name for pair, _ in self.differences for name in pair]
+        for name in self.conditions:
+            check_choice("name under conditions:", name, CONDITIONS)
+        paired = [name.partition(CONDITION_MARK)[0] for pair, _ in self.differences for name in pair]
         listed = {"differences": paired, "headline": self.headline, "shown": self.shown, "with_touch": self.with_touch}
         for field, named in (listed | self.conditions).items():
             for name in named:

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from wrenchbench.envs.files import key, once
+from wrenchbench.envs.onnx_sessions import session
 from wrenchbench.envs.provenance import code_digest, default_cache
 from wrenchbench.policies.threads import torch_threads
 
@@ -109,6 +109,4 @@ def _session(model: onnx.ModelProto, state: dict[str, Tensor]) -> Any:
     for entry in [entry for entry in model.graph.input if entry.name in state]:
         model.graph.initializer.append(onnx.numpy_helper.from_array(state[entry.name].numpy(), entry.name))
         model.graph.input.remove(entry)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return session(model.SerializeToString())

@@ -52,7 +52,12 @@ def tiny_profile(**network):
 
 
 @pytest.fixture
-def toy_size(monkeypatch):
+def brief_films(monkeypatch):
+    monkeypatch.setattr("wrenchbench.benchmarks.video.STEPS_PER_PICTURE", 100)
+
+
+@pytest.fixture
+def toy_size(monkeypatch, brief_films):
     monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # tracing would take longer than these runs
     profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
     monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])

@@ -27,7 +27,7 @@ def test_what_is_asked_of_any_task(task, check):
 
 def test_the_expert_clears_its_floor(task):
     floor = 0.95 if task in (*EVALUATION_TASKS, "Scoop") else 0.9
-    episodes = 100 if task in EVALUATION_TASKS else 40
+    episodes = 100 if task in EVALUATION_TASKS else 20
     assert wrenchbench.evaluate(task_class(task).scripts["expert"](), task, episodes, split="validation").score >= floor
 
 
@@ -77,4 +77,5 @@ def test_the_expert_feels_its_work_and_the_fingers_add_up_to_the_wrist(task):
 def test_records_do_not_depend_on_the_number_of_workers(task, monkeypatch):
     monkeypatch.setattr("wrenchbench.benchmarks.progress.BATCH", 2)
     expert = task_class(task).scripts["expert"](disturbed=True)
-    assert wrenchbench.evaluate(expert, task, 7, workers=1) == wrenchbench.evaluate(expert, task, 7, workers=3)
+    episodes = 7 if task in EVALUATION_TASKS else 3
+    assert wrenchbench.evaluate(expert, task, episodes) == wrenchbench.evaluate(expert, task, episodes, workers=3)

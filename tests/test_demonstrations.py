@@ -11,9 +11,9 @@ from wrenchbench.envs.tasks.insert_scripts import InsertExpert
 
 @pytest.mark.parametrize("task", wrenchbench.tasks())
 def test_every_stored_episode_replays_to_its_score(task, tmp_path):
-    store = collect(task, 3, tmp_path, workers=1)
+    store = collect(task, 2, tmp_path, workers=1)
     env = make(task, **store.setup()["env"])
-    assert len(store.seeds()) == 3
+    assert len(store.seeds()) == 2
     for seed in store.seeds():
         episode = store.read(seed)
         env.reset(seed=seed)

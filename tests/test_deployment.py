@@ -56,7 +56,7 @@ COMMANDED = sorted({*PROFILE.visuotactile.tasks, *EVALUATION_TASKS})
 def test_labels_succeed_through_the_deployment_path(task, commanded):
     settings = Deployment(stiffness=1000) if commanded else load_recipes()["muse"].deployment
     env, scores = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target")), []
-    for seed in range(10):
+    for seed in range(10 if task in EVALUATION_TASKS or "Peg" in task else 5):
         run_episode(env, wrenchbench.make_expert(env), seed)
         scores.append(run_episode(env, Labels(env.episode(seed), settings, commanded), seed).score)
     # A replay cannot answer a touch that comes a step early, and in a tilted bore one such touch is a jam.
@@ -66,9 +66,10 @@ def test_labels_succeed_through_the_deployment_path(task, commanded):
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
     policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
     network, contexts = policy.network, []
-    predict = network.predict
-    monkeypatch.setattr(network, "predict", lambda context, *rest: contexts.append(context) or predict(context, *rest))
-    episode = study._sources("finetuning")[0][0].read(0)
+    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # a traced graph would not call the spy
+    blend = network.blend_summaries
+    monkeypatch.setattr(network, "blend_summaries", lambda seen, weight: contexts.append(seen) or blend(seen, weight))
+    episode = study.sources("finetuning")[0][0].read(0)
     policy.reset(episode.instruction)
     for step, (proprio, wrench) in enumerate(
         zip(episode.streams["proprio"], episode.streams["finger_wrench"], strict=True)

@@ -39,7 +39,7 @@ def sliding(folder, wrench=1.0):
     streams["wrist_wrench"] = wrench * np.broadcast_to(steps[:, None, None], (41, 6, 6))
     store = Store(folder)
     store.write(Episode(0, "", 1.0, "", streams, dict.fromkeys(streams, steps)))
-    return Replays(store, 8, folder / "corpus")
+    return Replays(store, "external_rgb", 8, folder / "corpus")
 
 
 def test_a_sample_has_two_steps_in_and_the_next_sixteen_out(tmp_path):
@@ -88,7 +88,7 @@ def test_a_policy_feels_only_through_the_joints():
 
 def test_the_predicted_wrench_is_the_setpoint():
     """A network that predicts no move and a constant 4 N makes the spoon press with 4 N."""
-    config, _ = load_scoop_recipes()["act"].configs(load_profile("cpu").scooping, 96)
+    config, _ = load_scoop_recipes()["act"].configs(load_profile("cpu").scooping, image_size=96)
     network, env = Conditioned(config).eval(), make("Scoop", **config.env_kwargs())
     observation, _ = env.reset(seed=0)
     rig = env.unwrapped.rig
@@ -122,7 +122,7 @@ def test_flow_matching_carries_noise_to_the_datas_distribution():
 
 def test_the_paper_profile_builds_each_head_on_a_resnet():
     for name in ("diffusion", "act_pose_only"):
-        config, _ = load_scoop_recipes()[name].configs(load_profile("paper").scooping, 224)
+        config, _ = load_scoop_recipes()[name].configs(load_profile("paper").scooping, image_size=224)
         with torch.device("meta"):
             network = Conditioned(config)
             states = torch.empty(1, 2, 9 + 6 * config.force)

@@ -80,7 +80,7 @@ class Policy:
 
 
 @pytest.mark.filterwarnings("ignore:.*scored 0 through faults")
-def test_a_broken_policy_fails_its_own_episodes_beside_the_reference_methods(tmp_path, capsys):
+def test_a_broken_policy_fails_its_own_episodes_beside_the_reference_methods(tmp_path, capsys, brief_films):
     (tmp_path / "mine.py").write_text(BROKEN)
     options = ["--policy", "mine:Policy", "--tasks", "VaseWipe", "--episodes", 2, "--workers", 1, "--out", "out"]
     assert command("evaluate", *options, "--suite", "forward_transfer", "--methods", "muse") == 0
@@ -109,7 +109,7 @@ def test_a_policy_that_cannot_be_made_is_refused_at_once(policy, message, capsys
     assert re.search(message, capsys.readouterr().err) and not list(tmp_path.iterdir())
 
 
-def test_a_users_method_enters_the_three_transfer_suites(tmp_path, monkeypatch):
+def test_a_users_method_enters_the_three_transfer_suites(tmp_path, brief_films):
     shutil.copy(EXAMPLES / "own_method.py", "mine.py")
     text = (EXAMPLES / "own_method.yaml").read_text().replace("own_method.py", "mine.py").replace("300", "20")
     options = ["--methods", "cloner", "cloner_pretrained", "--episodes", 1, *TINY, "--cache", "cache"]

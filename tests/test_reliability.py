@@ -33,15 +33,15 @@ def test_the_soak_notices_what_goes_through_a_wall():
     assert len(watch.found) == 1 and "bottle" in watch.found[0] and "went through wall" in watch.found[0]
 
 
-def test_a_link_above_the_wrist_sensor_stops_the_arm_before_it_crushes_anything():
-    env = make("PickPlace", control="target", sensors=["proprio"])
+def test_a_link_above_the_wrist_sensor_stops_the_arm():
+    env = make("PickPlace", sensors=["wrist_wrench"])
     env.reset(seed=0)
-    upwards = np.array([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, -1.0]]) @ np.diag([1.0, -1.0, -1.0])
-    for height in np.append(np.full(100, 0.35), np.linspace(0.35, 0.0, 90)):
-        *_, terminated, _, info = env.step(wrenchbench.target_action((0.45, 0.25, height), -upwards * (1, 1, -1), 0.05))
-        if terminated:
-            break
-    assert info["failure"] == "arm_collision" and env.unwrapped.rig.world.data.contact.dist.min() > -0.003
+    world, ends = env.unwrapped.rig.world, []
+    for force in (45.0, 55.0):
+        world.data.xfrc_applied[world.model.body("forearm").id, 2] = force
+        observation, _, _, _, info = env.step(np.zeros(7))
+        ends.append(info["failure"])
+    assert ends == ["", "arm_collision"] and np.abs(observation["wrist_wrench"]).max() < 1
 
 
 class Sinking:

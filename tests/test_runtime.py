@@ -1,6 +1,10 @@
 """Decisions through ONNX Runtime, against the networks' own code in torch."""
 
+import os
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,4 +42,13 @@ def test_what_cannot_be_traced_runs_in_torch():
     network = torch.nn.Linear(2, 2)
     network.config, network.forward = "untraceable", lambda x: torch.special.i0(x)
     with pytest.warns(match="runs in torch"):
-        assert Runner(network, "forward")(np.zeros(1, np.float32)) == [1.0]
+        assert Runner(network, "forward")(np.zeros(1, np.float32))[0] == pytest.approx([1.0])
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    program = "from test_runtime import *; actions(wrenchbench.load_policy('act_vision', 'PullKey'), 'PullKey')"
+    home = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))} | {
+        "HOME": tmp_path
+    }
+    subprocess.run([sys.executable, "-c", program], env=home, cwd=Path(__file__).parent, check=True)
+    assert not list(tmp_path.rglob("*"))

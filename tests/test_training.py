@@ -64,7 +64,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
 
 
 def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
-    episode = study._sources("finetuning")[0][0].read(0)
+    episode = study.sources("finetuning")[0][0].read(0)
     achieved, commanded = (corpus.cut(episode, None, commanded) for commanded in (False, True))
     assert [name for name in achieved.dtype.names if not np.array_equal(achieved[name], commanded[name])] == ["actions"]
 

@@ -14,7 +14,6 @@ from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks.conditions import Impaired
 from wrenchbench.benchmarks.conformity import play_expert
 from wrenchbench.benchmarks.retrain_touch import TouchStudy
-from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.sim.tactile import untouched_images
 from wrenchbench.policies import pixels
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
@@ -28,8 +27,12 @@ def stages(study, model="vt_muse"):
     return study.recipes[model].stages(study.profile, TASK)
 
 
+def prepared(study, some_stages):
+    return study._prepare(some_stages, some_stages[-1].training)
+
+
 def weights(study, some_stages):
-    return Checkpoint.load(study._weights(some_stages)).network.state_dict()
+    return Checkpoint.load(study._plan(some_stages).weights).network.state_dict()
 
 
 def changed(first, second):
@@ -73,7 +76,7 @@ def test_no_gradient_of_the_features_reaches_the_hidden_frames(touch_study, coun
 
 
 def test_only_the_posterior_and_the_targets_use_the_hidden_frames(touch_study):
-    encoder, batches = touch_study._prepare(stages(touch_study)[:2])
+    encoder, batches = prepared(touch_study, stages(touch_study)[:2])
     batch = batches.draw(0, CPU, torch.float32)
     batch["visual"].requires_grad_()
     losses = encoder.losses(**batch)
@@ -114,14 +117,15 @@ def test_the_encoders_learn_from_no_action_or_pose(touch_study, tmp_path):
 
 def test_act_pretrained_starts_from_the_single_frame_encoder(touch_study):
     lineage = stages(touch_study, "act_pretrained")
-    network, _ = touch_study._prepare(lineage)
-    coder = Checkpoint.load(touch_study._weights(lineage[:1])).network
+    network, _ = prepared(touch_study, lineage)
+    coder = Checkpoint.load(touch_study._plan(lineage[:1]).weights).network
     assert not changed(coder.touch.state_dict(), network.touch.state_dict())
 
 
 def test_a_deployed_policy_sees_what_training_saw(touch_study, monkeypatch):
+    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # a traced graph would not call the spy
     policy = wrenchbench.load_policy(touch_study.cache / "out" / "vt_muse", TASK)
-    store, inputs, forward = Store(touch_study._folder(TASK) / TASK), [], policy.network.forward
+    store, inputs, forward = touch_study._shelf._store(TASK), [], policy.network.forward
     monkeypatch.setattr(policy.network, "forward", lambda *given: inputs.append(given) or forward(*given))
     streams = store.read(store.seeds()[1]).streams
     for step in range(len(streams["action"])):
@@ -140,11 +144,11 @@ def test_a_deployed_policy_sees_what_training_saw(touch_study, monkeypatch):
 
 
 def test_the_depth_flow_is_the_change_between_two_frames(touch_study):
-    encoder, batches = touch_study._prepare(stages(touch_study)[:2])
+    encoder, batches = prepared(touch_study, stages(touch_study)[:2])
     batch = batches.draw(0, CPU, torch.float32)
     truths = {}
     for task in encoder.config.tasks:
-        store = Store(touch_study._folder(task) / task)
+        store = touch_study._shelf._store(task)
         for streams in (store.read(seed).streams for seed in store.seeds()):
             depths = np.concatenate((streams["tactile_depth"][::4, 0], streams["tactile_depth"][::4, 1]), axis=2)
             for image, flow in zip(streams["wrist_rgb"][::4], np.diff(depths, axis=0, prepend=depths[:1]), strict=True):
@@ -162,7 +166,7 @@ def test_info_nce_matches_closed_forms():
 
 
 def test_stage_one_has_its_three_losses_and_masks_only_images(touch_study):
-    encoder, batches = touch_study._prepare(stages(touch_study)[:1])
+    encoder, batches = prepared(touch_study, stages(touch_study)[:1])
     batch = batches.draw(0, CPU, torch.float32)
     losses = encoder.losses(**batch)
     assert set(losses) == {"cross", "temporal", "consistency"} and all(loss > 0.01 for loss in losses.values())

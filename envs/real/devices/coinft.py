@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Annotated
 
 import numpy as np
-import onnxruntime
 import serial
 from pydantic import BaseModel, Field, PositiveFloat
 
@@ -14,6 +13,7 @@ from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.wrenches import finger_sensor_axes, transformed
 from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.onnx_sessions import session
 from wrenchbench.envs.real.config import Finger, Fingers
 from wrenchbench.envs.real.devices.framing import Framer
 from wrenchbench.envs.real.streams import KEPT, Fault, Stream
@@ -51,11 +51,9 @@ class Norms(BaseModel):
 
 class Calibration:
     def __init__(self, finger: Finger) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._norms = [np.array(values) for values in read_yaml(Norms, finger.norms).model_dump().values()]
         try:
-            self._session = onnxruntime.InferenceSession(finger.model, options, ["CPUExecutionProvider"])
+            self._session = session(finger.model)
             self(np.zeros(CHANNELS))
         except Exception as error:  # the library's errors share no base
             raise InputError(

@@ -1,0 +1,15 @@
+"""ONNX Runtime on one thread, and without the telemetry that its builds otherwise send to Microsoft."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read as the library loads
+
+
+def session(model: Path | bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads, options.log_severity_level = 1, 1, 3
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
