@@ -14,7 +14,7 @@ def load_yaml(path: Path) -> Any:
     """A key that a mapping has twice is an error, where YAML's parser would keep the last without a word."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 2**20} MB, which no settings file needs.")
-    text = path.read_bytes()
+    text = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         _check_size(text, path)
         return yaml.load(text, _Loader)

@@ -21,6 +21,7 @@ from wrenchbench.envs.real import loop, operator
 from wrenchbench.envs.real.config import Device
 from wrenchbench.envs.real.devices.gelsight import GelCalibration, cleaned
 from wrenchbench.envs.real.emulator import gels
+from wrenchbench.envs.real.make import load_rig
 from wrenchbench.envs.real.streams import Stream
 from wrenchbench.envs.sim import gel
 from wrenchbench.envs.sim.world import DOWN
@@ -143,3 +144,11 @@ def test_the_console_takes_only_what_is_typed_after_a_question(monkeypatch):
     typed.put(None)
     with pytest.raises(wrenchbench.InputError, match="needs an operator"):
         console.clear("")
+
+
+def test_a_rig_file_may_have_pasted_spaces_and_a_quoted_camera_index(tmp_path):
+    text = "arm: {host: a}\ngripper:\xa0{host: b}\ncameras: {wrist: {source: '2'}}\n"
+    text += "limits: {workspace: [[0, 0, 0], [1, 1, 1]]}"
+    (tmp_path / "rig.yaml").write_text(text, encoding="utf-8")
+    rig = load_rig(tmp_path / "rig.yaml")
+    assert (rig.gripper.host, rig.cameras["wrist"].source) == ("b", 2)

@@ -17,7 +17,7 @@ from wrenchbench.demonstrations.collect import collect
 from wrenchbench.envs.registry import expert_of
 
 
-@pytest.mark.parametrize("task", ["VaseWipe", "PegInsert", "WhiteCupOnSaucer", "OpenDrawer"])
+@pytest.mark.parametrize("task", ["SpongeWipe", "PegInsert", "WhiteCupOnSaucer", "OpenDrawer"])
 def test_wild_actions_break_nothing(task):
     ends, faults, _ = soak.soak(task, 600)
     assert not faults and ends["force_limit"] and not ends["diverged"]

@@ -1,7 +1,6 @@
 """LeRobot's dataset v3.0, with a frame for each step. Images are PNG, since its videos are lossy."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -28,44 +27,28 @@ FILE_MB, FILES_PER_CHUNK = 100, 1000
 QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 RENAMED = {"proprio": "state", "state": "environment_state"}
 IMAGES = "observation.images."
-Stats = dict[str, np.ndarray]
+KINDS = ("min", "max", "mean", "std", *QUANTILES)
 
 
 def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
-    tasks: dict[str, int] = {}
-    rows: list[dict[str, Any]] = []
-    stats: dict[str, list[Stats]] = defaultdict(list)
-    frames, files, written = 0, 0, np.inf
-    with ExitStack() as opened:
+    tasks, rows, frames = dict[str, int](), list[dict[str, Any]](), 0
+    with _DataFiles(out) as files:
         for index, episode in enumerate(episodes):
             columns = _columns(episode, index, frames, tasks.setdefault(episode.instruction, len(tasks)))
-            table = pa.table({name: _arrow(name, values) for name, values in columns.items()})
-            if written > FILE_MB * 2**20:
-                opened.close()
-                place = dict(zip(("chunk_index", "file_index"), divmod(files, FILES_PER_CHUNK), strict=True))
-                writer = opened.enter_context(
-                    parquet.ParquetWriter(_made(out / DATA_PATH.format(**place)), table.schema)
-                )
-                files, written = files + 1, 0
-            writer.write_table(table)
+            place = files.add(pa.table({name: _arrow(name, values) for name, values in columns.items()}))
             row = {
                 "episode_index": index,
                 "tasks": [episode.instruction],
                 "length": episode.steps,
                 "seed": episode.seed,
             }
+            row |= {"dataset_from_index": frames, "dataset_to_index": (frames := frames + episode.steps)}
             row |= {f"data/{name}": number for name, number in place.items()}
             row |= {f"meta/episodes/{name}": 0 for name in place}
-            row |= {"dataset_from_index": frames, "dataset_to_index": frames + episode.steps}
-            for name, values in columns.items():
-                stats[name].append(_stats(name, values))
-                row |= {f"stats/{name}/{kind}": value.tolist() for kind, value in stats[name][-1].items()}
-            rows.append(row)
-            frames, written = frames + episode.steps, written + table.nbytes
-    parquet.write_table(pa.Table.from_pylist(rows), _made(out / "meta/episodes/chunk-000/file-000.parquet"))
-    pd.DataFrame({"task_index": list(tasks.values())}, pd.Index(list(tasks), name="task")).to_parquet(
-        out / "meta/tasks.parquet"
-    )
+            rows.append(row | {"stats": {name: _stats(name, values) for name, values in columns.items()}})
+    _write_episodes(rows, out)
+    index_of_tasks = pd.DataFrame({"task_index": list(tasks.values())}, pd.Index(list(tasks), name="task"))
+    index_of_tasks.to_parquet(out / "meta/tasks.parquet")
     info = {
         "codebase_version": "v3.0",
         "robot_type": "ur5e" if setup["task"] else None,
@@ -81,8 +64,38 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
         "video_path": None,
         "features": {name: _feature(name, values) for name, values in columns.items()},
     }
-    for name, content in (("info", info), ("stats", {name: _pooled(parts) for name, parts in stats.items()})):
+    stats = {name: _pooled([row["stats"][name] for row in rows], [row["length"] for row in rows]) for name in columns}
+    for name, content in (("info", info), ("stats", stats)):
         (out / f"meta/{name}.json").write_text(json.dumps(content, indent=2), encoding="utf-8")
+
+
+class _DataFiles(ExitStack):
+    """Episodes end to end, in files of about FILE_MB."""
+
+    def __init__(self, out: Path) -> None:
+        super().__init__()
+        self._out, self._count, self._bytes = out, 0, np.inf
+
+    def add(self, table: Any) -> dict[str, int]:
+        """Returns where it went."""
+        if self._bytes > FILE_MB * 2**20:
+            self.close()
+            self._place = dict(zip(("chunk_index", "file_index"), divmod(self._count, FILES_PER_CHUNK), strict=True))
+            path = _made(self._out / DATA_PATH.format(**self._place))
+            self._writer = self.enter_context(parquet.ParquetWriter(path, table.schema))
+            self._count, self._bytes = self._count + 1, 0
+        self._writer.write_table(table)
+        self._bytes += table.nbytes
+        return self._place
+
+
+def _write_episodes(rows: list[dict[str, Any]], out: Path) -> None:
+    table = pa.Table.from_pylist([{name: value for name, value in row.items() if name != "stats"} for row in rows])
+    for name in rows[0]["stats"]:
+        for index, kind in enumerate(KINDS):
+            table = table.append_column(f"stats/{name}/{kind}", [[row["stats"][name][index].tolist() for row in rows]])
+        table = table.append_column(f"stats/{name}/count", [[[row["length"]] for row in rows]])
+    parquet.write_table(table, _made(out / "meta/episodes/chunk-000/file-000.parquet"))
 
 
 def _columns(episode: Episode, index: int, first: int, task: int) -> dict[str, np.ndarray]:
@@ -122,23 +135,22 @@ def _feature(name: str, values: np.ndarray) -> dict[str, Any]:
     return {"dtype": values.dtype.name, "shape": (values[0].size,), "names": names}
 
 
-def _stats(name: str, values: np.ndarray) -> Stats:
-    """An image's are those of each colour, from 0 to 1, over a sample of the pixels."""
+def _stats(name: str, values: np.ndarray) -> np.ndarray:
+    """A row for each of KINDS. An image's are those of each colour, from 0 to 1, over a sample of the pixels."""
     image = name.startswith(IMAGES)
     rows = values[::4, ::4, ::4].reshape(-1, 3) / 255 if image else values.reshape(len(values), -1).astype(float)
-    found = {"min": rows.min(0), "max": rows.max(0), "mean": rows.mean(0), "std": rows.std(0)}
-    found |= dict(zip(QUANTILES, np.quantile(rows, list(QUANTILES.values()), axis=0), strict=True))
-    shaped = {kind: value.reshape(3, 1, 1) if image else value for kind, value in found.items()}
-    return shaped | {"count": np.array([len(values)])}
+    found = np.vstack(
+        (rows.min(0), rows.max(0), rows.mean(0), rows.std(0), np.quantile(rows, [*QUANTILES.values()], 0))
+    )
+    return found[..., None, None] if image else found
 
 
-def _pooled(parts: list[Stats]) -> dict[str, list]:
+def _pooled(parts: list[np.ndarray], counts: list[int]) -> dict[str, list]:
     """Quantiles are the episodes' own, averaged."""
-    each = {kind: np.array([part[kind] for part in parts]) for kind in parts[0]}
-    counts = each["count"].ravel()
+    each = dict(zip(KINDS, np.swapaxes(parts, 0, 1), strict=True))
     pooled = {kind: np.average(each[kind], 0, counts) for kind in ("mean", *QUANTILES)}
     pooled["std"] = np.sqrt(np.average(each["std"] ** 2 + (each["mean"] - pooled["mean"]) ** 2, 0, counts))
-    pooled |= {"min": each["min"].min(0), "max": each["max"].max(0), "count": each["count"].sum(0)}
+    pooled |= {"min": each["min"].min(0), "max": each["max"].max(0), "count": np.array([sum(counts)])}
     return {kind: value.tolist() for kind, value in pooled.items()}
 
 

@@ -62,12 +62,13 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
     """A zip file, with rows at 60 Hz. Poses between steps are interpolated, and frames and commands are held."""
     folder = out.with_name("buffer")
     root, notes, ends = zarr_stores.new_group(folder), [], [0]
+    data = root.create_group("data")
     for episode in episodes:
         for name, values in _rows(episode).items():
-            zarr_stores.append(root.require_group("data"), name, values)
+            zarr_stores.append(data, name, values)
         notes.append({"seed": episode.seed, "instruction": episode.instruction})
         ends.append(ends[-1] + len(values))
-    zarr_stores.append(root.require_group("meta"), "episode_ends", np.array(ends[1:], np.int64))
+    zarr_stores.create(root.create_group("meta"), "episode_ends", np.array(ends[1:], np.int64))
     root.attrs[zarr_stores.NOTES] = notes
     with zipfile.ZipFile(out, "w") as archive:
         for file in sorted(file for file in folder.rglob("*") if file.is_file()):

@@ -44,14 +44,15 @@ def _recording(streams: episode_groups.Streams) -> Recording:
 def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
     """A folder, with each stream at its own rate, as it is before UMI-FT's labelling step."""
     root, lengths = zarr_stores.new_group(out), []
+    data = root.create_group("data")
     for episode in episodes:
-        group, arrays = root.require_group("data").create_group(f"episode_{episode.seed}"), _arrays(episode)
+        group, arrays = data.create_group(f"episode_{episode.seed}"), _arrays(episode)
         group.attrs[zarr_stores.NOTES] = {"instruction": episode.instruction}
         for name, values in arrays.items():
-            zarr_stores.append(group, name, values)
+            zarr_stores.create(group, name, values)
         lengths.append([len(arrays[name]) for name in COUNTED.values()])
     for name, ends in zip(COUNTED, np.cumsum(lengths, axis=0).T, strict=True):  # it stores ends under this name
-        zarr_stores.append(root.require_group("meta"), f"episode_{name}_len", ends)
+        zarr_stores.create(root.require_group("meta"), f"episode_{name}_len", ends)
 
 
 def _arrays(episode: Episode) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ with needing_extra("formats", "This format"):
     import zarr
 
 imagecodecs.numcodecs.register_codecs(codecs=["imagecodecs_jpegxl"], verbose=False)
+FRAMES_PER_CHUNK, ROWS_PER_CHUNK = 12, 1024  # small enough for training to read at random
 NOTES = "wrenchbench"  # the attribute that keeps what a format has no place for
 
 
@@ -38,13 +39,16 @@ def new_group(folder: Path) -> Any:
 
 
 def append(group: Any, name: str, values: np.ndarray) -> None:
-    """Images get a chunk each, since training reads them at random."""
-    if name not in group:
-        chunks = (1 if values.ndim == 4 else 4096, *values.shape[1:])
-        shape, blosc = (0, *values.shape[1:]), numcodecs.Blosc("lz4", 5)
-        config = {"write_empty_chunks": True}
-        group.create_array(name, shape=shape, dtype=values.dtype, chunks=chunks, compressors=blosc, config=config)
-    group[name].append(values)
+    if name in group:
+        group[name].append(values)
+    else:
+        create(group, name, values)
+
+
+def create(group: Any, name: str, values: np.ndarray) -> None:
+    chunks = (FRAMES_PER_CHUNK if values.ndim == 4 else ROWS_PER_CHUNK, *values.shape[1:])
+    options = {"compressors": numcodecs.Blosc("lz4", 5), "config": {"write_empty_chunks": True}}
+    group.create_array(name, data=values, chunks=chunks, **options)
 
 
 def frames(times: np.ndarray, images: Any, first: int = 0) -> Frames:

@@ -85,7 +85,8 @@ class NetFt(Device):
 
 
 class Camera(Device):
-    source: Annotated[int, Field(ge=0)] | Address  # OpenCV's index, a device's path, or a URL
+    # OpenCV's index, quoted or not, a device's path, or a URL.
+    source: Annotated[int, Field(ge=0)] | Address = Field(union_mode="left_to_right")
     timeout: float = Field(default=0.12, gt=0, le=1)
     upside_down: bool = False
 

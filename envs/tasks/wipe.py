@@ -32,7 +32,8 @@ class Tool(NamedTuple):
 NORMAL_ERASER, LARGE_ERASER = Tool((0.02, 0.026)), Tool((0.027, 0.036))
 SPONGE = Tool(
     *((0.022, 0.032), ".98 .88 .2 1", ".1 .45 .25 1", 0.6, 0.035),
-    '<geom class="look" type="box" size=".022 .032 .006" pos="0 0 .021" rgba=".98 .88 .2 1"/>',
+    # Its body is solid, or a fall would drive its very soft pad through the counter's top.
+    '<geom class="look" contype="2" type="box" size=".022 .032 .006" pos="0 0 .021" rgba=".98 .88 .2 1"/>',
 )
 RAG = Tool(
     *((0.028, 0.034), ".3 .5 .85 1", ".3 .5 .85 1", 0.5, 0.025),
