@@ -136,11 +136,8 @@ def run_policy(
         return run_suite(Path(name).stem, suite, source, run, methods and [*methods, list(suite.policies)[-1]], tasks)
     values = {"title": name_of(policy), "tasks": tasks or usual_tasks(policy), "methods": dict.fromkeys(methods, "")}
     suite = validate(Suite, values, "The command")
-    suite = (
-        suite.joined_by(name_of(policy), policy)
-        if methods
-        else suite.model_copy(update={"policies": {suite.title: policy}})
-    )
+    alone = suite.model_copy(update={"policies": {suite.title: policy}})
+    suite = suite.joined_by(suite.title, policy) if methods else alone
     return run_suite("evaluate", suite, source, run)
 
 

@@ -99,8 +99,8 @@ def _play(source: PolicySource, task: str, split: str, seed: int) -> Record:
     env, policy = prepare(source, task, split)
     record, rig = run_episode(env, policy, seed), env.get_wrapper_attr("rig")
     model = rig.world.model  # the same seed gives the same model
-    with env, mujoco.viewer.launch_passive(model, shown := mujoco.MjData(model)) as window:
-        window.cam.type, window.cam.fixedcamid = mujoco.mjtCamera.mjCAMERA_FREE, -1
+    shown = mujoco.MjData(model)
+    with env, mujoco.viewer.launch_passive(model, shown, show_left_ui=False, show_right_ui=False) as window:
         window.cam.lookat, window.cam.distance = rig.world.tcp_position, 0.9
         window.cam.azimuth, window.cam.elevation = 140.0, -25.0
         due = time.monotonic()

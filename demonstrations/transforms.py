@@ -1,10 +1,10 @@
-"""Poses and cameras as calibration files give them."""
+"""Poses and cameras, as calibration files and recordings give them."""
 
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, model_validator
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
 from wrenchbench.controllers.poses import pose
 from wrenchbench.envs.settings import Settings
@@ -23,6 +23,13 @@ def is_rigid(poses: np.ndarray) -> np.ndarray:
     skew = np.abs(rotations @ rotations.swapaxes(-1, -2) - np.eye(3)).max(axis=(-2, -1))
     whole = np.abs(poses[..., 3, :] - (0, 0, 0, 1)).max(axis=-1) < 1e-6
     return whole & (skew < ROTATION_TOLERANCE) & (np.linalg.det(rotations) > 0)
+
+
+def interpolated(known: np.ndarray, poses: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """From (n, 4, 4) at rising `known` times. Beyond their ends, those hold."""
+    positions = np.column_stack([np.interp(times, known, axis) for axis in poses[:, :3, 3].T])
+    rotations = Slerp(known, Rotation.from_matrix(poses[:, :3, :3]))(times.clip(known[0], known[-1]))
+    return pose(positions, rotations.as_matrix())
 
 
 class _Parts(Settings):

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.errors import InputError, needing_extra
 
 # Our names for the parts of a block, and MAR's. Its `attn.qkv` is our query and key_value in one.
 MAR_NAMES = {"norm": "norm1", "attention.out": "attn.proj", "mlp.0": "norm2", "mlp.1": "mlp.fc1", "mlp.3": "mlp.fc2"}
@@ -93,7 +93,5 @@ def _file(name: str) -> Path:
 
 
 def _imported(library: str, name: str) -> Any:
-    try:
+    with needing_extra("pretrained", name):
         return importlib.import_module(library)
-    except ImportError as error:
-        raise InputError(f'{name} needs {library}. In the checkout, run: pip install ".[pretrained]"') from error

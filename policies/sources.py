@@ -7,7 +7,7 @@ from pathlib import Path
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.imports import imported, is_reference, module_and_name, source_digest
 from wrenchbench.envs.policy import Policy
-from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, short_name, tasks
+from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, tasks
 from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.force_conditioned.network import Conditioned
@@ -36,11 +36,10 @@ def is_checkpoint(policy: object) -> bool:
 
 def name_of(policy: str) -> str:
     """What results call a checkpoint, `expert`, or a user's `module:name`."""
-    return (
-        module_and_name(policy)[0].rpartition(".")[2] + ":" + short_name(policy)
-        if is_reference(policy)
-        else Path(policy).stem
-    )
+    if not is_reference(policy):
+        return Path(policy).stem
+    module, name = module_and_name(policy)
+    return f"{module.rpartition('.')[2]}:{name}"
 
 
 def identity(policy: str) -> str:

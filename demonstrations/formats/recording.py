@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.resampling import interval_means
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.demonstrations.transforms import MAX_DISTANCE
+from wrenchbench.demonstrations.transforms import MAX_DISTANCE, interpolated
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sensors import SensorModel, sample_times
 
@@ -101,9 +101,7 @@ def poses_of(rows: np.ndarray) -> np.ndarray:
 
 
 def poses_at(signal: Signal, times: np.ndarray) -> np.ndarray:
-    known, poses = _distinct(signal)
-    turns = Slerp(known, Rotation.from_matrix(poses[:, :3, :3]))(times.clip(known[0], known[-1]))
-    return pose(values_at(Signal(known, poses[:, :3, 3]), times), turns.as_matrix())
+    return interpolated(*_distinct(signal), times)
 
 
 def values_at(signal: Signal, times: np.ndarray) -> np.ndarray:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.signal import savgol_filter
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.admittance import MAX_ANGULAR_SPEED, MAX_SPEED
 from wrenchbench.controllers.arm import MAX_JOINT_SPEED, joint_walk
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.poses import pose
+from wrenchbench.demonstrations.transforms import interpolated
 from wrenchbench.envs.errors import InputError
 
 MAX_SECONDS, MAX_GAP = 3600.0, 0.5
@@ -31,10 +32,8 @@ class Track:
     def at(self, times: np.ndarray) -> "Track":
         """Interpolated. Each new pose is called after the nearest frame."""
         times = times.clip(self.times[0], self.times[-1])
-        positions = np.column_stack([np.interp(times, self.times, axis) for axis in self.poses[:, :3, 3].T])
-        rotations = Slerp(self.times, Rotation.from_matrix(self.poses[:, :3, :3]))(times).as_matrix()
         nearest = np.interp(times, self.times, np.arange(len(self.times))).round().astype(int)
-        return Track(self.name, self.frames[nearest], times, pose(positions, rotations))
+        return Track(self.name, self.frames[nearest], times, interpolated(self.times, self.poses, times))
 
     def moves(self) -> np.ndarray:
         """The distance and the angle from each pose to the next."""

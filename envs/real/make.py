@@ -1,12 +1,12 @@
 """The entry point behind `gymnasium.make("wrenchbench/Real-v0", rig=...)`."""
 
+import importlib
 import inspect
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from wrenchbench.envs.env import WrenchEnv
-from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.errors import InputError, check_choice, needing_extra
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.operator import Console, Operator
 from wrenchbench.envs.registry import task_class, tasks
@@ -18,10 +18,9 @@ DEFAULT_STEPS = 400
 
 
 def check_extra() -> None:
-    if missing := [name for name in ("rtde_control", "serial") if not find_spec(name)]:
-        raise InputError(
-            f'A real rig needs {", ".join(missing)}. In a clone of wrenchbench, run: pip install ".[robot]"'
-        )
+    with needing_extra("robot", "A real rig"):
+        for name in ("rtde_control", "serial"):
+            importlib.import_module(name)
 
 
 def load_rig(path: str | Path) -> RigFile:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_matrix
 from wrenchbench.envs.sim.world import DOWN, UP
 from wrenchbench.envs.tasks.script import TRAVEL, Blind, Script, towards
@@ -168,7 +169,7 @@ class BlindWiper(Wiper, Blind):
         if self.depth < self.settings["depth"]:
             self.depth += self.SINK
         else:
-            self.depth += self.settings["creep"] / 20
+            self.depth += self.settings["creep"] / ACTION_HZ
             self.station += self.direction * self.settings["slide"]
             if abs(self.station) > self.reach:
                 self.direction = -np.sign(self.station)
