@@ -20,9 +20,10 @@ from wrenchbench.policies import ranks
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.corpus import Sources
+from wrenchbench.policies.gradients import BatchSource
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.threads import torch_threads
-from wrenchbench.policies.trainer import BatchSource, train
+from wrenchbench.policies.trainer import train
 
 Counts = Mapping[str, int]  # of episodes, by task or by a dataset's folder
 

@@ -5,10 +5,9 @@ import ctypes
 import math
 import platform
 import time
-from contextlib import closing, nullcontext
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
 
 import torch
 from safetensors import SafetensorError
@@ -17,21 +16,13 @@ from safetensors.torch import load_file, save_file
 from wrenchbench.envs.files import replacing
 from wrenchbench.policies import ranks
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.gradients import Backward, BatchSource, precision
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.muon import Muon
 from wrenchbench.policies.training_log import TrainingLog
 
 SAVE_EVERY = 30.0  # seconds, for each 10 million parameters or fewer
 MAX_GRADIENT_NORM = 1.0
-SEED_STRIDE = 10_000_019  # more than any run's steps, and odd: torch's CPU generator keeps only a seed's low 32 bits
-
-
-class BatchSource(Protocol):
-    @property
-    def config(self) -> TrainConfig: ...
-
-    def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple | dict[str, Any]:
-        """The arguments of the network's `losses`, in order or by name."""
 
 
 def default_device() -> torch.device:
@@ -47,11 +38,11 @@ def train(
     folder for TensorBoard.
     """
     config, leads = batches.config, ranks.rank() == 0
-    backward = _Backward(network, batches)
     average = copy.deepcopy(network).requires_grad_(False)
     parameters, averages = tuple(network.parameters()), tuple(average.parameters())
-    optimisers = _optimisers(network, config, backward.dtype)
+    optimisers = _optimisers(network, config, precision(network.device))
     first = _resume(progress_file, network, average, optimisers) if progress_file.exists() else 0
+    backward = Backward(network, batches, first)
     _keep_freed_memory()
     patience = SAVE_EVERY * max(sum(parameter.numel() for parameter in parameters) / 1e7, 1.0)
     saved = time.monotonic()
@@ -74,46 +65,6 @@ def train(
     return average.cpu().eval()
 
 
-class _Losses(torch.nn.Module):
-    """`DistributedDataParallel` follows only a module's `forward`."""
-
-    def __init__(self, network: Model) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, batch: tuple | dict[str, Any]) -> dict[str, torch.Tensor]:
-        return self.network.losses(**batch) if isinstance(batch, dict) else self.network.losses(*batch)
-
-
-class _Backward:
-    """Leaves a step's gradients in the network. Each shard has its own seed, whichever process takes it."""
-
-    def __init__(self, network: Model, batches: BatchSource) -> None:
-        self.batches, self.device = batches, network.device
-        self.dtype = torch.bfloat16 if _has_fast_bfloat16(self.device) else torch.float32
-        self.shards = range(ranks.rank(), batches.config.shards, ranks.count())
-        self.losses: Any = _Losses(network)
-        if ranks.count() > 1:
-            self.losses = torch.nn.parallel.DistributedDataParallel(self.losses, find_unused_parameters=True)
-
-    def __call__(self, step: int) -> tuple[dict[str, float], float]:
-        """The terms of the whole batch's loss, and the seconds spent on drawing it."""
-        config, totals, waited = self.batches.config, [], 0.0
-        for shard in self.shards:
-            draw = step * config.shards + shard
-            torch.manual_seed(config.seed * SEED_STRIDE + draw)
-            start = time.perf_counter()
-            batch = self.batches.draw(draw, self.device, self.dtype)
-            waited += time.perf_counter() - start
-            with self.losses.no_sync() if ranks.count() > 1 and shard != self.shards[-1] else nullcontext():
-                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
-                    losses = self.losses(batch)
-                terms = torch.stack(list(losses.values())) / len(self.shards)
-                terms.sum().backward()
-            totals.append(terms.detach())
-        return dict(zip(losses, ranks.mean(torch.stack(totals).sum(dim=0)).tolist(), strict=True)), waited
-
-
 def _optimisers(network: Model, config: TrainConfig, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     """One for the linear layers' weights, which decay, and one for the rest."""
     weights = {id(m.weight): m.weight for m in network.modules() if isinstance(m, torch.nn.Linear)}
@@ -121,12 +72,6 @@ def _optimisers(network: Model, config: TrainConfig, dtype: torch.dtype) -> list
     adamw = partial(torch.optim.AdamW, betas=(0.9, 0.95), fused=True)
     main = partial(Muon, dtype=dtype) if config.optimiser == "muon" else adamw
     return [main(list(weights.values()), weight_decay=config.weight_decay), adamw(rest, weight_decay=0.0)]
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _keep_freed_memory() -> None:

@@ -11,7 +11,7 @@ from wrenchbench.benchmarks.speed.bench import Bench
 from wrenchbench.demonstrations.collect import SENSORS, collect
 from wrenchbench.envs.sensors import TACTILE
 
-TASK, COUNTS, STEPS = "PegInsert", (200, 2000), 25
+TASK, COUNTS, STEPS = "PegInsert", (50, 500), 30
 MODELS = ("muse diffusion_policy", "vt_muse act_pretrained", "diffusion act flow")
 
 
