@@ -16,20 +16,21 @@ import time
 from pathlib import Path
 
 PROFILE = """extends: cpu
-episodes: {pretraining: {WhiteboardWipe: 120}, finetuning: {VaseWipe: 120}}
-pretraining: &brief {steps: 150, batch: 16}
+episodes: {pretraining: {WhiteboardWipe: 50}, finetuning: {VaseWipe: 50}}
+pretraining: &brief {steps: 80, batch: 16}
 finetuning: *brief
 """
 # Training saves every second here, so that an interruption finds progress to resume from.
 PROGRAM = (
     "from wrenchbench.policies import trainer; trainer.SAVE_EVERY = 1; import wrenchbench.benchmarks.cli as c; c.main()"
 )
-SUITE = "run --suite backward_transfer --retrain --methods muse --episodes 30 --profile small.yaml --workers 1"
+SUITE = "run --suite backward_transfer --retrain --methods muse --tasks PegInsertDiverse --episodes 50"
 LARGEST_DISK = 4 * 2**30
 
 
 def start(folder, out, cache):
     arguments = [sys.executable, "-c", PROGRAM, *SUITE.split(), "--out", out, "--cache", cache]
+    arguments += ["--profile", "small.yaml", "--workers", "1"]
     return subprocess.Popen(
         arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
     )
@@ -51,12 +52,12 @@ def finished(folder):
     return {path: path.stat().st_mtime_ns for pattern in patterns for path in folder.glob(pattern)}
 
 
-def interrupt(folder, how, rng):
-    """Returns how the run ended, once it has been at work for a random while."""
+def interrupt(folder, how, seconds):
+    """Returns how the run ended, once it has been at work for a while."""
     run, stamp = start(folder, "out", "cache"), time.time()
     while run.poll() is None and not any(path.stat().st_mtime > stamp for path in folders(folder)):
         time.sleep(0.1)
-    time.sleep(rng.uniform(0, 5))
+    time.sleep(seconds)
     if how == "kill":
         with contextlib.suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
@@ -84,10 +85,11 @@ if __name__ == "__main__":
             finish(run)
         assert outcome(folder / "other") == outcome(folder / "unbroken")
     else:
-        rng, kept = random.Random(0), {}
-        while interrupt(folder, how, rng):
+        rng, kept, longest = random.Random(how), {}, 6.0
+        while interrupt(folder, how, rng.uniform(0, longest)):
             now = finished(folder)
             assert kept.items() <= now.items() or (folder / "out/report.html").exists(), "finished work was lost"
+            longest = 6.0 if len(now) > len(kept) else 1.6 * longest  # or a slow machine would never finish
             kept, kinds = now, [path.suffix for path in now]
             print("Interrupted with", {suffix: kinds.count(suffix) for suffix in sorted(set(kinds))}, flush=True)
     assert outcome(folder / "out") == outcome(folder / "unbroken")

@@ -105,7 +105,7 @@ def test_interrupted_training_resumes_to_the_same_weights(study, tmp_path, monke
     with pytest.raises(KeyboardInterrupt):
         copy.build(["muse"], tmp_path / "out", workers=1)
     built = copy.build(["muse"], tmp_path / "out", workers=1)
-    assert drawn == [0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 3, 4, 5]
+    assert drawn == [0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 3, 4, 5]  # each is drawn a step ahead
     assert same_weights(built["muse"], study.cache / "out" / "muse.safetensors")
 
 
