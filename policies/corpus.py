@@ -85,8 +85,8 @@ def spread_of(rows: np.ndarray, field: str, count: int = 5000) -> torch.Tensor:
 
 def fit_tokenizer(tokenizer: Tokenizer, sources: Sources) -> None:
     stride = max(sum(count for _, count in sources) // TOKENIZER_EPISODES, 1)
-    frames = [_frames(episode, tokenizer)[::3] for episode in episodes(sources, ["proprio", "wrist_rgb"], stride)]
-    tokenizer.fit(torch.from_numpy(np.concatenate(frames)).to(tokenizer.mean.device))
+    clips = (_frames(episode, tokenizer)[::3] for episode in episodes(sources, ["proprio", "wrist_rgb"], stride))
+    tokenizer.fit(torch.tensor(clip, device=tokenizer.mean.device) for clip in clips)
 
 
 def _frames(episode: Episode, tokenizer: Tokenizer) -> np.ndarray:

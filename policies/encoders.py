@@ -3,6 +3,7 @@
 import itertools
 import re
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -26,12 +27,18 @@ class Tokenizer(nn.Module):
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("basis", torch.zeros(features, config.channels))
 
-    def fit(self, frames: Tensor) -> None:
-        features = self._features(frames).flatten(0, 2).double()
-        variance, vectors = torch.linalg.eigh(torch.cov(features.T))
+    def fit(self, clips: Iterable[Tensor]) -> None:
+        """Holds only one clip of frames at a time."""
+        count, total = 0, torch.zeros_like(self.mean).double()
+        products = torch.outer(total, total)
+        for frames in clips:
+            features = self._features(frames).flatten(0, 2).double()
+            count, total, products = count + len(features), total + features.sum(0), products + features.T @ features
+        mean = total / count
+        variance, vectors = torch.linalg.eigh((products - torch.outer(total, mean)) / (count - 1))
         # Half-way whitening: fine detail is lifted, but stays smaller than colour and brightness.
         variance = variance[-self.config.channels :].clamp(min=1e-8)
-        self.mean[:] = features.mean(0)
+        self.mean[:] = mean
         self.basis[:] = vectors[:, -self.config.channels :] / variance**0.25 / variance.sqrt().mean().sqrt()
 
     def forward(self, frames: Tensor) -> Tensor:

@@ -94,11 +94,11 @@ def test_garbage_in_what_is_withheld_changes_no_weight(study, tmp_path, model, f
 def test_interrupted_training_resumes_to_the_same_weights(study, tmp_path, monkeypatch):
     copy, draw, drawn = with_demonstrations_only(study, tmp_path), Batches.draw, []
 
-    def interrupted_once(self, step, *arguments):
+    def interrupted_once(self, step, **options):
         drawn.append(step)
         if len(drawn) == 10:
             raise KeyboardInterrupt
-        return draw(self, step, *arguments)
+        return draw(self, step, **options)
 
     monkeypatch.setattr(trainer, "SAVE_EVERY", 0.0)
     monkeypatch.setattr(Batches, "draw", interrupted_once)
@@ -258,8 +258,18 @@ def test_constant_channels_normalise_to_finite_values():
         assert scale(values).isfinite().all() and scale(values).mean(0).abs().max() < 1e-3
         torch.testing.assert_close(scale.inverse(scale(values)), values)
     tokenizer = Tokenizer(TokenizerConfig(image_size=8, patch=4, channels=3))
-    tokenizer.fit(torch.full((5, 8, 8, 3), 7, dtype=torch.uint8))
+    tokenizer.fit([torch.full((5, 8, 8, 3), 7, dtype=torch.uint8)])
     assert tokenizer(torch.zeros(1, 8, 8, 3, dtype=torch.uint8)).isfinite().all()
+
+
+def test_a_tokenizer_fitted_clip_by_clip_centres_and_decorrelates_all_the_frames():
+    frames = (torch.rand(60, 8, 8, 3) * torch.linspace(20, 255, 60)[:, None, None, None]).to(torch.uint8)
+    tokenizer = Tokenizer(TokenizerConfig(image_size=8, patch=4, channels=3))
+    tokenizer.fit(frames.split(7))
+    latents = tokenizer(frames).flatten(0, 2)
+    assert latents.mean(0).abs().max() < 1e-4
+    torch.testing.assert_close(torch.corrcoef(latents.T), torch.eye(3), atol=1e-4, rtol=0)
+    assert latents.var(0).mean() == pytest.approx(1, abs=1e-4)
 
 
 def test_instructions_ignore_case_and_keep_word_order():
