@@ -3,6 +3,7 @@ import pytest
 
 import wrenchbench
 from wrenchbench.benchmarks import force_prediction as force
+from wrenchbench.benchmarks.predictors import predictor
 from wrenchbench.policies.modalities import WRENCHES, Depths
 
 
@@ -26,7 +27,7 @@ def test_depth_errors_match_a_worked_case():
 
 @pytest.mark.parametrize("modality", [WRENCHES, Depths((6, 8))])
 def test_contact_is_where_the_net_force_is(modality):
-    options = force.predictor("zero", [], modality).env_kwargs
+    options = predictor("zero", [], modality).env_kwargs
     (shown,) = force.demonstrate("VaseWipe", "test", [0], options, modality)
     assert len(shown.contact) == shown.felt.shape[1] == modality.shape[0] * len(shown.observations)
     assert not shown.contact[: len(shown.contact) // 5].any() and shown.contact[-1]
@@ -58,7 +59,7 @@ def test_a_prediction_starts_with_the_samples_of_the_next_observation():
 
 def test_the_trivial_predictors_differ_as_a_steady_squeeze_says_they_should():
     rows = {
-        name: wrenchbench.evaluate_force(force.predictor(name, ["PegInsert"]), "VaseWipe", episodes=2).records[0]
+        name: wrenchbench.evaluate_force(predictor(name, ["PegInsert"]), "VaseWipe", episodes=2).records[0]
         for name in ("zero", "mean", "last")
     }
     assert rows["zero"].given.fingers > 19 and rows["last"].given.fingers < rows["mean"].given.fingers < 5
@@ -66,7 +67,7 @@ def test_the_trivial_predictors_differ_as_a_steady_squeeze_says_they_should():
 
 
 def test_a_policys_env_options_cannot_change_the_forces_that_it_is_scored_on():
-    plain, gentle = (force.predictor("zero", []) for _ in range(2))
+    plain, gentle = (predictor("zero", []) for _ in range(2))
     gentle.env_kwargs |= {"grip_force": 10.0, "stiffness": 300.0}
     assert wrenchbench.evaluate_force(gentle, "VaseWipe", 1) == wrenchbench.evaluate_force(plain, "VaseWipe", 1)
 
