@@ -45,6 +45,7 @@ def from_another_process():
     return dict(zip(wrenchbench.tasks(), output.split(), strict=True))
 
 
+@pytest.mark.xdist_group("another_process")  # so that only one worker starts it
 def test_a_seed_gives_the_same_bytes_in_another_process(task, from_another_process):
     assert from_another_process[task] == digest(task)
 
