@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wrenchbench.controllers.command import SAMPLE_HZ
 from wrenchbench.controllers.compiled import compiled
 
 
@@ -16,3 +17,10 @@ def interval_means(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> 
         for index in range(len(means)):
             means[index, channel] = areas[places[index] : places[index + 1]].sum() / (edges[index + 1] - edges[index])
     return means
+
+
+def joint_samples(log: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From rows of a time, angles, speeds and torques: the means over each 1/120 s, (samples, 3, 6), and their ends."""
+    times = log[:, 0].copy()
+    edges = times[0] + np.arange(int((times[-1] - times[0]) * SAMPLE_HZ + 1e-6) + 1) / SAMPLE_HZ
+    return interval_means(times, log[:, 1:].copy(), edges).reshape(-1, 3, 6), edges[1:]

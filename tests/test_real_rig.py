@@ -3,6 +3,7 @@
 These hold whatever else the machine is doing: `wrenchbench robot speed` has the timings.
 """
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.replay.studio import BASE_FROM_BOARD
 from wrenchbench.demonstrations.replay.track_files import write_track
 from wrenchbench.demonstrations.store import Store
+from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.real.dynamics import load_dynamics
 from wrenchbench.envs.real.emulator.launch import emulated
 from wrenchbench.envs.real.emulator.operator import EmulatedOperator
@@ -281,13 +283,14 @@ def test_replay_runs_on_the_rig_with_the_wrench_from_its_joints(lab, tmp_path):
     )
 
 
-def test_fit_learns_the_dynamics_through_the_wire(lab, tmp_path, monkeypatch):
+def test_fit_learns_the_dynamics_on_a_computer_that_is_often_late(lab, tmp_path, monkeypatch):
+    step, pauses = WrenchEnv.step, itertools.cycle([0] * 7 + [0.1])
+    monkeypatch.setattr(WrenchEnv, "step", lambda env, action: time.sleep(next(pauses)) or step(env, action))
     monkeypatch.setattr("wrenchbench.envs.strict.EXERCISE_SECONDS", 4)
     monkeypatch.setattr(EmulatedOperator, "set_up", lambda *_: Scene("", False))
     lab.operator.ask("set_up", None, "train", 0)
-    assert (
-        command("robot", "fit", lab.rig(home=[0.47, 0, 0.22, 2.2214, -2.2214, 0]), "--out", tmp_path / "arm.json") == 0
-    )
+    rig = lab.rig(home=[0.47, 0, 0.22, 2.2214, -2.2214, 0])
+    assert command("robot", "fit", rig, "--out", tmp_path / "arm.json") == 0
     with lab.make(sensors=["joint_state"]) as env:
         at_rest = env.reset()[0]["joint_state"]
     assert np.abs(load_dynamics(tmp_path / "arm.json").wrenches(at_rest)[-1, :3]).max() < 2.5

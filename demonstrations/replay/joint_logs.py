@@ -9,7 +9,7 @@ import numpy as np
 from wrenchbench.controllers.arm import JOINT_LIMITS
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.controllers.resampling import interval_means
+from wrenchbench.controllers.resampling import joint_samples
 from wrenchbench.demonstrations.numbers import read_numbers
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import replacing
@@ -46,8 +46,7 @@ def read_joint_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(
             f"{path} lasts {times[-1] - times[0]:.3g} s, and must last from {1 / ACTION_HZ} to {MAX_SECONDS}."
         )
-    edges = times[0] + np.arange(int((times[-1] - times[0]) * SAMPLE_HZ + 1e-6) + 1) / SAMPLE_HZ
-    return interval_means(times.copy(), values[:, 1:].copy(), edges).reshape(-1, 3, 6), edges[1:]
+    return joint_samples(values)
 
 
 def recover_file(log: Path, free_motions: Sequence[Path], out: Path) -> np.ndarray:
