@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium
+import mujoco
 import numpy as np
 
 from wrenchbench.benchmarks.speed.bench import Bench, medians, seconds
@@ -33,10 +34,11 @@ def lines(bench: Bench) -> Iterator[str]:
     for name, value in peers.items():
         yield f"{name}: {value:.3g}"
     for task in bench.tasks or tasks():
-        bare, plain, seeing = rates(task, bench.seeds, [{"sensors": (*WRENCHES, "wrist_rgb")}])
+        usual, bare, plain, seeing = rates(task, bench.seeds, [{"sensors": (*WRENCHES, "wrist_rgb")}])
         env = gymnasium.make(env_id(task))
         reset = np.median([seconds(partial(env.reset, seed=seed)) for seed in [*bench.seeds] * 3])
-        line = f"{short_name(task)}: wrenches {plain:.0f}× real time, {plain / bare:.1%} of bare mj_step; "
+        line = f"{short_name(task)}: wrenches {plain:.0f}× real time, {plain / usual:.1%} of bare mj_step, "
+        line += f"{plain / bare:.1%} without its profiler; "
         line += f"with a frame every step {seeing:.0f}×; reset {1e3 * reset:.1f} ms"
         if peers:
             line += f"; {plain / peers['robosuite_wipe']:.1f}× Wipe, {plain / peers['dm_control_brick']:.1f}× brick, "
@@ -45,14 +47,16 @@ def lines(bench: Bench) -> Iterator[str]:
 
 
 def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rounds: int = 5) -> np.ndarray:
-    """Simulated seconds for each CPU second: of bare `mj_step`, with wrenches only, and with each of `setups`.
+    """Simulated seconds for each CPU second.
 
-    The expert's actions are replayed through `gymnasium.make`.
+    They are those of `mj_step` with its usual profiler and without, of the env with wrenches only, and of each of
+    `setups`. The expert's actions are replayed through `gymnasium.make`.
     """
     make = partial(gymnasium.make, env_id(task), control="target", camera_hz=ACTION_HZ)
     envs = [make(**options) for options in ({"sensors": WRENCHES}, *setups)]
     recorded = [_record(envs[0], seed) for seed in seeds]
-    timers = [partial(_time_bare, envs[0]), *(partial(_time_env, env) for env in envs)]
+    timers = [partial(timer, envs[0]) for timer in (_time_profiled, _time_bare)]
+    timers += [partial(_time_env, env) for env in envs]
     spent = np.sum([medians([partial(timer, episode) for timer in timers], rounds) for episode in recorded], axis=0)
     return sum(len(episode.actions) for episode in recorded) / ACTION_HZ / spent
 
@@ -77,6 +81,13 @@ def _time_env(env: gymnasium.Env, episode: _Episode) -> float:
     for action in episode.actions:
         env.step(action)
     return time.process_time() - start
+
+
+def _time_profiled(env: Any, episode: _Episode) -> float:
+    mujoco.set_mjcb_time(None)
+    elapsed = _time_bare(env, episode)
+    native.stop_profiler()
+    return elapsed
 
 
 def _time_bare(env: Any, episode: _Episode) -> float:

@@ -17,6 +17,6 @@ SETUPS: dict[str, dict[str, Any]] = {
 
 def lines(bench: Bench) -> Iterator[str]:
     for task in bench.tasks or ("VaseWipe", "PegInsert", "PickPlace"):
-        _, plain, *others = rates(task, bench.seeds, list(SETUPS.values()))
+        _, _, plain, *others = rates(task, bench.seeds, list(SETUPS.values()))
         costs = (f"{name} {plain / rate - 1:+.0%}" for name, rate in zip(SETUPS, others, strict=True))
         yield f"{short_name(task)}: {'; '.join(costs)}"

@@ -54,7 +54,8 @@ def advance(
 
     `sent` are that pose's joints. They run `lead` seconds ahead, but never faster than `speeds`.
     """
-    position, twist = admittance.accelerate(state, previous, command, phase, wrench, PERIOD), state[admittance.TWIST]
+    position = admittance.accelerate(state, admittance.spring_of(previous, command), phase, wrench, PERIOD)
+    twist = state[admittance.TWIST]
     for axis in range(3):
         least, most = BRAKING * (box[0, axis] - position[axis]), BRAKING * (box[1, axis] - position[axis])
         twist[axis] = min(max(twist[axis], least), most)

@@ -80,3 +80,12 @@ def keep_log_off_disk() -> None:
     if config.logfile == "MUJOCO_LOG.TXT":
         config.logto_file = False
         config.set()
+
+
+def stop_profiler() -> None:
+    """MuJoCo's Python package times every stage of `mj_step`, which takes up to a ninth of it.
+
+    This holds for the whole process. A user's own clock stays, and `mujoco.set_mjcb_time(None)` restores the usual one.
+    """
+    if mujoco.get_mjcb_time() is None:
+        ctypes.c_void_p.in_dll(_LIBRARY, "mjcb_time").value = None

@@ -66,6 +66,7 @@ class SimRig:
             raise InputError(f"moved_camera is {moved_camera!r}; it must be from 0 to {MAX_CAMERA_MOVE} metres.")
         self.moved_camera, self.yielding, self.estimator = moved_camera, bool(yielding), wrench_estimator
         native.keep_log_off_disk()
+        native.stop_profiler()
         self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
         self.max_steps, self.state_size = task.max_steps, task.state_size
         self.sensor_model = noise if isinstance(noise, SensorModel) else SensorModel() if noise else NOISELESS

@@ -117,8 +117,8 @@ def advance(
     feels and what the wrist reports.
     """
     (model, data, ticks_per_sample, arrays), (parameters, recovery) = physics, sensors[3:]
-    dt = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample)
-    status, peak = RUNNING, 0.0
+    dt, share = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample), 1.0 / ticks_per_sample
+    spring, status, peak = admittance.spring_of(previous, command), RUNNING, 0.0
     now = np.empty(CHANNELS)
     net, joints, speeds = now[WRIST:ANGLE], controller[admittance.JOINTS], controller[admittance.JOINT_SPEEDS]
     felt = np.zeros(6) if not yielding else recovery[estimator.STEADY] if len(parameters) else net
@@ -128,13 +128,13 @@ def advance(
         for tick in range(ticks_per_sample):
             if status == RUNNING:
                 phase = (sample + (tick + 1) / ticks_per_sample) / SAMPLES
-                admittance.control(controller, previous, command, phase, felt, dt)
+                admittance.control(controller, spring, phase, felt, dt)
             if not tick_once(
                 mj_step, model, data, arrays, joints, speeds, command[cmd.WIDTH], command[cmd.GRIP_FORCE], now
             ):
                 return DIVERGED, peak
             for c in range(CHANNELS):
-                samples[sample, c] += now[c] / ticks_per_sample
+                samples[sample, c] += now[c] * share
         sense(sample, samples[sample], sensors, normal, measured[sample])
         peak = max(peak, norm(vec_at(samples[sample], WRIST)))
         if over_limit(samples[sample, WRIST:ANGLE]):
