@@ -67,7 +67,6 @@ class ChunkHead(nn.Module):
         self.denoiser = MlpDenoiser(HORIZON // config.pieces * step_size, config.width, config.depth)
 
     def forward(self, noisy: Tensor, level: Tensor, summary: Tensor) -> Tensor:
-        condition = self.condition(summary).unflatten(1, (self.pieces, -1))
-        return self.denoiser(noisy.flatten(1).unflatten(1, (self.pieces, -1)), level[:, None], condition).view(
-            noisy.shape
-        )
+        parts = (noisy.flatten(1), level.expand(-1, self.pieces), self.condition(summary))
+        rows = (part.reshape(-1, part.shape[1] // self.pieces) for part in parts)
+        return self.denoiser(*rows).view(noisy.shape)

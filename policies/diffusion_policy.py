@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import PatchStem, Readout, Residual, zeroed
+from wrenchbench.policies.layers import PatchStem, Readout, Residual, repeated, zeroed
 from wrenchbench.policies.network import Context, Future, Network
 from wrenchbench.policies.unet import UNet
 
@@ -24,7 +24,8 @@ class DiffusionPolicy(Network):
         language, state = self.embed_language(context), self.embed_state(context)
         features = self.readout(self.vision(self.stem(context.frames, language) + state[:, None]))
         if self.config.force:
-            features = features + self.join_wrenches(self.embed_wrenches(context).flatten(1))
+            felt = self.join_wrenches(self.embed_wrenches(context).flatten(1))
+            features = repeated(features, len(felt)) + felt
         return self.condense(features, language, state)
 
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:

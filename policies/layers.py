@@ -36,6 +36,11 @@ def learned(*shape: int) -> nn.Parameter:
     return nn.Parameter(0.1 * torch.randn(shape))
 
 
+def repeated(rows: Tensor, count: int) -> Tensor:
+    """Whole copies of `rows`, up to `count` rows."""
+    return rows if len(rows) == count else torch.cat([rows] * (count // len(rows)))
+
+
 class PatchStem(nn.Module):
     """Frame latents -> tokens. The instruction modulates every patch before neighbours are merged."""
 
@@ -106,7 +111,9 @@ class WrenchEncoder(nn.Module):
         squashed = history * (1 + history.abs() / 2).rsqrt()  # light touches stay large beside hard ones
         windows = (finger.reshape(len(history), FRAMES, -1) for finger in squashed.chunk(2, dim=-1))
         tokens = torch.cat([encode(window) for encode, window in zip(self.fingers, windows, strict=True)], dim=1)
-        return (torch.where(present[:, None, None], tokens, self.mask) + self.position).to(tokens.dtype)
+        return (torch.where(present[:, None, None], repeated(tokens, len(present)), self.mask) + self.position).to(
+            tokens.dtype
+        )
 
 
 class Attention(nn.Module):

@@ -11,7 +11,7 @@ from wrenchbench.envs.sensors import SHAPES
 from wrenchbench.policies import diffusion
 from wrenchbench.policies.config import ACTION_SIZE, HORIZON, Deployment, NetworkConfig
 from wrenchbench.policies.encoders import Tokenizer
-from wrenchbench.policies.layers import Residual, WrenchEncoder, learned, mlp
+from wrenchbench.policies.layers import Residual, WrenchEncoder, learned, mlp, repeated
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
 
@@ -28,7 +28,7 @@ class Context(NamedTuple):
     wrenches: Tensor  # (n, HORIZON, samples, 2 × channels) of the config's modality, oldest first
     has_past: Tensor  # (n,) each
     has_text: Tensor
-    has_wrenches: Tensor
+    has_wrenches: Tensor  # or several runs of n, each of which gets its own summaries while they share the rest
 
 
 class Future(NamedTuple):
@@ -92,11 +92,10 @@ class Network(Model):
 
     def blend_summaries(self, context: Context, weight: float) -> Tensor:
         """The summary with the force history masked at a `weight` of 0, that with it at 1, and a line between."""
-        masked = context._replace(has_wrenches=torch.zeros_like(context.has_wrenches))
+        shown, masked = context.has_wrenches, torch.zeros_like(context.has_wrenches)
         if weight in (0, 1):
-            return self.summarise(context if weight else masked)
-        both = Context(*map(torch.cat, zip(masked, context, strict=True)))
-        without, given = self.summarise(both).chunk(2)
+            return self.summarise(context._replace(has_wrenches=shown if weight else masked))
+        without, given = self.summarise(context._replace(has_wrenches=torch.cat((masked, shown)))).chunk(2)
         return without.lerp(given, weight)
 
     def embed_language(self, context: Context) -> Tensor:
@@ -114,7 +113,7 @@ class Network(Model):
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
         """The last stage of a summary, where the instruction and the state join a network's own features."""
-        return self.refine(features + self.join(torch.cat((language, state), dim=1)))
+        return self.refine(features + repeated(self.join(torch.cat((language, state), dim=1)), len(features)))
 
     def head_losses(self, summary: Tensor, future: Future, rows: Tensor) -> dict[str, Tensor]:
         """The action loss on `rows`, and the wrench loss on those of them that have force."""

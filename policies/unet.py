@@ -14,8 +14,8 @@ class Convolution(nn.Linear):
         super().__init__(3 * inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        padded = functional.pad(x, (0, 0, 1, 1))
-        return super().forward(torch.cat((padded[:, :-2], x, padded[:, 2:]), dim=2))
+        taps = (torch.arange(x.shape[1], device=x.device)[:, None] + torch.arange(3, device=x.device)).flatten()
+        return super().forward(functional.pad(x, (0, 0, 1, 1)).index_select(1, taps).view(*x.shape[:2], -1))
 
 
 class FilmBlock(nn.Module):

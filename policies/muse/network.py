@@ -5,7 +5,16 @@ from torch import Tensor, nn
 
 from wrenchbench.policies import diffusion, pretrained
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import Block, FilmAdapter, GatedCrossAttention, PatchStem, Readout, learned, zeroed
+from wrenchbench.policies.layers import (
+    Block,
+    FilmAdapter,
+    GatedCrossAttention,
+    PatchStem,
+    Readout,
+    learned,
+    repeated,
+    zeroed,
+)
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.network import Context, Future, Network
 
@@ -56,7 +65,7 @@ class Muse(Network):
         tokens = torch.cat((language[:, None], visual + state[:, None] + self.position.to(visual.dtype)), dim=1)
         if self.config.force:
             wrenches = self.embed_wrenches(context)
-            tokens = self._fuse_early(tokens, wrenches)
+            tokens = self._fuse_early(repeated(tokens, len(wrenches)), wrenches)
         for layer, block in enumerate(self.blocks):
             tokens = block(tokens)
             if str(layer) in self.adapters:
