@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from wrenchbench.benchmarks import data_verbs, replay_verbs, robot_verbs
 from wrenchbench.benchmarks.options import (
     Cache,
     Episodes,
-    Methods,
+    MethodNames,
     Modality,
     Policy,
     Processes,
@@ -44,13 +45,21 @@ app.add_typer(replay_verbs.verbs)
 app.add_typer(robot_verbs.verbs, name="robot")
 
 
+@app.callback()
+def _keep_libraries_in_the_cache() -> None:
+    from wrenchbench.envs.provenance import default_cache
+
+    for variable, name in (("MPLCONFIGDIR", "matplotlib"), ("TORCHINDUCTOR_CACHE_DIR", "torch")):
+        os.environ.setdefault(variable, str(default_cache() / name))
+
+
 @app.command()
 def run(
     suite: Annotated[str, Option(help="See `wrenchbench list`; or your own YAML file.")],
     episodes: Episodes = None,
     seed: Seed = 0,
     split: Split = "test",
-    methods: Methods = None,
+    methods: MethodNames = None,
     tasks: Tasks = None,
     workers: Processes = None,
     scheduler: Scheduler = None,

@@ -18,10 +18,8 @@ def compare_files(
     """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
     stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
     policies = [name for name in (before, after) if name not in stored]
-    for name in policies:
-        build_policy(
-            policy_source(name, (tasks or usual_tasks(name))[0])
-        )  # a damaged checkpoint is refused before any episode runs
+    for name in policies:  # a damaged checkpoint is refused before any episode runs
+        build_policy(policy_source(name, (tasks or usual_tasks(name))[0]))
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():
         regression.check_scored(results)

@@ -77,7 +77,7 @@ class Recipe(Settings):
 
 
 def load_profile(name: str, modality: str = "wrench") -> Profile:
-    """Likewise."""
+    """A shipped profile by name, or a user's own YAML file."""
     check_choice("modality", modality, ("wrench", "tactile"))
     profile = validate(Profile, *file_values("profile", name))
     return profile.with_touch() if modality == "tactile" else profile

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import gymnasium
@@ -48,9 +48,11 @@ def evaluate_all(
     entries: Entries, seeds: Sequence[int], split: str, workers: Workers, journal: Journal | None = None
 ) -> list[Row]:
     """A row for each entry. All of them meet the same episodes."""
-    # One process builds a policy once, and not for every batch. A model that holds its envs cannot be sent to others.
-    alone = resolved(workers) == 1
-    entries = {row: build_policy(source) if alone or is_model(source) else source for row, source in entries.items()}
+    # A model that holds its envs cannot be sent to other processes.
+    given = entries = {row: build_policy(source) if is_model(source) else source for row, source in entries.items()}
+    if resolved(workers) == 1:  # a row's batches share one policy, and only the latest is kept
+        latest = lru_cache(1)(lambda row: build_policy(given[row]))
+        entries = {row: partial(latest, row) for row in given}
     setups = {row: _setup(source, row[1], split) for row, source in entries.items()}
     players = {row: partial(run_episodes, source, row[1], split) for row, source in entries.items()}
     rows = []

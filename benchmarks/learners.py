@@ -81,7 +81,7 @@ def load(entry: LearnerEntry, folder: Path) -> Policy:
 
 
 def teach(entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers) -> dict[str, Path]:
-    """Runs the stages that have not run, and copies what each learner has left to `out/<name>`."""
+    """Runs the stages that have not run, and copies what each learner has left to `out/<name>/<its key>`."""
     for entry in entries.values():
         built(entry)
     roles: dict[str, tuple[Data, tuple[str, ...]]] = {
@@ -104,5 +104,5 @@ def teach(entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers:
         wave = {last[name].folder: last[name] for name in pupils if not last[name].mark.exists()}
         list(spread([lesson.run for lesson in wave.values()], workers))
     for name, lesson in last.items():
-        shutil.copytree(lesson.folder, out / name, dirs_exist_ok=True)
+        shutil.copytree(lesson.folder, out / name / lesson.folder.name, dirs_exist_ok=True)
     return {name: lesson.folder for name, lesson in last.items()}

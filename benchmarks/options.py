@@ -10,7 +10,7 @@ from wrenchbench.envs.errors import InputError
 
 LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
 Tasks = Annotated[list[str] | None, Option(help="Names, or your own module:Class, with spaces or commas between them.")]
-Methods = Annotated[list[str] | None, Option(help="Some of the suite's methods.")]
+MethodNames = Annotated[list[str] | None, Option(help="Some of the suite's methods.")]
 Episodes = Annotated[int | None, Option(min=1, help="Episodes for each task; 50, or the suite's own number.")]
 Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
 Split = Annotated[str, Option(help="test or validation.")]

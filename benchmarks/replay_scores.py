@@ -1,6 +1,5 @@
 """Scores each stage of robot replay against what the simulator knows."""
 
-import itertools
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -60,9 +59,16 @@ def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: W
     return parts[0]._replace(replays=replays, views=views)
 
 
-def measure_forces(env: Any, path: Track, performance: studio.Performance, seed: int) -> tuple[Replay, Forces]:
-    samples = []
-    done = replay(env, path, seed, lambda: samples.append(env.rig.true_samples[:, WRIST:ANGLE].copy()))
+def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed: int) -> tuple[Replay, Forces, list]:
+    """Also gives the rig's state at every `VIEW_STRIDE`th step."""
+    samples, states = list[np.ndarray](), []
+
+    def watch() -> None:
+        if len(samples) % VIEW_STRIDE == 0:
+            states.append(env.rig.get_state())
+        samples.append(env.rig.true_samples[:, WRIST:ANGLE].copy())
+
+    done = replay(env, path, seed, watch)
     # Each recovered sample is held against the truth at its own time stamp, which allows for the sensors' delay.
     late = np.arange(len(samples) * SAMPLES) - env.rig.delay
     true = np.concatenate(samples)[late.clip(0)].reshape(-1, SAMPLES, 6).mean(axis=1)
@@ -71,18 +77,21 @@ def measure_forces(env: Any, path: Track, performance: studio.Performance, seed:
     in_tool_axes = [
         force @ rotation_from_6d(pose[3:9]) for force, pose in zip(felt, streams["proprio"].astype(float), strict=True)
     ]
-    return done, Forces(streams["wrist_wrench"].mean(axis=1), true, np.array(in_tool_axes))
+    return done, Forces(streams["wrist_wrench"].mean(axis=1), true, np.array(in_tool_axes)), states
 
 
 def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int) -> Scored:
-    performance, records, paths, forces = studio.perform(split, seed), [], [], []
+    performance, records = studio.perform(split, seed), list[ReplayRecord]()
     options: dict[str, Any] = OPTIONS | {"sensors": ("proprio", "wrist_wrench")}
     with closing(make_env(TASK, split, **options)) as env:
         for scale in TRACKER_SCALES:
             track = tracked(performance, settings.tracker.scaled(scale), seed)
-            paths.append(arm_path(track, base_from_camera, SPOON_FROM_TCP))
-            done, (recovered, true, demonstrated) = measure_forces(env, paths[-1], performance, seed)
-            forces.append(Forces(recovered, true, demonstrated))
+            path = arm_path(track, base_from_camera, SPOON_FROM_TCP)
+            done, forces, states = _measure_forces(env, path, performance, seed)
+            if not records:
+                shown = forces
+                views, pictures = _score_views(env.rig, states, settings, seed) if settings.views else ([], None)
+            recovered, true, demonstrated = forces
             touching, pressed = (np.linalg.norm(force[:, :3], axis=1) > CONTACT_FORCE for force in (true, demonstrated))
             error = recovered - true
             record = ReplayRecord(
@@ -98,14 +107,11 @@ def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int
                 demonstration_error=_rms((recovered[:, :3] - demonstrated)[pressed]),
             )
             records.append(record)
-        views, pictures = _score_views(env, paths[0], settings, seed) if settings.views else ([], None)
-    return Scored(records, views, forces[0], pictures)
+    return Scored(records, views, shown, pictures)
 
 
-def _score_views(env: Any, path: Track, settings: Scoops, seed: int) -> tuple[list[ViewRecord], Pictures]:
-    rig, size, states = env.rig, settings.image_size, list[Any]()
-    stereo, steps = StereoRecorder(rig, size), itertools.count()
-    replay(env, path, seed, lambda: None if next(steps) % VIEW_STRIDE else states.append(rig.get_state()))
+def _score_views(rig: Any, states: Sequence[Any], settings: Scoops, seed: int) -> tuple[list[ViewRecord], Pictures]:
+    size, stereo = settings.image_size, StereoRecorder(rig, settings.image_size)
     for state in states:
         rig.set_state(state)
         stereo.shoot()

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from wrenchbench.benchmarks.options import Processes, Rig
+from wrenchbench.envs.errors import InputError
 
 verbs = typer.Typer()
 
@@ -21,7 +22,6 @@ def demonstrate(
     """Track a spoon that a script moves, with no robot and no force."""
     from wrenchbench.demonstrations.replay import scoops
     from wrenchbench.demonstrations.replay.tracker import Tracker
-    from wrenchbench.envs.errors import InputError
     from wrenchbench.envs.settings import read_yaml
 
     if out.exists() and any(out.iterdir()):

@@ -15,9 +15,8 @@ from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, Senses
 class TouchProfile(Settings):
     """The networks' settings lack what follows from the rest, such as `senses`, and are checked once that is added."""
 
-    groups: dict[
-        str, dict[TaskOrDataset, PositiveInt]
-    ]  # the tasks that share an encoder, and their trajectories for it
+    # The tasks that share an encoder, and their trajectories for it.
+    groups: dict[str, dict[TaskOrDataset, PositiveInt]]
     labelled: PositiveInt  # how many of a task's trajectories its policy learns from
     senses: Senses
     encoder: dict[str, Any]

@@ -58,9 +58,8 @@ def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool =
         if len(measured) % STEPS_PER_PICTURE == 0:
             shoot()
         measured.append(rig.samples[:, WRIST : WRIST + 3].mean(axis=0))
-        with suppress(
-            Exception
-        ):  # few policies predict, and one that does so wrongly is reported with the force errors
+        # Few policies predict, and one that does so wrongly is reported with the force errors.
+        with suppress(Exception):
             predicted.append(policy.predict_wrench()[:, :SAMPLES, :3].sum(axis=0).mean(axis=0))
 
     with env:

@@ -51,6 +51,9 @@ class Store:
     def seeds(self, succeeded: bool = True) -> list[int]:
         return sorted(int(path.stem) for path in self._shelf(succeeded).glob("*.h5") if path.stem.isdecimal())
 
+    def path(self, seed: int, succeeded: bool = True) -> Path:
+        return self._shelf(succeeded) / f"{seed:06d}.h5"
+
     def tried(self) -> set[int]:
         return {*self.seeds(), *self.seeds(succeeded=False)}
 
@@ -105,6 +108,3 @@ class Store:
 
     def _shelf(self, succeeded: bool) -> Path:
         return self.folder if succeeded else self.folder / "failed"
-
-    def path(self, seed: int, succeeded: bool = True) -> Path:
-        return self._shelf(succeeded) / f"{seed:06d}.h5"

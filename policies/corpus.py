@@ -66,9 +66,8 @@ def cut(episode: Episode, force: Modality | None, commanded: bool = False, strid
         samples["actions"] = labels(episode.streams["command"].astype(float))
     if force:
         window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
-        samples["wrenches"] = force.rows(episode.at(force.sensor, np.s_[:], force.env_kwargs.get("tactile_shape")))[
-            window
-        ]
+        felt = episode.at(force.sensor, np.s_[:], force.env_kwargs.get("tactile_shape"))
+        samples["wrenches"] = force.rows(felt)[window]
     return samples[~spoilt[:, 0]]
 
 

@@ -13,6 +13,8 @@ from wrenchbench.policies import pretrained
 from wrenchbench.policies.config import NetworkConfig, TokenizerConfig
 from wrenchbench.policies.pixels import tile
 
+CLIP_PARTS = ("AutoTokenizer", "CLIPTextModel")
+
 
 class Tokenizer(nn.Module):
     """Frames (n, size, size, 3) of uint8 -> latents (n, grid, grid, channels) of about unit size."""
@@ -58,15 +60,9 @@ class Tokenizer(nn.Module):
 def embed_text(instruction: str, config: NetworkConfig) -> np.ndarray:
     """(text_size,) of about unit deviation."""
     if config.text_encoder:
-        tokens = pretrained.model("transformers", "AutoTokenizer", config.text_encoder)(
-            instruction, return_tensors="pt", truncation=True
-        )
+        tokenize, encode = (pretrained.model("transformers", kind, config.text_encoder) for kind in CLIP_PARTS)
         with torch.no_grad():
-            vector = (
-                pretrained.model("transformers", "CLIPTextModel", config.text_encoder)(**tokens)
-                .pooler_output[0]
-                .numpy()
-            )
+            vector = encode(**tokenize(instruction, return_tensors="pt", truncation=True)).pooler_output[0].numpy()
     else:
         words = re.findall(r"\w+", instruction.lower())
         terms = words + [" ".join(pair) for pair in itertools.pairwise(words)]

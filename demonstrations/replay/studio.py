@@ -109,8 +109,7 @@ def _set_up(split: str, seed: int) -> tuple[Scoop, World, np.random.Generator]:
     # A texture's rows run up its geom's y axis, and it is seen from its z axis.
     middle = BASE_FROM_BOARD @ (BOARD.columns * BOARD.square / 2, BOARD.rows * BOARD.square / 2, 0.0, 1.0)
     world.place("board", middle[:3], BASE_FROM_BOARD[:3, :3] * (1, -1, -1))
-    world.texture("board")[:] = BOARD.pattern().generateImage((_COLUMNS, _ROWS), marginSize=MARGIN_TEXELS)[
-        ::-1, :, None
-    ]
+    printed = BOARD.pattern().generateImage((_COLUMNS, _ROWS), marginSize=MARGIN_TEXELS)
+    world.texture("board")[:] = printed[::-1, :, None]
     mujoco.mj_forward(world.model, world.data)
     return task, world, rng
