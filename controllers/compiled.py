@@ -1,7 +1,12 @@
 """How this project compiles a function."""
 
+import hashlib
+import re
+import sys
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numba
 
@@ -10,14 +15,34 @@ F = TypeVar("F", bound=Callable)
 
 def compiled(function: F) -> F:
     """Compiles to machine code that is cached on disk and divides as numpy does."""
-    return numba.njit(cache=True, error_model="numpy", forceinline=True, _nrt=True)(function)
+    return _cached(function, _nrt=True)
 
 
 def threaded(function: F) -> F:
     """Likewise, and releases the GIL. For a short function, handing that over would cost more than it frees."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=True)(function)
+    return _cached(function, nogil=True, _nrt=True)
 
 
 def lean(function: F) -> F:
     """For the innermost loop: it may make no array, and so counts no references to any."""
-    return numba.njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)(function)
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: Callable, **options: bool) -> Any:
+    """Numba watches only a function's own file, and after an update would run the old code of what that imports."""
+    dispatcher: Any = numba.njit(cache=True, error_model="numpy", forceinline=True, **options)(function)
+    dispatcher._cache._cache_file._source_stamp = _digest(function.__module__)
+    return dispatcher
+
+
+@cache
+def _digest(module: str) -> str:
+    """Of a module's source, and of all that it imports from its own package."""
+    source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
+    lines = re.findall(rf"^from ({module.partition('.')[0]}\.[\w.]+) import (.*)", source, re.MULTILINE)
+    names = [
+        name for place, rest in lines for name in (place, *(f"{place}.{word}" for word in re.findall(r"\w+", rest)))
+    ]
+    return hashlib.sha256(
+        "".join([source, *(_digest(name) for name in names if name in sys.modules)]).encode()
+    ).hexdigest()

@@ -2,6 +2,8 @@
 
 import csv
 import errno
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +96,14 @@ def test_a_name_is_no_formula_in_the_exported_table(tmp_path):
     with (tmp_path / "results.csv").open(encoding="utf-8-sig") as file:
         found = [(line["method"], line["value"]) for line in csv.DictReader(file)]
     assert found == [(name, "1.0") for name in ("'=SUM(A1)", "'-2+3", 'a,"b"', "ü")]
+
+
+def test_compiled_code_follows_a_change_to_what_it_imports(tmp_path):
+    (package := tmp_path / "mine").mkdir()
+    (package / "outer.py").write_text(
+        "from mine.inner import SIZE\nfrom wrenchbench.controllers.compiled import compiled\n"
+        "print(compiled(lambda: SIZE)())"
+    )
+    for size in (1, 20):
+        (package / "inner.py").write_text(f"SIZE = {size}")
+        assert int(subprocess.check_output([sys.executable, "-c", "import mine.outer"], cwd=tmp_path)) == size

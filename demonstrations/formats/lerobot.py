@@ -11,6 +11,7 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.formats.lerobot_stats import Stats
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.sensors import SENSORS
@@ -23,16 +24,14 @@ with needing_extra("formats", "LeRobot's format"):
 NEEDS, HOLDS = ("proprio",), (*SENSORS, "command", "reward", "slipping")
 LOSES = "the observation after each episode's last step, and the 120 Hz samples' own time stamps"
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
-FILE_MB, FILES_PER_CHUNK = 100, 1000
-QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
+FILE_MB, FILES_PER_CHUNK, ROWS_PER_GROUP = 100, 1000, 25
 RENAMED = {"proprio": "state", "state": "environment_state"}
 IMAGES = "observation.images."
-KINDS = ("min", "max", "mean", "std", *QUANTILES)
 
 
 def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
-    tasks, rows, frames = dict[str, int](), list[dict[str, Any]](), 0
-    with _DataFiles(out) as files:
+    tasks, frames = dict[str, int](), 0
+    with _DataFiles(out) as files, _EpisodeTable(out) as table:
         for index, episode in enumerate(episodes):
             columns = _columns(episode, index, frames, tasks.setdefault(episode.instruction, len(tasks)))
             place = files.add(pa.table({name: _arrow(name, values) for name, values in columns.items()}))
@@ -45,26 +44,26 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
             row |= {"dataset_from_index": frames, "dataset_to_index": (frames := frames + episode.steps)}
             row |= {f"data/{name}": number for name, number in place.items()}
             row |= {f"meta/episodes/{name}": 0 for name in place}
-            rows.append(row | {"stats": {name: _stats(name, values) for name, values in columns.items()}})
-    _write_episodes(rows, out)
+            table.add(row, {name: Stats.of(values, name.startswith(IMAGES)) for name, values in columns.items()})
+        table.flush()
     index_of_tasks = pd.DataFrame({"task_index": list(tasks.values())}, pd.Index(list(tasks), name="task"))
     index_of_tasks.to_parquet(out / "meta/tasks.parquet")
     info = {
         "codebase_version": "v3.0",
         "robot_type": "ur5e" if setup["task"] else None,
         "fps": ACTION_HZ,
-        "total_episodes": len(rows),
+        "total_episodes": index + 1,
         "total_frames": frames,
         "total_tasks": len(tasks),
         "chunks_size": FILES_PER_CHUNK,
         "data_files_size_in_mb": FILE_MB,
         "video_files_size_in_mb": 200,
-        "splits": {"train": f"0:{len(rows)}"},
+        "splits": {"train": f"0:{index + 1}"},
         "data_path": DATA_PATH,
         "video_path": None,
         "features": {name: _feature(name, values) for name, values in columns.items()},
     }
-    stats = {name: _pooled([row["stats"][name] for row in rows], [row["length"] for row in rows]) for name in columns}
+    stats = {name: pooled.listed() for name, pooled in table.pooled.items()}
     for name, content in (("info", info), ("stats", stats)):
         (out / f"meta/{name}.json").write_text(json.dumps(content, indent=2), encoding="utf-8")
 
@@ -81,21 +80,35 @@ class _DataFiles(ExitStack):
         if self._bytes > FILE_MB * 2**20:
             self.close()
             self._place = dict(zip(("chunk_index", "file_index"), divmod(self._count, FILES_PER_CHUNK), strict=True))
-            path = _made(self._out / DATA_PATH.format(**self._place))
-            self._writer = self.enter_context(parquet.ParquetWriter(path, table.schema))
+            path = self._out / DATA_PATH.format(**self._place)
+            self._writer = self.enter_context(_writer(path, table))
             self._count, self._bytes = self._count + 1, 0
         self._writer.write_table(table)
         self._bytes += table.nbytes
         return self._place
 
 
-def _write_episodes(rows: list[dict[str, Any]], out: Path) -> None:
-    table = pa.Table.from_pylist([{name: value for name, value in row.items() if name != "stats"} for row in rows])
-    for name in rows[0]["stats"]:
-        for index, kind in enumerate(KINDS):
-            table = table.append_column(f"stats/{name}/{kind}", [[row["stats"][name][index].tolist() for row in rows]])
-        table = table.append_column(f"stats/{name}/count", [[[row["length"]] for row in rows]])
-    parquet.write_table(table, _made(out / "meta/episodes/chunk-000/file-000.parquet"))
+class _EpisodeTable(ExitStack):
+    """A row for each episode, of which only a few are held at a time. `pooled` has the statistics of them all."""
+
+    def __init__(self, out: Path) -> None:
+        super().__init__()
+        self._path, self._rows = out / "meta/episodes/chunk-000/file-000.parquet", list[dict[str, Any]]()
+        self._writer: Any = None
+        self.pooled: dict[str, Stats] = {}
+
+    def add(self, row: dict[str, Any], stats: dict[str, Stats]) -> None:
+        if len(self._rows) == ROWS_PER_GROUP:
+            self.flush()
+        for name, own in stats.items():
+            row = row | {f"stats/{name}/{kind}": values for kind, values in own.listed().items()}
+            self.pooled[name] = self.pooled[name].joined(own) if name in self.pooled else own
+        self._rows.append(row)
+
+    def flush(self) -> None:
+        table, self._rows = pa.Table.from_pylist(self._rows), []
+        self._writer = self._writer or self.enter_context(_writer(self._path, table))
+        self._writer.write_table(table)
 
 
 def _columns(episode: Episode, index: int, first: int, task: int) -> dict[str, np.ndarray]:
@@ -135,25 +148,7 @@ def _feature(name: str, values: np.ndarray) -> dict[str, Any]:
     return {"dtype": values.dtype.name, "shape": (values[0].size,), "names": names}
 
 
-def _stats(name: str, values: np.ndarray) -> np.ndarray:
-    """A row for each of KINDS. An image's are those of each colour, from 0 to 1, over a sample of the pixels."""
-    image = name.startswith(IMAGES)
-    rows = values[::4, ::4, ::4].reshape(-1, 3) / 255 if image else values.reshape(len(values), -1).astype(float)
-    found = np.vstack(
-        (rows.min(0), rows.max(0), rows.mean(0), rows.std(0), np.quantile(rows, [*QUANTILES.values()], 0))
-    )
-    return found[..., None, None] if image else found
-
-
-def _pooled(parts: list[np.ndarray], counts: list[int]) -> dict[str, list]:
-    """Quantiles are the episodes' own, averaged."""
-    each = dict(zip(KINDS, np.swapaxes(parts, 0, 1), strict=True))
-    pooled = {kind: np.average(each[kind], 0, counts) for kind in ("mean", *QUANTILES)}
-    pooled["std"] = np.sqrt(np.average(each["std"] ** 2 + (each["mean"] - pooled["mean"]) ** 2, 0, counts))
-    pooled |= {"min": each["min"].min(0), "max": each["max"].max(0), "count": np.array([sum(counts)])}
-    return {kind: value.tolist() for kind, value in pooled.items()}
-
-
-def _made(path: Path) -> Path:
+def _writer(path: Path, first: Any) -> Any:
+    """It holds each row group's statistics until it closes, so there are only those by which readers filter."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+    return parquet.ParquetWriter(path, first.schema, write_statistics=["episode_index"])

@@ -21,14 +21,15 @@ LOSES = "time stamps"
 
 def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
     """`actions` are those of `control="delta"`, since robomimic wants [-1, 1]. `commands` has the 23 values."""
+    total = 0
+    for index, episode in enumerate(episodes):
+        with h5py.File(out, "a") as file:  # anew each time, or HDF5 would keep every demo's index in memory
+            _write_demo(file.create_group(f"data/demo_{index}"), episode)
+        total += episode.steps
     options = setup["env"] | {"control": "delta"}
-    with h5py.File(out, "w") as file:
-        data = file.create_group("data")
-        for index, episode in enumerate(episodes):
-            _write_demo(data.create_group(f"demo_{index}"), episode)
-        data.attrs["total"] = sum(demo.attrs["num_samples"] for demo in data.values())
-        arguments = {"env_name": setup["task"] or "", "type": GYM, "env_type": GYM, "env_kwargs": options}
-        data.attrs["env_args"] = json.dumps(arguments)
+    arguments = {"env_name": setup["task"] or "", "type": GYM, "env_type": GYM, "env_kwargs": options}
+    with h5py.File(out, "a") as file:
+        file["data"].attrs.update(total=total, env_args=json.dumps(arguments))
 
 
 def _write_demo(demo: h5py.Group, episode: Episode) -> None:

@@ -1,5 +1,6 @@
 """UMI's replay buffer: all episodes end to end, with a row for each camera frame."""
 
+import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -71,9 +72,10 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
     zarr_stores.create(root.create_group("meta"), "episode_ends", np.array(ends[1:], np.int64))
     root.attrs[zarr_stores.NOTES] = notes
     with zipfile.ZipFile(out, "w") as archive:
-        for file in sorted(file for file in folder.rglob("*") if file.is_file()):
-            archive.write(file, file.relative_to(folder))
-            file.unlink()
+        for parent, _, names in os.walk(folder):
+            for file in (Path(parent, name) for name in sorted(names)):
+                archive.write(file, file.relative_to(folder))
+                file.unlink()
 
 
 def _rows(episode: Episode) -> dict[str, np.ndarray]:

@@ -54,9 +54,7 @@ class Gripper(Device):
     host: Address
     port: Port = 1000
     speed: float = Field(default=0.25, ge=0.005, le=0.42)  # m/s
-    pads: float = Field(
-        default=0.0, ge=-0.1, le=0.1
-    )  # m by which the gripper's reading exceeds the gap between the pads
+    pads: float = Field(default=0.0, ge=-0.1, le=0.1)  # m by which its reading exceeds the gap between the pads
 
 
 class Finger(Settings):

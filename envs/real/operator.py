@@ -3,6 +3,7 @@
 import queue
 import sys
 import threading
+from collections.abc import Container
 from functools import cache
 from typing import NamedTuple, Protocol
 
@@ -51,13 +52,7 @@ class Console:
     def set_up(self, task: str | None, split: str, seed: int) -> Scene:
         asked = self._ask(f"Set up {task or 'the scene'} for episode {seed}. Instruction [{self._instruction}]:")
         self._instruction = asked or self._instruction
-        while (
-            holding := self._ask("Close the fingers on a tool, and start? y closes; n just starts:").lower()
-        ) not in (
-            "y",
-            "n",
-        ):
-            pass
+        holding = self._choose("Close the fingers on a tool, and start? y closes; n just starts:", ("y", "n"))
         print("Running. To end the episode, type its score (0, 0.5 or 1) and Enter.", file=sys.stderr)
         return Scene(self._instruction, holding == "y")
 
@@ -68,9 +63,7 @@ class Console:
         return self._verdict(score) if score is not None else Verdict(failure="ended_by_operator")
 
     def judge(self) -> Verdict:
-        while (answer := self._ask("Time is up. Score (0, 0.5 or 1):")) not in SCORES:
-            pass
-        return self._verdict(SCORES[answer])
+        return self._verdict(SCORES[self._choose("Time is up. Score (0, 0.5 or 1):", SCORES)])
 
     def push(self, words: str, force_tool: np.ndarray) -> None:
         self._ask(f"{words} Enter:")
@@ -80,6 +73,11 @@ class Console:
 
     def _verdict(self, score: float) -> Verdict:
         return Verdict(score, score, "" if score == 1 else "judged_short")
+
+    def _choose(self, question: str, answers: Container[str]) -> str:
+        while (answer := self._ask(question).lower()) not in answers:
+            pass
+        return answer
 
     def _ask(self, question: str) -> str:
         while not _typed().empty():

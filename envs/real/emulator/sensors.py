@@ -46,9 +46,8 @@ class NetFtBox:
                 self._listener, self._number = sender if fields[1] == netft.START else None, 0
         if self._listener and fault != "stale_sensor":
             if fault != "frozen_sensor":
-                wrench = transformed(self.plant.true[WRIST:ANGLE], self._from_tcp) + NOISE * self._rng.standard_normal(
-                    6
-                )
+                wrench = transformed(self.plant.true[WRIST:ANGLE], self._from_tcp)
+                wrench += NOISE * self._rng.standard_normal(6)
                 wrench += netft.weight(self.config, self.plant.tcp @ self._in_tcp) - SENSOR_OFFSET
                 self._counts = (1e6 * wrench).clip(-2e9, 2e9).astype(int).tolist()
             self._number += 1
