@@ -48,6 +48,11 @@ def mapped(path: Path | IO[bytes], kind: Any, *shape: int) -> np.ndarray:
     return np.asarray(np.memmap(path, kind, "r")).reshape(-1, *shape)
 
 
+def records_at(records: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`records[rows]`. For a structured type, numpy would hold the GIL while it waits for the disk."""
+    return records.view(np.uint8).reshape(len(records), -1)[rows].view(records.dtype)[..., 0]
+
+
 def numbered(folder: Path, suffixes: Collection[str]) -> dict[int, Path]:
     """A folder's files with these suffixes, or with "" its folders, in the order of the number that ends each name."""
     found: dict[int, Path] = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from wrenchbench.envs.files import records_at
 from wrenchbench.policies.config import FRAMES, HORIZON, NetworkConfig, TrainConfig
 from wrenchbench.policies.corpus import Corpus, sample_type
 from wrenchbench.policies.encoders import embed_text
@@ -73,7 +74,7 @@ class Batches:
     def _draw_from(self, index: int, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         corpus, config = self.corpora[index], self.config
         surprising, place, history, language, wrench = rng.random((5, count))
-        samples = corpus.samples[draw_rows(self._surprises[index], config, surprising, place, rng)]
+        samples = records_at(corpus.samples, draw_rows(self._surprises[index], config, surprising, place, rng))
         has_past = history >= config.history_dropout
         frames = samples["frames"]
         frames[~has_past, :FRAMES] = frames[~has_past, FRAMES - 1 : FRAMES]

@@ -8,7 +8,7 @@ import torch
 from tqdm import tqdm
 
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.files import mapped, once
+from wrenchbench.envs.files import mapped, once, records_at
 from wrenchbench.policies import motion
 from wrenchbench.policies.batches import Arrays, PickedBatches, step_weights
 from wrenchbench.policies.config import HORIZON, TrainConfig
@@ -55,7 +55,7 @@ class Picker:
 
     def __call__(self, rng: np.random.Generator, count: int | None = None) -> Arrays:
         count, changes = count or self.training.rows, self.augmentation
-        samples = self.replays.samples[rng.integers(len(self.replays.samples), size=count)]
+        samples = records_at(self.replays.samples, rng.integers(len(self.replays.samples), size=count))
         novel, view, history = rng.random((3, count))
         views = (novel < changes.novel_share) * np.ceil(view * samples["views"]).astype(int)
         frames, states = samples["frames"] + views[:, None], samples["states"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wrenchbench.envs.files import records_at
 from wrenchbench.policies.batches import Arrays, PickedBatches, draw_rows, step_weights, surprise_shares
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.vt_muse.config import ActConfig
@@ -43,7 +44,7 @@ def labelled(data: Trajectories, policy: ActConfig, memories: np.ndarray | None,
     def pick(rng: np.random.Generator) -> Arrays:
         surprising, place = rng.random((2, config.rows))
         chosen = draw_rows(shares, config, surprising, place, rng)
-        samples = data.samples[chosen]
+        samples = records_at(data.samples, chosen)
         shifts = rng.integers(-policy.shift, policy.shift + 1, (config.rows, 2))
         images = [
             np.roll(data.frames["image"][row], by, (0, 1)) for row, by in zip(samples["step"], shifts, strict=True)
