@@ -37,10 +37,7 @@ def test_shipped_checkpoints_keep_their_scores(name):
 @pytest.mark.parametrize("name", load_scoop_recipes())
 def test_shipped_scooping_checkpoints_are_what_retraining_builds(name):
     profile, recipe = load_profile("cpu").scooping, load_scoop_recipes()[name]
-    shipped, wanted = (
-        Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"),
-        recipe.configs(profile, image_size=96),
-    )
+    shipped, wanted = (Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"), recipe.configs(profile, image_size=96))
     assert shipped.deployment == recipe.deployment
     for part, settings in zip(("network", "augmentation", "training"), (*wanted, profile.training), strict=True):
         assert type(settings)(**shipped.provenance[part]) == settings

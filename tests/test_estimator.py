@@ -13,6 +13,7 @@ from wrenchbench.benchmarks.replay_scores import score_replays
 from wrenchbench.controllers import dynamics
 from wrenchbench.controllers.arm import HOME
 from wrenchbench.controllers.estimator import Estimator
+from wrenchbench.envs.real.fitting import save_fit
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.bare import Bare, exercise_log, fitted_estimator
 from wrenchbench.envs.sim.make import make_env
@@ -172,3 +173,12 @@ def test_recover_reads_rtde_logs_at_their_own_rate(tmp_path, capsys):
     ):
         assert command("recover", log, "--free-motion", free, "--out", tmp_path / out) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_a_fit_to_motion_that_met_something_is_not_saved(tmp_path):
+    log = exercise_log(bare_rig(yielding=False))[:1200]
+    assert save_fit(log, tmp_path / "free.json") < 0.3
+    log[np.arange(1200) % 100 < 30, 2, :3] += 15.0
+    with pytest.raises(wrenchbench.InputError, match="unexplained, and was not saved"):
+        save_fit(log, tmp_path / "bumped.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["free.json"]

@@ -4,8 +4,11 @@ import csv
 import errno
 import subprocess
 import sys
+import time
+import weakref
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 import soak
@@ -107,3 +110,26 @@ def test_compiled_code_follows_a_change_to_what_it_imports(tmp_path):
     for size in (1, 20):
         (package / "inner.py").write_text(f"SIZE = {size}")
         assert int(subprocess.check_output([sys.executable, "-c", "import mine.outer"], cwd=tmp_path)) == size
+
+
+def test_an_env_stops_mujocos_profiler_but_not_a_users_own_clock():
+    def timed():
+        (env := make("PressToaster", sensors=["proprio"])).reset(seed=0)
+        return env.unwrapped.rig.world.data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
+
+    mujoco.set_mjcb_time(time.perf_counter)
+    assert timed()
+    mujoco.set_mjcb_time(None)
+    assert not timed()
+
+
+def test_one_worker_holds_few_policies_at_once():
+    alive, most = weakref.WeakSet(), []
+
+    def new():
+        alive.add(policy := Sinking(1.0))
+        most.append(len(alive))
+        return policy
+
+    rows = evaluation.evaluate_all({(str(index), "PegInsert"): new for index in range(5)}, range(1), "test", 1)
+    assert len(rows) == 5 and max(most) == 2

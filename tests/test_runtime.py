@@ -47,8 +47,7 @@ def test_what_cannot_be_traced_runs_in_torch():
 
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     program = "from test_runtime import *; actions(wrenchbench.load_policy('act_vision', 'PullKey'), 'PullKey')"
-    home = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))} | {
-        "HOME": tmp_path
-    }
+    home = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    home["HOME"] = tmp_path
     subprocess.run([sys.executable, "-c", program], env=home, cwd=Path(__file__).parent, check=True)
     assert not list(tmp_path.rglob("*"))

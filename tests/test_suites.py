@@ -22,13 +22,16 @@ from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
 
 
+def one_episode(task, out, cache):
+    return ["--tasks", task, "--episodes", 1, "--workers", 1, "--out", out, "--cache", cache]
+
+
 def test_a_suite_prints_a_table_and_writes_results_and_a_report(tmp_path, capsys):
     selection = ["--methods", "muse", "no_er", "--tasks=WhiteboardWipe", "--episodes", 2, "--workers", 1]
     assert command("run", "--suite", "backward_transfer", *selection, "--out", tmp_path) == 0
     results = json.loads((tmp_path / "results.json").read_text())
-    assert (results["format"], results["suite"]) == (1, "backward_transfer") and "mujoco" in results["provenance"][
-        "versions"
-    ]
+    assert (results["format"], results["suite"]) == (1, "backward_transfer")
+    assert "mujoco" in results["provenance"]["versions"]
     assert [(row["method"], row["episodes"], row["privileged"]) for row in results["rows"]] == [
         ("muse", 2, False),
         ("no_er", 2, False),
@@ -59,18 +62,7 @@ def test_visuotactile_shows_touch_reconstructions_and_conditions(tmp_path, capsy
 
 
 def test_every_vt_muse_ablation_trains_to_weights_of_its_own(touch_study, tmp_path, toy_size):
-    options = [
-        "--tasks",
-        "InsertHDMI",
-        "--episodes",
-        1,
-        "--workers",
-        1,
-        "--out",
-        tmp_path,
-        "--cache",
-        touch_study.cache,
-    ]
+    options = one_episode("InsertHDMI", tmp_path, touch_study.cache)
     assert command("run", "--suite", "vt_muse_ablations", "--retrain", *options) == 0
     assert len({row.records for row in Results.load(tmp_path / "results.json").rows}) == 8
     encoders = [load_file(path) for path in tmp_path.glob("checkpoints/*/encoder-toy.safetensors")]
@@ -78,7 +70,7 @@ def test_every_vt_muse_ablation_trains_to_weights_of_its_own(touch_study, tmp_pa
 
 
 def test_touch_takes_the_place_of_force_by_one_option(study, tmp_path, toy_size, capsys):
-    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    options = one_episode("VaseWipe", tmp_path, study.cache)
     assert command("run", "--suite", "cross_modal", "--modality", "tactile", "--retrain", *options) == 0
     errors = {row.method: row.ft_error for row in Results.load(tmp_path / "results.json").rows}
     assert errors["zero"] == pytest.approx(1180, rel=0.05) and errors["last"] < 100  # µm, under a 20 N grip
@@ -94,14 +86,14 @@ def test_only_a_model_trained_with_masked_force_is_deployed_with_less_of_it():
 
 
 def test_every_ablation_trains_to_weights_of_its_own(study, tmp_path, toy_size):
-    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    options = one_episode("VaseWipe", tmp_path, study.cache)
     assert command("run", "--suite", "muse_ablations", "--retrain", *options) == 0
     results = Results.load(tmp_path / "results.json")
     assert len(results.scored) == len({row.ft_error for row in results.forces}) == 12
 
 
 def test_further_training_seeds_get_a_table_of_their_own(study, tmp_path, toy_size, capsys):
-    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", study.cache]
+    options = one_episode("VaseWipe", tmp_path, study.cache)
     chosen = ["--methods", "muse", "muse_no_compliance", "--training-seeds", 3]
     assert command("run", "--suite", "forward_transfer", "--retrain", *chosen, *options) == 0
     results = Results.load(tmp_path / "results.json")
@@ -131,18 +123,7 @@ def test_tuning_keeps_the_setting_with_the_best_score(monkeypatch):
 
 
 def test_retrain_goes_from_nothing_to_a_report(tmp_path, toy_size):
-    options = [
-        "--tasks",
-        "PegInsertDiverse",
-        "--episodes",
-        1,
-        "--workers",
-        1,
-        "--out",
-        tmp_path,
-        "--cache",
-        tmp_path / "cache",
-    ]
+    options = one_episode("PegInsertDiverse", tmp_path, tmp_path / "cache")
     assert command("run", "--suite", "backward_transfer", "--retrain", *options) == 0
     results = Results.load(tmp_path / "results.json")
     assert results.provenance["retrained"] and len(set(results.provenance["checkpoints"].values())) == 6

@@ -37,6 +37,10 @@ def fit_dynamics(rig: Path, out: Path, operator: Operator | None = None) -> floa
             samples = _joints_during(actions, env, config)
         except Fault as fault:
             raise InputError(f"The motion ended early ({fault.cause}), and nothing was fitted.") from fault
+    return save_fit(samples, out)
+
+
+def save_fit(samples: np.ndarray, out: Path) -> float:
     estimator = Estimator.fit([samples])
     forces = estimator.wrenches(samples)[len(samples) % SAMPLES :, :3].reshape(-1, SAMPLES, 3).mean(axis=1)
     if (unexplained := float(np.sqrt((forces**2).sum(axis=1).mean()))) > MAX_UNEXPLAINED:

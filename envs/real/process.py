@@ -85,12 +85,7 @@ def main() -> None:
     os._exit(0)  # the library's threads may still be waiting on a dead link
 
 
-def _serve(
-    setup: tuple,
-    requests: queue.SimpleQueue,
-    answers: IO[bytes],
-    interrupted: threading.Event,
-) -> None:
+def _serve(setup: tuple, requests: queue.SimpleQueue, answers: IO[bytes], interrupted: threading.Event) -> None:
     (config, joints, yielding), parent = setup, os.getppid()
     loop = station = None
     try:

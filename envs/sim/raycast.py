@@ -158,13 +158,7 @@ def first_ray(view: Mat, focal: float, row: int, height: int, width: int) -> Vec
 
 @threaded
 def cast(
-    geoms: np.ndarray,
-    shapes: tuple,
-    eye: np.ndarray,
-    axes: np.ndarray,
-    focal: float,
-    height: int,
-    width: int,
+    geoms: np.ndarray, shapes: tuple, eye: np.ndarray, axes: np.ndarray, focal: float, height: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's depth along the optical axis, and its geom or -1. `shapes` is that of a `World`."""
     (kinds, halves, positions, rotations, _), scratch = shapes, np.empty(9)
