@@ -264,9 +264,13 @@ def test_a_projects_own_reader_finds_every_step_unchanged(ours, kind, tmp_path):
 
 def test_lerobots_files_hold_every_frame(ours, tmp_path, monkeypatch):
     monkeypatch.setattr("wrenchbench.demonstrations.formats.lerobot.FILE_MB", 0)
+    monkeypatch.setattr("wrenchbench.demonstrations.formats.lerobot.ROWS_PER_GROUP", 2)
     assert command("export", "lerobot", ours.folder, "--out", tmp_path / "out") == 0
     frames, episodes = (pd.read_parquet(tmp_path / "out" / part) for part in ("data", "meta/episodes"))
     assert list(episodes["data/file_index"]) == [0, 1, 2] and list(frames["index"]) == list(range(len(frames)))
+    stats, actions = json.loads((tmp_path / "out/meta/stats.json").read_bytes())["action"], np.stack(frames["action"])
+    for kind in ("min", "max", "mean", "std"):
+        np.testing.assert_allclose(stats[kind], getattr(actions.astype(float), kind)(axis=0), atol=1e-9)
     last, row = ours.read(ours.seeds()[2]), frames.iloc[episodes["dataset_from_index"][2] + 9]
     np.testing.assert_array_equal(row["observation.finger_wrench"], last.streams["finger_wrench"][9].ravel())
     np.testing.assert_array_equal(
