@@ -39,10 +39,9 @@ def _cached(function: Callable, **options: bool) -> Any:
 def _digest(module: str) -> str:
     """Of a module's source, and of all that it imports from its own package."""
     source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
-    lines = re.findall(rf"^from ({module.partition('.')[0]}\.[\w.]+) import (.*)", source, re.MULTILINE)
-    names = [
-        name for place, rest in lines for name in (place, *(f"{place}.{word}" for word in re.findall(r"\w+", rest)))
-    ]
-    return hashlib.sha256(
-        "".join([source, *(_digest(name) for name in names if name in sys.modules)]).encode()
-    ).hexdigest()
+    digest, package = hashlib.sha256(source.encode()), module.partition(".")[0]
+    for place, listed in re.findall(rf"^from ({package}\.[\w.]+) import (.*)", source, re.MULTILINE):
+        for name in (place, *(f"{place}.{word}" for word in re.findall(r"\w+", listed))):
+            if name in sys.modules:
+                digest.update(_digest(name).encode())
+    return digest.hexdigest()
