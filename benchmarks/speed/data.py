@@ -27,6 +27,7 @@ def lines(bench: Bench) -> Iterator[str]:
         if kind in IMPORTS:
             commands[f"import {kind}"] = f"import {kind} {kind}{{n}} --out from_{kind}{{n}}"
     for name, command in commands.items():
+        bench.command(*command.format(n=1).split())  # compiles and traces what has not been
         (short, small), (long, large) = (bench.command(*command.format(n=count).split()) for count in COUNTS)
         yield (
             f"{name}, {COUNTS[0]} and {COUNTS[1]} episodes: {short:.1f} and {long:.1f} s ({long / short:.1f}×), "
