@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.controllers.frames import rotation_vector
+from wrenchbench.controllers.wrenches import transformed
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.devices.rtde import RATE
@@ -66,6 +68,8 @@ class Emulator(LineServer):
             for draw in draws.values():
                 draw()
         self.plant.aim(self.plant.tcp)
+        transformed(np.zeros(6), self.plant.tcp)
+        rotation_vector(np.eye(3))
 
     def run(self, lifeline: list[Any]) -> None:
         """Until any of `lifeline` can be read."""
