@@ -81,7 +81,7 @@ def lab(tmp_path_factory):
 
 
 def conform(env):
-    """What holds on any rig, with the eraser held over the vase. Returns the first observation."""
+    """What holds on any rig, with the eraser held over the vase. Returns the first observation, and the mean joints."""
     first, info = env.reset(seed=0)
     assert first in env.observation_space and info["instruction"] == "erase the drawing on the vase"
     assert set(info) == {"instruction", "score", "is_success", "failure", "peak_force"}
@@ -94,7 +94,9 @@ def conform(env):
             assert observation in env.observation_space and isinstance(reward, float) and not (terminated or truncated)
         return observation
 
-    still = after(STILL, 4)
+    # A compliant arm is never quite still, and the torque that accelerates it cancels only over time.
+    held = [after(STILL, 1) for _ in range(20)]
+    still, joints = held[-1], np.mean([observation["joint_state"] for observation in held], axis=(0, 1))
     np.testing.assert_allclose(still["proprio"], first["proprio"], atol=2e-3)
     assert not any(np.shares_memory(first[name], still[name]) for name in first)
     after(np.array([0.2, -0.1, 0, 0, 0, 0.4, 0]), 5)
@@ -104,7 +106,7 @@ def conform(env):
 
     pressed = still
     while pressed["wrist_wrench"][:, 2].mean() > -4:
-        pressed = after(np.array([0, 0, -0.3, 0, 0, 0, 0]), 1)
+        pressed = after(np.array([0, 0, -0.15, 0, 0, 0, 0]), 1)  # twice this lands within 2 N of the stop
     pressed = after(STILL, 8)
     np.testing.assert_allclose(
         pressed["finger_wrench"].sum(axis=0).mean(axis=0), pressed["wrist_wrench"].mean(axis=0), atol=0.7
@@ -114,18 +116,17 @@ def conform(env):
     assert step[2] and (step[4]["score"], step[4]["failure"]) == (0, "force_limit") and step[4]["peak_force"] > 20
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(STILL)
-    return first
+    return first, joints
 
 
 def test_both_rigs_conform_and_see_the_same(lab):
     with lab.make(sensors=SENSED, task="VaseWipe") as real, make("VaseWipe", sensors=SENSED) as simulated:
         assert (real.observation_space, real.action_space) == (simulated.observation_space, simulated.action_space)
         assert lab.make(control="target").action_space == make("VaseWipe", control="target").action_space
-        seen, expected = conform(real), conform(simulated)
+        (seen, joints), (expected, expected_joints) = conform(real), conform(simulated)
     np.testing.assert_allclose(seen["proprio"], expected["proprio"], atol=2e-3)
-    np.testing.assert_allclose(
-        seen["joint_state"].mean(axis=0), expected["joint_state"].mean(axis=0), atol=0.1, rtol=0.06
-    )
+    np.testing.assert_allclose(joints[:2], expected_joints[:2], atol=0.01)
+    np.testing.assert_allclose(joints[2], expected_joints[2], atol=0.1, rtol=0.06)
     for name, most in (("wrist_rgb", 3), ("external_rgb", 3), ("tactile_rgb", 12)):
         assert np.abs(seen[name].astype(int) - expected[name]).mean() < most
 
