@@ -40,6 +40,11 @@ def wxyz_poses(times, offset=(0, 0, 0), turn=0.0):
     return np.hstack((position(times) + rotation(times).apply(offset), turned.as_quat(scalar_first=True)))
 
 
+def umi_poses(times, offset=(0, 0, 0)):
+    """UMI's tool frame has its camera at -y, where ours has it at +y."""
+    return wxyz_poses(times, offset, np.pi)
+
+
 def clock_frames(times, shape=(16, 16)):
     """Red counts the time in fiftieths of a second, and blue is zero."""
     return np.broadcast_to(np.uint8(np.outer(times, (50, 0, 0)) + (0.5, 99, 0))[:, None, None], (len(times), *shape, 3))
@@ -56,7 +61,8 @@ def umi(path):
     with zarr.storage.ZipStore(path, mode="w") as store:
         root = zarr.open_group(store, mode="w", zarr_format=2)
         put(root.create_group("meta"), {"episode_ends": np.array([120, 240])})
-        numbers = {"eef_pos": position(times), "eef_rot_axis_angle": rotation(times).as_rotvec()}
+        turned = Rotation.from_quat(umi_poses(times)[:, 3:], scalar_first=True)
+        numbers = {"eef_pos": position(times), "eef_rot_axis_angle": turned.as_rotvec()}
         numbers["gripper_width"] = 0.05 - 0.01 * times[:, None]
         arrays = {f"robot0_{name}": np.float32(values) for name, values in numbers.items()}
         put(root.create_group("data"), arrays | {"camera0_rgb": clock_frames(times)})
@@ -66,7 +72,7 @@ def umi_ft(path, **changes):
     """The fingertips are pushed back with 3 N a second each, and squeeze with 10 N."""
     times, fast = np.arange(121) / 60, np.arange(-400, 1000) / 360
     arrays = {"rgb_0": clock_frames(times), "gripper_0": 0.05 - 0.01 * times[:, None], "depth_0": np.zeros((9, 2, 2))}
-    arrays["ts_pose_fb_0"] = arrays["ts_pose_command_0"] = wxyz_poses(times, (0, -0.081, -0.166))
+    arrays["ts_pose_fb_0"] = arrays["ts_pose_command_0"] = umi_poses(times, (0, 0.081, -0.166))
     for side, sign in (("left", -1), ("right", 1)):
         force = np.column_stack((np.full_like(fast, 10 * sign), 0 * fast, -3 * fast))
         arrays[f"wrench_{side}_0"] = np.hstack((force, np.cross((0, 0.081, 0.166), force)))

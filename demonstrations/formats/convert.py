@@ -3,11 +3,15 @@
 import hashlib
 import importlib
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import h5py
+import numpy as np
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import ACTION_HZ
@@ -16,17 +20,38 @@ from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError, check_choice
 
 IMPORTS, EXPORTS = ("umi", "umi_ft", "acp", "univtac"), ("umi", "umi_ft", "lerobot", "robomimic")
+UNREADABLE = (ValueError, KeyError, IndexError, TypeError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass
 class Report:
+    """What an import or an export did."""
+
     episodes: int = 0
     left_out: set[str] = field(default_factory=set)  # what has no place on the other side
     refused: dict[int, str] = field(default_factory=dict)  # episodes, each with its cause
+    notes: set[str] = field(default_factory=set)  # sentences on what else its user must know
 
 
-def import_dataset(kind: str, source: str | Path, out: str | Path, instruction: str | None = None) -> Report:
-    """Run again, it goes on where it stopped. An episode that cannot be read is reported, and the others are kept."""
+def import_dataset(
+    kind: str, source: str | Path, out: str | Path, instruction: str | None = None, fill_missing_chunks: bool = False
+) -> Report:
+    """Makes a dataset of another project's recordings. Run again, it goes on where it stopped.
+
+    Args:
+        kind: One of `IMPORTS`.
+        source: The recordings' file or folder.
+        out: The dataset's folder.
+        instruction: For every episode, in place of the source's.
+        fill_missing_chunks: Whether to read a Zarr chunk that is missing as its array's fill value. That is right only
+            if the store is whole, and its writer left such chunks out.
+
+    Returns:
+        What was left out, and the episodes that could not be read. The others are kept.
+
+    Raises:
+        InputError: No episode can be read, or `out` holds other episodes.
+    """
     source, store, report = Path(source), Store(Path(out)), Report()
     origin = {"format": kind, "name": source.name, "place": hashlib.sha256(bytes(source.resolve())).hexdigest()[:16]}
     setup = {
@@ -37,15 +62,17 @@ def import_dataset(kind: str, source: str | Path, out: str | Path, instruction: 
         "instruction": instruction,
     }
     done = set(store.seeds())
-    for seed, recording in tqdm(_format(kind, IMPORTS).read(source), "importing", unit="episode", delay=1.0):
+    recordings = _format(kind, IMPORTS).read(source, fill_missing_chunks)
+    for seed, recording in tqdm(recordings, "importing", unit="episode", delay=1.0):
         if seed not in done:
             try:
                 found = recording()
                 episode = found.episode(seed)
-            except (ValueError, KeyError, IndexError, OSError, RuntimeError) as error:
+            except UNREADABLE as error:
                 report.refused[seed] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
                 continue
-            report.left_out |= found.unread
+            report.left_out |= found.left_out(seed)
+            report.notes |= {f"The missing chunks of {name} were read as its fill value." for name in found.filled}
         store.claim(setup)
         if seed not in done:
             store.write(replace(episode, instruction=instruction or episode.instruction))
@@ -57,25 +84,57 @@ def import_dataset(kind: str, source: str | Path, out: str | Path, instruction: 
 
 
 def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
-    """Writes the successful episodes. `out` appears only once it is whole, and is never replaced."""
+    """Writes a dataset's successful episodes in another project's format.
+
+    Args:
+        kind: One of `EXPORTS`.
+        dataset: Its folder.
+        out: The new file or folder. It appears only once it is whole, and is never replaced.
+
+    Returns:
+        What was left out, and what else the export's user must know.
+
+    Raises:
+        InputError: `out` exists, or an episode lacks a stream, is unlike the first, or has a value that is not finite.
+    """
     module, store, out, report = _format(kind, EXPORTS), Store(Path(dataset)), Path(out), Report()
     setup, seeds, present = store.setup(), store.seeds(), set(store.stream_names())
     if out.exists():
         raise InputError(f"{out} is already there. Choose another name.")
     if missing := {*module.NEEDS, "command"} - present:
         raise InputError(f"{kind} needs {' and '.join(sorted(missing))}, which {dataset} lacks.")
-    report.left_out = {module.LOSES, *(present - {*module.HOLDS, "action"})}  # a command holds all that its action did
+    held = {*present, "slipping"} & set(module.HOLDS)
+    report.left_out = {module.LOSES}
+    if failed := len(store.seeds(succeeded=False)):
+        report.left_out.add(f"{failed} failed episode{'s' * (failed > 1)}")
+    if "reward" in module.HOLDS and "reward" not in present:
+        report.notes.add("The dataset has no rewards, so those of the export are 0.")
 
     def episodes() -> Iterator[Episode]:
+        shapes: dict[str, tuple[int, ...]] = {}
         for seed in tqdm(seeds, "exporting", unit="episode", delay=1.0):
+            episode = store.read(seed, held)
+            _check_streams(episode, shapes, store.path(seed))
+            with h5py.File(store.path(seed)) as file:
+                report.left_out |= {*file["streams"]} - {*held, "action"}  # a command holds all that its action did
             report.episodes += 1
-            yield store.read(seed, {*present, "slipping"} & set(module.HOLDS))
+            yield episode
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".part", f".{out.name}.", out.parent) as scratch:
-        module.write(episodes(), setup, Path(scratch, "whole"))
+        notes = module.write(episodes(), setup, Path(scratch, "whole"))
+        report.notes |= notes
         Path(scratch, "whole").rename(out)
     return report
+
+
+def _check_streams(episode: Episode, shapes: dict[str, tuple[int, ...]], path: Path) -> None:
+    """`shapes` keeps those of the first episode's rows."""
+    for name, values in episode.streams.items():
+        if values.shape[1:] != shapes.setdefault(name, values.shape[1:]):
+            raise InputError(f"{path} has {name} of shape {values.shape[1:]}, and the first episode {shapes[name]}.")
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise InputError(f"{path} has a value in {name} that is not finite. Move it out of the dataset.")
 
 
 def _format(kind: str, choices: tuple[str, ...]) -> Any:

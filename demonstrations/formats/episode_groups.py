@@ -1,9 +1,10 @@
 """The layout that ACP and UMI-FT share: a Zarr group for each episode, and time stamps for each stream."""
 
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,53 +12,100 @@ from wrenchbench.demonstrations.formats import zarr_stores
 from wrenchbench.demonstrations.formats.recording import Frames, Recording, Signal, poses_from
 from wrenchbench.envs.errors import InputError
 
-POSE, COMMAND = "ts_pose_fb_0", "ts_pose_command_0"
+POSE = "ts_pose_fb_0"
+COMMAND = "ts_pose_command_0"
+EPISODE = re.compile(r"(?:episode_)?(\d{1,18})")
+LENGTHS = re.compile(r"episode_\w+_len")  # arrays in `meta` that have a row for each episode
 
 
 class Streams:
-    """One episode's arrays. It remembers which of them were read."""
+    """One episode's arrays, each with its clock.
 
-    def __init__(self, group: Any, seconds: float) -> None:
-        self._arrays, self._seconds = dict(group.arrays()), seconds
-        self._unread = {name for name in self._arrays if "time_stamps" not in name}
-        self.instruction = group.attrs.get(zarr_stores.NOTES, {}).get("instruction", "")
-        if "ts_pose_fb_1" in self._arrays:
+    Attributes:
+        group: The episode's.
+        notes: What our export noted of the episode. Other writers leave none.
+    """
+
+    def __init__(self, group: zarr_stores.Group, seconds: float) -> None:
+        self.group = group
+        self.notes = group.attributes.get(zarr_stores.NOTES, {})
+        self._seconds = seconds
+        if "ts_pose_fb_1" in group.names:
             raise InputError("it has two arms")
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._arrays
-
-    def signal(self, name: str, clock: str) -> Signal:
-        return Signal(self._times(name, clock), self._arrays[name][:])
+    def signal(self, name: str, columns: int, clock: str) -> Signal:
+        """The array `name`, (n, columns), at the times of the array `clock`."""
+        return Signal(self._times(name, clock), self.group.numbers(name, columns))
 
     def frames(self) -> dict[str, Frames]:
-        return {"wrist_rgb": zarr_stores.frames(self._times("rgb_0", "rgb_time_stamps_0"), self._arrays["rgb_0"])}
+        """The wrist camera's frames, by our name for it."""
+        return {"wrist_rgb": self.group.frames("rgb_0", self._times("rgb_0", "rgb_time_stamps_0"))}
 
     def poses(self, tool_from_tcp: np.ndarray) -> tuple[Signal, Signal | None]:
-        """Achieved and commanded. A hand-held gripper's commands are only a copy of its poses."""
-        achieved, commanded = (
-            self._poses(name, tool_from_tcp) for name in (POSE, COMMAND if COMMAND in self else POSE)
-        )
+        """The TCP's achieved and commanded poses. A hand-held gripper has no commands, but a copy of its poses."""
+        achieved = self._poses(POSE, tool_from_tcp)
+        if COMMAND not in self.group.names and not self.notes:  # our export always has them
+            return achieved, None
+        commanded = self._poses(COMMAND, tool_from_tcp)
         return achieved, None if np.array_equal(achieved.values, commanded.values) else commanded
 
-    def unread(self) -> frozenset[str]:
-        return frozenset(self._unread)
-
     def _poses(self, name: str, tool_from_tcp: np.ndarray) -> Signal:
-        times, rows = self.signal(name, "robot_time_stamps_0")
+        times, rows = self.signal(name, 7, "robot_time_stamps_0")
         return Signal(times, poses_from(rows[:, :3], rows[:, 3:]) @ tool_from_tcp)
 
     def _times(self, name: str, clock: str) -> np.ndarray:
-        self._unread.discard(name)
-        times = self._arrays[clock][:].ravel() * self._seconds
-        if len(times) != self._arrays[name].shape[0]:
-            raise InputError(f"{name} has {self._arrays[name].shape[0]} rows, and {clock} has {len(times)}")
-        return times
+        if self.group.length(name) != self.group.length(clock):
+            raise InputError(f"{name} has {self.group.length(name)} rows, and {clock} has {self.group.length(clock)}")
+        return self.group.numbers(clock, 1).ravel() * self._seconds
 
 
-def read(path: Path, seconds: float, recording: Callable[[Streams], Recording]) -> Iterator[tuple[int, Any]]:
-    """`seconds` is the length of the time stamps' unit."""
-    with zarr_stores.reading(path) as root:
-        names = [name for name in root["data"].group_keys() if name.removeprefix("episode_").isdecimal()]
-        for number, name in sorted((int(name.removeprefix("episode_")), name) for name in names):
-            yield number, partial(lambda name: recording(Streams(root["data"][name], seconds)), name)
+def read(
+    path: Path, seconds: float, recording: Callable[[Streams], Recording], fill_missing_chunks: bool
+) -> Iterator[tuple[int, Callable[[], Recording]]]:
+    """Goes through a store's episodes.
+
+    Args:
+        path: The store.
+        seconds: The length of its time stamps' unit.
+        recording: Reads one episode.
+        fill_missing_chunks: Whether to read a missing chunk as its array's fill value.
+
+    Yields:
+        Each episode's number, and a function that reads it.
+
+    Raises:
+        InputError: It is no such store, or two episodes have one number.
+    """
+    with zarr_stores.reading(path, fill_missing_chunks) as root:
+        data = root.group("data")
+        names = _episode_names(data)
+        unread = _unread_meta(root, len(names)) | root.unread() | data.unread(names.values(), "data/")
+
+        def episode(name: str) -> Recording:
+            group = data.group(name)
+            found = recording(Streams(group, seconds))
+            return replace(found, unread=found.unread | unread, filled=frozenset(group.filled))
+
+        for number, name in sorted(names.items()):
+            yield number, partial(episode, name)
+
+
+def _episode_names(data: zarr_stores.Group) -> dict[int, str]:
+    names: dict[int, str] = {}
+    for name in sorted(data.names):
+        if (match := EPISODE.fullmatch(name)) and names.setdefault(int(match[1]), name) != name:
+            raise InputError(f"{names[int(match[1])]} and {name} have the same number. Rename one")
+    return names
+
+
+def _unread_meta(root: zarr_stores.Group, episodes: int) -> set[str]:
+    """No episode depends on `meta`, but it shows whether whole episodes are absent."""
+    if "meta" not in root.names:
+        return set()
+    try:
+        meta = root.group("meta")
+        counted = max((meta.length(name) for name in meta.names if LENGTHS.fullmatch(name)), default=0)
+    except InputError:
+        return {"meta, which is damaged"}
+    absent = f"{counted - episodes} of the {counted} episodes that meta counts, which data lacks"
+    return meta.unread(prefix="meta/") | ({absent} if counted > episodes else set())

@@ -11,7 +11,7 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.demonstrations.formats.lerobot_stats import Stats
+from wrenchbench.demonstrations.formats.lerobot_stats import ImageStats, NumberStats, Stats
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.sensors import SENSORS
@@ -29,8 +29,20 @@ RENAMED = {"proprio": "state", "state": "environment_state"}
 IMAGES = "observation.images."
 
 
-def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
-    tasks, frames = dict[str, int](), 0
+def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[str]:
+    """Writes a dataset's folder.
+
+    Args:
+        episodes: At least one, all with the same streams of `HOLDS`.
+        setup: The dataset's.
+        out: The new folder, in one that is free for scratch work.
+
+    Returns:
+        What its user must know, which is nothing.
+    """
+    tasks: dict[str, int] = {}
+    pools: dict[str, ImageStats | NumberStats] = {}
+    frames = 0
     with _DataFiles(out) as files, _EpisodeTable(out) as table:
         for index, episode in enumerate(episodes):
             columns = _columns(episode, index, frames, tasks.setdefault(episode.instruction, len(tasks)))
@@ -44,7 +56,11 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
             row |= {"dataset_from_index": frames, "dataset_to_index": (frames := frames + episode.steps)}
             row |= {f"data/{name}": number for name, number in place.items()}
             row |= {f"meta/episodes/{name}": 0 for name in place}
-            table.add(row, {name: Stats.of(values, name.startswith(IMAGES)) for name, values in columns.items()})
+            pools = pools or {
+                name: ImageStats() if name.startswith(IMAGES) else NumberStats(out.with_name(f"{name}.values"))
+                for name in columns
+            }
+            table.add(row, {name: pools[name].add(values) for name, values in columns.items()})
         table.flush()
     index_of_tasks = pd.DataFrame({"task_index": list(tasks.values())}, pd.Index(list(tasks), name="task"))
     index_of_tasks.to_parquet(out / "meta/tasks.parquet")
@@ -63,9 +79,10 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None
         "video_path": None,
         "features": {name: _feature(name, values) for name, values in columns.items()},
     }
-    stats = {name: pooled.listed() for name, pooled in table.pooled.items()}
+    stats = {name: pool.pooled() for name, pool in pools.items()}
     for name, content in (("info", info), ("stats", stats)):
         (out / f"meta/{name}.json").write_text(json.dumps(content, indent=2), encoding="utf-8")
+    return set()
 
 
 class _DataFiles(ExitStack):
@@ -89,20 +106,18 @@ class _DataFiles(ExitStack):
 
 
 class _EpisodeTable(ExitStack):
-    """A row for each episode, of which only a few are held at a time. `pooled` has the statistics of them all."""
+    """A row for each episode, of which only a few are held at a time."""
 
     def __init__(self, out: Path) -> None:
         super().__init__()
         self._path, self._rows = out / "meta/episodes/chunk-000/file-000.parquet", list[dict[str, Any]]()
         self._writer: Any = None
-        self.pooled: dict[str, Stats] = {}
 
     def add(self, row: dict[str, Any], stats: dict[str, Stats]) -> None:
         if len(self._rows) == ROWS_PER_GROUP:
             self.flush()
         for name, own in stats.items():
-            row = row | {f"stats/{name}/{kind}": values for kind, values in own.listed().items()}
-            self.pooled[name] = self.pooled[name].joined(own) if name in self.pooled else own
+            row = row | {f"stats/{name}/{kind}": values for kind, values in own.items()}
         self._rows.append(row)
 
     def flush(self) -> None:

@@ -20,6 +20,9 @@ SAME_TIME = 1e-5  # s
 RATES = (0.9, 8000.0)  # Hz; outside these, the unit of time is wrong
 LONGEST_GAP = 0.25  # s, or three of a slow stream's periods
 WIDEST = 0.3  # m
+FARTHEST_COMMAND = 0.25  # m from the pose, for most of an episode
+STRONGEST = 5000.0  # N, or N·m
+IMAGE = (None, None, 3)
 
 
 class Signal(NamedTuple):
@@ -38,17 +41,18 @@ class Recording:
     widths: Signal
     frames: Mapping[str, Frames]  # by sensor
     wrenches: tuple[Signal, ...] = ()  # the wrist's alone, or the left and the right finger's
-    commands: Signal | None = None  # commanded poses; without them, the pose that was reached a step later
+    commands: Signal | None = None  # at the poses' times; without them, the pose that was reached a step later
     commanded_widths: Signal | None = None
     instruction: str = ""
     unread: frozenset[str] = field(default_factory=frozenset)  # the source's streams that have no place here
+    filled: frozenset[str] = field(default_factory=frozenset)  # those whose missing chunks were read as the fill value
 
     def episode(self, seed: int) -> Episode:
         """The span that all the streams cover, at 20 Hz, with wrenches at 120 Hz."""
         times = self._clock()
-        poses, widths = poses_at(self.poses, times), values_at(self.widths, times)
-        if np.abs(poses[:, :3, 3]).max() > MAX_DISTANCE or np.abs(widths).max() > WIDEST:
-            raise InputError("its positions or widths are too large to be in metres")
+        self._check_sizes()
+        poses = poses_at(self.poses, times)
+        widths = values_at(self.widths, times)
         turns = poses[0, :3, :3].T @ poses[:, :3, :3]
         streams = {"proprio": np.column_stack((poses[:, :3, 3], _columns(poses), widths, _columns(turns)))}
         clocks = {"proprio": times, "command": times[:-1]}
@@ -69,9 +73,33 @@ class Recording:
             streams[name], clocks[name] = frames.read(distinct)[places], frames.times[rows]
         return Episode(seed, self.instruction, 1.0, "", streams, {name: t - times[0] for name, t in clocks.items()})
 
+    def left_out(self, seed: int) -> set[str]:
+        """Names all that `episode(seed)` does not hold: other streams, and poses that some stream does not cover."""
+        times = self._clock()
+        spare = {"first": times[0] - self.poses.times[0], "last": self.poses.times[-1] - times[-1]}
+        return {*self.unread} | {
+            f"the {end} {seconds:.2f} s of episode {seed}, which not all of its streams cover"
+            for end, seconds in spare.items()
+            if seconds > LONGEST_GAP
+        }
+
+    def _check_sizes(self) -> None:
+        farthest = max(np.abs(one.values[:, :3, 3]).max() for one in (self.poses, self.commands) if one)
+        widest = max(np.abs(one.values).max() for one in (self.widths, self.commanded_widths) if one)
+        if farthest > MAX_DISTANCE or widest > WIDEST:
+            raise InputError("its positions or widths are too large to be in metres")
+        if any(np.abs(one.values).max() > STRONGEST for one in self.wrenches):
+            raise InputError("its wrenches are too large to be in newtons and newton metres")
+        if self.commands:
+            leads = np.linalg.norm((self.commands.values - self.poses.values)[:, :3, 3], axis=1)
+            if np.median(leads) > FARTHEST_COMMAND:
+                raise InputError(f"its commands lie {np.median(leads):.2f} m from its poses, so they are not absolute")
+
     def _clock(self) -> np.ndarray:
         named: dict[str, Signal | Frames] = {"pose": self.poses, "width": self.widths, **self.frames}
         named |= {f"wrench {index + 1} of {len(self.wrenches)}": one for index, one in enumerate(self.wrenches)}
+        if self.commanded_widths:
+            named["commanded width"] = self.commanded_widths
         periods = {name: _period(name, stream) for name, stream in named.items()}
         start = max(stream.times[0] for stream in named.values())
         # A sensor's last reading stands until its next would have come.
@@ -81,6 +109,23 @@ class Recording:
             spans = ", ".join(f"{name} {one.times[0]:.2f} to {one.times[-1]:.2f}" for name, one in named.items())
             raise InputError(f"its streams do not overlap for even a step. In seconds: {spans}")
         return start + np.arange(steps + 1) / cmd.ACTION_HZ
+
+
+def check_shape(name: str, shape: tuple[int, ...], row: tuple[int | None, ...]) -> None:
+    """Checks the shape of a source's array.
+
+    Args:
+        name: The array's, for the message.
+        shape: Its shape, with time first.
+        row: The shape that each row must have. None stands for any size.
+
+    Raises:
+        InputError: It has another shape.
+    """
+    wanted = (None, *row)
+    if len(shape) != len(wanted) or any(size not in (None, found) for size, found in zip(wanted, shape, strict=True)):
+        sizes = ", ".join(["rows", *(str(size or "any") for size in row)])
+        raise InputError(f"{name} has the shape {shape}, and must have ({sizes})")
 
 
 def poses_from(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:

@@ -7,35 +7,52 @@ from typing import Any
 
 import h5py
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.frames import turn_between
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.demonstrations.formats.recording import poses_of
 from wrenchbench.envs.sensors import SENSORS
 
 GYM = 2  # its number for this type of env
 NEEDS, HOLDS = ("proprio",), (*SENSORS, "command", "reward", "slipping")
 LOSES = "time stamps"
+NO_ROLLOUTS = "robomimic cannot run a Gymnasium env. Set experiment.rollout.enabled to false in its config."
 
 
-def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> None:
-    """`actions` are those of `control="delta"`, since robomimic wants [-1, 1]. `commands` has the 23 values."""
+def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[str]:
+    """Writes an HDF5 file. Its `actions` are those of `control="delta"`, since robomimic wants [-1, 1].
+
+    Args:
+        episodes: With the streams of `HOLDS`.
+        setup: The dataset's, which names the env.
+        out: The new file.
+
+    Returns:
+        What its user must know.
+    """
     total = 0
+    late = 0
     for index, episode in enumerate(episodes):
+        moves = _moves(episode)
         with h5py.File(out, "a") as file:  # anew each time, or HDF5 would keep every demo's index in memory
-            _write_demo(file.create_group(f"data/demo_{index}"), episode)
+            _write_demo(file.create_group(f"data/demo_{index}"), episode, moves.clip(-1, 1))
         total += episode.steps
+        late += int((np.abs(moves) > 1.001).any(axis=1).sum())
     options = setup["env"] | {"control": "delta"}
     arguments = {"env_name": setup["task"] or "", "type": GYM, "env_type": GYM, "env_kwargs": options}
     with h5py.File(out, "a") as file:
         file["data"].attrs.update(total=total, env_args=json.dumps(arguments))
+    notes = {NO_ROLLOUTS}
+    if late:
+        notes.add(f"In {late} of {total} steps the command outruns a delta action, and the next actions catch up.")
+    return notes
 
 
-def _write_demo(demo: h5py.Group, episode: Episode) -> None:
+def _write_demo(demo: h5py.Group, episode: Episode, moves: np.ndarray) -> None:
     steps, streams = episode.steps, episode.streams
     demo.attrs.update(num_samples=steps, seed=episode.seed, instruction=episode.instruction)
-    demo["actions"], demo["commands"] = deltas(episode), streams["command"]
+    demo["actions"] = moves
+    demo["commands"] = streams["command"]
     demo["rewards"], demo["slipping"] = streams.get("reward", np.zeros(steps)), streams["slipping"]
     demo["dones"], demo["states"] = (np.arange(steps) == steps - 1).astype(int), np.zeros((steps, 0))
     for name, values in episode.observations().items():
@@ -44,10 +61,18 @@ def _write_demo(demo: h5py.Group, episode: Episode) -> None:
         demo.create_dataset(f"next_obs/{name}", data=values[1:], **images)
 
 
-def deltas(episode: Episode) -> np.ndarray:
-    """The moves of the reference, which starts at the hand. One that is beyond a step's reach is clipped."""
-    rows = np.vstack((episode.streams["proprio"][0, : cmd.WIDTH + 1], episode.streams["command"][:, : cmd.WIDTH + 1]))
-    axes = poses_of(rows)[:, :3, :3]
-    turns = Rotation.from_matrix(axes[1:] @ axes[:-1].swapaxes(1, 2)).as_rotvec()
-    shifts = np.diff(rows, axis=0)
-    return (np.column_stack((shifts[:, :3], turns, shifts[:, cmd.WIDTH])) / cmd.MOVE_SCALE).clip(-1, 1).astype("f4")
+def _moves(episode: Episode) -> np.ndarray:
+    """The actions of `control="delta"` that follow an episode's commands, (steps, 7), before they are clipped.
+
+    Each starts from where the earlier ones have left the reference, so what one cannot reach is made up by the next.
+    """
+    proprio = episode.streams["proprio"].astype(float)
+    commands = episode.streams["command"].astype(float)
+    reference = cmd.target_action(proprio[0, :3], proprio[0, cmd.ROTATION : cmd.WIDTH], proprio[0, cmd.WIDTH])
+    moves = np.empty((episode.steps, len(cmd.MOVE_SCALE)), np.float32)
+    for step, command in enumerate(commands):
+        shift = command - reference
+        turn = turn_between(cmd.rotation_of(reference), cmd.rotation_of(command))
+        moves[step] = np.array([*shift[:3], *turn, shift[cmd.WIDTH]]) / cmd.MOVE_SCALE
+        reference = cmd.moved(reference, moves[step].clip(-1, 1) * cmd.MOVE_SCALE, proprio[step])
+    return moves
