@@ -1,12 +1,14 @@
 """The wrench on the tool from a UR5e's own logs of joint angles, speeds and torques."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from wrenchbench.controllers.arm import JOINT_LIMITS
+from wrenchbench.controllers import dynamics
+from wrenchbench.controllers.arm import JOINT_LIMITS, SINGULARITY_DAMPING, forward_kinematics
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.resampling import joint_samples
@@ -19,6 +21,10 @@ TIME = "t|time|timestamp|times"
 # Each heading ends in its joint's number, from 0 or from 1. The longer forms are RTDE's.
 FIELDS = {"q": "q|actualq", "qd": "qd|actualqd", "torque": "tau|torque|actualcurrentastorque"}
 MAX_GAP, MAX_SECONDS, MIN_FREE_SECONDS = 0.1, 3600, 5
+GRAVITY_SHARES = (0.5, 3.0)  # of the nominal arm's, between which a log's torques hold the arm and its payload up
+LEAST_GRAVITY = 5.0  # N·m; an arm that stands upright has less, and shows nothing
+FELT = 3 * SINGULARITY_DAMPING  # below this singular value of the Jacobian, the damping takes over a tenth of a wrench
+BEYOND_FIT = 0.5  # rad outside the free motion's range
 
 
 def read_joint_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -32,7 +38,10 @@ def read_joint_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
         joints = sorted((name[-1], index) for index, name in enumerate(names) if re.fullmatch(rf"({pattern})\d", name))
         if len(joints) != 6:
             raise InputError(f"{path} needs the six columns {field}_0 to {field}_5, and has {len(joints)} such.")
+        if "".join(digit for digit, _ in joints) not in ("012345", "123456"):
+            raise InputError(f"{path} must number its six columns of {field} from 0 to 5, or from 1 to 6.")
         columns += [index for _, index in joints]
+    table.check_headings()
     values = table.columns(columns)
     times, gaps = values[:, 0], np.diff(values[:, 0], prepend=values[0, 0] - MAX_GAP / 2)
     for row in np.flatnonzero(~np.isfinite(values).all(axis=1) | ~((gaps > 0) & (gaps <= MAX_GAP))):
@@ -50,16 +59,64 @@ def read_joint_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def recover_file(log: Path, free_motions: Sequence[Path], out: Path) -> np.ndarray:
-    """Fits to `free_motions`, and writes the wrench of `log` at 20 Hz: in tool axes, about the TCP."""
+    """Writes the wrench on the tool at 20 Hz. It warns of times near a singularity, or far from the free motion.
+
+    Args:
+        log: The joint log to explain.
+        free_motions: Joint logs in which the tool touches nothing, to which the arm's dynamics are fitted.
+        out: The CSV file to write.
+
+    Returns:
+        (steps, 6), in N and N·m, in tool axes and about the TCP.
+
+    Raises:
+        InputError: A log cannot be read, or the free motion is too short or has no whole torques.
+    """
     samples, times = read_joint_log(log)
     if out.exists() and any(out.samefile(source) for source in (log, *free_motions)):
         raise InputError(f"{out} is one of the logs. Choose another file to write.")
     free = [read_joint_log(path)[0] for path in free_motions]
     if (seconds := sum(map(len, free)) / SAMPLE_HZ) < MIN_FREE_SECONDS:
         raise InputError(f"The free motion lasts {seconds:.1f} s, and the fit needs at least {MIN_FREE_SECONDS}.")
+    for path, motion in zip(free_motions, free, strict=True):
+        _check_gravity(path, motion)
     steps = len(samples) // SAMPLES
+    ends = np.s_[SAMPLES - 1 :: SAMPLES]
+    _warn_of_poses(log, times[ends], samples[ends, 0], np.concatenate(free)[:, 0])
     wrenches = Estimator.fit(free).wrenches(samples[: steps * SAMPLES]).reshape(steps, SAMPLES, 6).mean(axis=1)
     with replacing(out) as scratch:
-        rows = np.column_stack((times[SAMPLES - 1 :: SAMPLES], wrenches))
+        rows = np.column_stack((times[ends], wrenches))
         np.savetxt(scratch, rows, "%.4f", ",", header="time,fx,fy,fz,mx,my,mz", comments="")
     return wrenches
+
+
+def _check_gravity(path: Path, samples: np.ndarray) -> None:
+    nominal = dynamics.nominal_parameters().ravel()
+    rest = np.zeros(6)
+    some = np.ascontiguousarray(samples[::SAMPLE_HZ])
+    gravity = np.array([dynamics.regressor(angles, rest, rest).reshape(6, -1) @ nominal for angles in some[:, 0]])
+    if np.linalg.norm(gravity, axis=1).mean() < LEAST_GRAVITY:
+        return
+    share = (gravity * some[:, 2]).sum() / (gravity**2).sum()
+    if not GRAVITY_SHARES[0] < share < GRAVITY_SHARES[1]:
+        raise InputError(
+            f"{path} has {share:.0%} of the torque that holds a UR5e up. Log the motors' whole torque in N·m, which "
+            "neither getJointTorques() nor a current is."
+        )
+
+
+def _warn_of_poses(log: Path, times: np.ndarray, angles: np.ndarray, fitted: np.ndarray) -> None:
+    jacobians = np.empty((len(angles), 6, 6))
+    for joints, jacobian in zip(np.ascontiguousarray(angles), jacobians, strict=True):
+        forward_kinematics(joints, jacobian)
+    beyond = np.maximum(fitted.min(axis=0) - angles, angles - fitted.max(axis=0))[
+        :, 1:
+    ]  # the base's angle moves no load
+    doubts = {
+        "is near a singularity, and part of the wrench reads too low": np.linalg.norm(jacobians, -2, (1, 2)) < FELT,
+        "is far from the free motion's poses. Add a free motion there": beyond.max(axis=1) > BEYOND_FIT,
+    }
+    for doubt, rows in doubts.items():
+        if rows.any():
+            span = f"{rows.sum()} rows from {times[rows][0]:.2f} to {times[rows][-1]:.2f} s"
+            warnings.warn(f"{log}: in {span}, the arm {doubt}.", stacklevel=3)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers.poses import pose
+from wrenchbench.demonstrations.formats import rotations
 from wrenchbench.demonstrations.numbers import Numbers, read_numbers
 from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.transforms import MAX_DISTANCE, ROTATION_TOLERANCE, is_rigid
@@ -16,6 +17,7 @@ from wrenchbench.envs.files import numbered, replacing
 ORDERS = ("xyzw", "wxyz")
 QUATERNION = ("qx", "qy", "qz", "qw")
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+OTHER_UNITS = ("in", "inch", "inches", "ft", "um", "dm", "px", "min", "h")  # refused, so as not to be passed over
 # What a column may be called, once marks and spaces are dropped. The last word may be a unit.
 HEADINGS = {
     "frame": "frame(id|number|no|index|idx)?|id|index",
@@ -51,7 +53,7 @@ def read_track(path: Path, fps: float | None = None, quaternion: str | None = No
 
 
 def write_track(track: Track, path: Path) -> None:
-    quaternions = Rotation.from_matrix(track.poses[:, :3, :3]).as_quat()
+    quaternions = rotations.quaternions(rotations.smooth_vectors(track.poses), scalar_first=False)
     rows = np.column_stack((track.frames, track.times, track.poses[:, :3, 3], quaternions))
     with replacing(path) as scratch:
         np.savetxt(scratch, rows, "%.9g", ",", header="frame,time,x,y,z,qx,qy,qz,qw", comments="")
@@ -71,7 +73,9 @@ def _read_folder(folder: Path) -> tuple[np.ndarray, None, np.ndarray]:
 def _read_table(path: Path, order: str | None) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
     table = read_numbers(path)
     columns = _named_columns(table, path)
-    if not {"x", "y", "z"} <= columns.keys():
+    if {"x", "y", "z"} <= columns.keys():
+        table.check_headings()
+    else:
         columns = _unnamed_columns(table.columns(), path) | {k: columns[k] for k in ("frame", "time") if k in columns}
     counted = columns.get("frame", np.arange(len(table.lines)))
     for index in np.flatnonzero(~(np.abs(counted) < 2**63) | (counted != counted.round())):
@@ -90,19 +94,21 @@ def _read_table(path: Path, order: str | None) -> tuple[np.ndarray, np.ndarray |
         raise InputError(f"{path} has no column {', '.join(missing)}. A rotation is a quaternion, or part of a matrix.")
     quaternions = np.column_stack([columns[name] for name in QUATERNION])
     unit = np.abs(np.linalg.norm(quaternions, axis=1) - 1) < ROTATION_TOLERANCE
-    rotations = np.where(np.isnan(quaternions).all(axis=1), np.nan, 0.0)[:, None, None] * np.ones((3, 3))
-    rotations[unit] = Rotation.from_quat(quaternions[unit]).as_matrix()
-    return counted.astype(np.int64), columns.get("time"), pose(np.column_stack([columns[a] for a in "xyz"]), rotations)
+    axes = np.where(np.isnan(quaternions).all(axis=1), np.nan, 0.0)[:, None, None] * np.ones((3, 3))
+    axes[unit] = Rotation.from_quat(quaternions[unit]).as_matrix()
+    return counted.astype(np.int64), columns.get("time"), pose(np.column_stack([columns[a] for a in "xyz"]), axes)
 
 
 def _named_columns(table: Numbers, path: Path) -> dict[str, np.ndarray]:
     columns = {}
     for index, heading in enumerate(table.names):
-        words = re.findall(r"[a-z0-9]+", heading)
-        unit = words.pop() if len(words) > 1 and words[-1] in UNITS else "m"
+        words = re.findall(r"[a-z0-9]+", re.sub("[µμ]", "u", heading))
+        unit = words.pop() if len(words) > 1 and words[-1] in {*UNITS, *OTHER_UNITS} else "m"
         for name in (name for name, pattern in HEADINGS.items() if re.fullmatch(pattern, "".join(words))):
             if name in columns:
                 raise InputError(f"{path} has two columns for {name}; the second is {heading!r}.")
+            if unit not in UNITS:
+                raise InputError(f"{path} has a column {heading!r}. The units that are known are {', '.join(UNITS)}.")
             columns[name] = table.columns([index])[:, 0] * UNITS[unit]
     return columns
 
