@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
-VALUES_AT_ONCE = 2**20  # or one column of the whole dataset, if that is more
+VALUES_AT_ONCE = 2**18  # or one column of the whole dataset, if that is more
 LEVELS = 256
 
 Stats = dict[str, list]

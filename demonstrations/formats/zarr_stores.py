@@ -1,6 +1,7 @@
 """Zarr stores. Formats 2 and 3 are read, and the format 2 that UMI's and ACP's code pins is written."""
 
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -172,7 +173,7 @@ def reading(path: Path, fill_missing_chunks: bool) -> Iterator[Group]:
             raise InputError(f"{path} is not a whole Zarr store with a data group: {error}") from error
         try:
             yield Group(group, folder, fill_missing_chunks)
-        except InputError as error:
+        except (InputError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"Cannot read {path}: {error}.") from error
 
 
