@@ -8,4 +8,5 @@ CHECKPOINTS = ASSETS / "checkpoints"
 
 def shipped_checkpoints() -> list[str]:
     """Each is a file, or a folder with a file for each task."""
-    return sorted(path.stem for path in CHECKPOINTS.iterdir() if path.is_dir() or path.suffix == ".safetensors")
+    folders = {path.parent.name for path in CHECKPOINTS.glob("*/*.safetensors")}
+    return sorted(folders | {path.stem for path in CHECKPOINTS.glob("*.safetensors")})

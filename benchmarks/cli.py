@@ -1,12 +1,13 @@
 """The command line. Each verb imports what it needs, so that `--help` is quick."""
 
+import faulthandler
 import importlib
 import json
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -25,11 +26,16 @@ from wrenchbench.benchmarks.options import (
     Seed,
     Split,
     Tasks,
+    Timeout,
     checked,
     repeat_list_options,
     where,
 )
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.supervision import TIMEOUT
+
+if TYPE_CHECKING:
+    from wrenchbench.benchmarks.results import Results
 
 SPEED_PARTS = ("envs", "sensors", "interfaces", "policies", "data", "training", "report", "startup")
 
@@ -46,9 +52,11 @@ app.add_typer(robot_verbs.verbs, name="robot")
 
 
 @app.callback()
-def _keep_libraries_in_the_cache() -> None:
+def _begin() -> None:
+    from wrenchbench.envs.imports import begin_run
     from wrenchbench.envs.provenance import default_cache
 
+    begin_run()
     for variable, name in (("MPLCONFIGDIR", "matplotlib"), ("TORCHINDUCTOR_CACHE_DIR", "torch")):
         os.environ.setdefault(variable, str(default_cache() / name))
 
@@ -72,6 +80,7 @@ def run(
     ] = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/SUITE by default.")] = None,
     cache: Cache = None,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Score a suite's methods, and write results.json and report.html; resumes if interrupted."""
     from wrenchbench.benchmarks.methods import Methods
@@ -80,8 +89,10 @@ def run(
 
     name, place = Path(suite).stem, where(workers, scheduler)
     folder = out or Path("runs") / (name if modality == "wrench" else f"{name}_{modality}")
-    source, settings = Methods(place, profile, modality, retrain, cache), Run(folder, episodes, seed, split, place)
-    run_suite(name, load_suite(suite), source, settings, methods or (), tasks or (), training_seeds, conditions or ())
+    source = Methods(place, profile, modality, retrain, cache)
+    settings = Run(folder, episodes, seed, split, place, timeout)
+    chosen = (methods or (), tasks or (), training_seeds, conditions or ())
+    _exit_if_unmeasured(run_suite(name, load_suite(suite), source, settings, *chosen))
 
 
 @app.command()
@@ -97,6 +108,8 @@ def evaluate(
     scheduler: Scheduler = None,
     out: Annotated[Path | None, Option(help="The output folder; runs/POLICY by default.")] = None,
     rig: Rig = None,
+    max_steps: Annotated[int | None, Option(min=1, help="With --rig, the step limit of an episode.")] = None,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Score one policy, by default on the six evaluation tasks, or on a per-task policy's own."""
     from wrenchbench.benchmarks.methods import Methods
@@ -104,15 +117,25 @@ def evaluate(
     from wrenchbench.policies.sources import name_of
 
     name = "_".join((name_of(policy).replace(":", "_"), *([Path(suite).stem] if suite else [])))
-    settings = Run(out or Path("runs") / name, episodes, seed, split, where(workers, scheduler))
+    settings = Run(out or Path("runs") / name, episodes, seed, split, where(workers, scheduler), timeout)
+    if rig is None and max_steps:
+        raise InputError("--max-steps is for a real rig. A simulated task has its own step limit.")
     if rig is None:
-        run_policy(policy, suite, Methods(settings.workers), settings, methods or (), tasks or ())
+        results = run_policy(policy, suite, Methods(settings.workers), settings, methods or (), tasks or ())
     elif suite or methods:
         raise InputError("With --rig, one policy is scored alone. Leave out --suite and --methods.")
     else:
         from wrenchbench.benchmarks.robot import run_on_rig
 
-        run_on_rig(policy, tasks or (), rig, settings)
+        results = run_on_rig(policy, tasks or (), rig, settings, max_steps)
+    _exit_if_unmeasured(results)
+
+
+def _exit_if_unmeasured(results: "Results") -> None:
+    if results.all_faulted:
+        cause = " ".join(results.scored[0].records[0].failure.split())
+        print(f"Error: every episode ended in a fault, such as {cause}", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -142,11 +165,12 @@ def compare(
     tasks: Tasks = None,
     episodes: Annotated[int, Option(min=1, help="Validation episodes a task, for two checkpoints.")] = 50,
     workers: Processes = None,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Exit with 1 if AFTER scores lower than BEFORE, on paired episodes, by more than chance explains."""
     from wrenchbench.benchmarks.comparison import compare_files
 
-    changes = compare_files(before, after, method, tasks or (), episodes, workers)
+    changes = compare_files(before, after, method, tasks or (), episodes, workers, timeout)
     print(*changes, sep="\n")
     raise typer.Exit(any(change.regressed for change in changes))
 
@@ -179,13 +203,15 @@ def tune(
     policy: Annotated[str, Option(help="A checkpoint's name, file or folder.")],
     tasks: Tasks = None,
     compliance: Annotated[bool, Option(help="Whether a predicted wrench may drive the controller.")] = True,
+    yielding: Annotated[bool, Option(help="Whether the controller feels force.")] = True,
     workers: Processes = None,
 ) -> None:
     """Search for a checkpoint's deployment settings on validation episodes, and print them as JSON."""
     from wrenchbench.benchmarks import tuning
     from wrenchbench.policies.sources import usual_tasks
 
-    print(json.dumps(tuning.tune(policy, checked(tasks or usual_tasks(policy)), compliance, workers)))
+    best = tuning.tune(policy, checked(tasks or usual_tasks(policy)), compliance, workers, yielding=yielding)
+    print(json.dumps(best))
 
 
 @app.command()
@@ -231,6 +257,9 @@ def list_names() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Runs a command, by default this process's own, and exits. Bad input is one line and the status 2."""
+    if arguments is None and sys.__stderr__:
+        faulthandler.enable(sys.__stderr__)  # or a crash in compiled code would say nothing of where it was
     try:
         app(repeat_list_options(sys.argv[1:] if arguments is None else arguments), prog_name="wrenchbench")
     except (InputError, OSError) as error:

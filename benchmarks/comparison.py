@@ -1,24 +1,34 @@
 """`wrenchbench compare`: any two of checkpoints and results files."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from wrenchbench.benchmarks import regression
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.results import Results, Row
 from wrenchbench.envs.errors import check_choice
-from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.executor import Workers, supervised
+from wrenchbench.envs.imports import is_reference
 from wrenchbench.envs.rollout import build_policy
-from wrenchbench.policies.sources import policy_source, usual_tasks
+from wrenchbench.policies.sources import is_checkpoint, policy_source, usual_tasks
 
 
 def compare_files(
-    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: Workers
+    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: Workers, timeout: float
 ) -> list[regression.Change]:
     """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
+    has_users_code = any(map(is_reference, (before, after, *tasks)))
+    with supervised(workers, timeout) if has_users_code else nullcontext(workers) as place:
+        return _compare(before, after, method, tasks, episodes, place)
+
+
+def _compare(
+    before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: Workers
+) -> list[regression.Change]:
     stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
     policies = [name for name in (before, after) if name not in stored]
-    for name in policies:  # a damaged checkpoint is refused before any episode runs
+    for name in filter(is_checkpoint, policies):  # a damaged checkpoint is refused before any episode runs
         build_policy(policy_source(name, (tasks or usual_tasks(name))[0]))
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():

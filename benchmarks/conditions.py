@@ -21,16 +21,30 @@ TOUCH_CONDITIONS = ("camera_blanked", "touch_removed")
 CONDITION_MARK = "+"  # between a method's name and a condition
 
 
+def options_of(condition: str) -> dict[str, Any]:
+    """The env's options that a condition sets."""
+    return {"moved_camera": CAMERA_MOVE} if condition == "camera_moved" else {}
+
+
 class Impaired:
     """Passes for the policy, and alters what it observes."""
 
     def __init__(self, source: PolicySource, condition: str) -> None:
-        self.policy, self.condition = build_policy(source), condition
-        options: dict[str, Any] = getattr(self.policy, "env_kwargs", {})
-        self._sensors = tuple(options.get("sensors", DEFAULT_SENSORS))
+        self.policy: Any = build_policy(source)
+        self.condition = condition
+        options = dict(getattr(self.policy, "env_kwargs", {}))
+        sensors = options.get("sensors", DEFAULT_SENSORS)
+        self._sensors = (sensors,) if isinstance(sensors, str) else tuple(sensors)
         self.env_kwargs = options | {"sensors": tuple(dict.fromkeys((*self._sensors, "wrist_wrench")))}
-        if condition == "camera_moved":
-            self.env_kwargs["moved_camera"] = CAMERA_MOVE
+
+    def __getattr__(self, name: str) -> Any:
+        """It has `for_env`, `privileged` and `identity` only if the policy does."""
+        if name == "for_env":
+            bind = self.policy.for_env
+            return lambda env: Impaired(bind(env), self.condition)
+        if name in ("privileged", "identity"):
+            return getattr(self.policy, name)
+        raise AttributeError(name)
 
     def reset(self, instruction: str, seed: int) -> None:
         self._resting_force: np.ndarray | None = None

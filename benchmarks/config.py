@@ -98,4 +98,5 @@ def load_scoop_recipes() -> dict[str, ScoopRecipe]:
 def model_names() -> list[str]:
     """What `wrenchbench train` can build."""
     trained = [name for name, recipe in load_recipes().items() if recipe.data]
-    return [*trained, *load_touch_recipes(), *load_scoop_recipes()]
+    per_task = [name for name, recipe in load_touch_recipes().items() if not recipe.weights]
+    return [*trained, *per_task, *load_scoop_recipes()]

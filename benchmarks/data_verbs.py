@@ -40,11 +40,15 @@ def import_dataset(
     source: Annotated[Path, Argument(exists=True, help="Its Zarr store, or UniVTAC's folder of HDF5 files.")],
     out: Annotated[Path, Option(help="The dataset to write.")],
     instruction: Annotated[str | None, Option(help="What the episodes do, for policies that read language.")] = None,
+    fill_missing_chunks: Annotated[
+        bool,
+        Option("--fill-missing-chunks", help="Read a missing Zarr chunk as empty. Only for a store that is whole."),
+    ] = False,
 ) -> None:
     """Turn another project's recordings into a dataset; resumes if interrupted. Exit with 1 if some are refused."""
     from wrenchbench.demonstrations.formats import convert
 
-    _tell(convert.import_dataset(kind, source, out, instruction), out)
+    _tell(convert.import_dataset(kind, source, out, instruction, fill_missing_chunks), out)
 
 
 @verbs.command()
@@ -63,6 +67,8 @@ def _tell(report: Any, out: Path) -> None:
     print(f"{report.episodes} episodes in {out}")
     if report.left_out:
         print(f"It has no place for: {'; '.join(sorted(report.left_out))}")
+    for note in sorted(report.notes):
+        print(note)
     for seed, cause in report.refused.items():
         print(f"Episode {seed} was refused: {cause}.", file=sys.stderr)
     raise typer.Exit(bool(report.refused))

@@ -1,27 +1,37 @@
 """Scores policies on seeded episodes."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import lru_cache, partial
 from typing import Any
 
 import gymnasium
-import numpy as np
-from pydantic_core import to_jsonable_python
 
-from wrenchbench.benchmarks.progress import Journal, run_rows
+from wrenchbench.benchmarks.batching import run_trials
+from wrenchbench.benchmarks.journal import Journal
 from wrenchbench.benchmarks.results import Row
-from wrenchbench.envs.agents import is_model
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import Workers, resolved
-from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episodes
-from wrenchbench.envs.sensors import SensorModel
-from wrenchbench.envs.sim.rig import PHYSICS_HZ
+from wrenchbench.benchmarks.trials import Trial
+from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
 
 SEED_BLOCK = 10**6
+CONDITION_OPTIONS = ("noise", "physics_hz", "moved_camera")
 
 Entries = Mapping[tuple[str, str], PolicySource]  # by method and task
+
+
+class Rollouts(Trial):
+    """The policy acts, and the task judges each episode."""
+
+    def make_env(self, policy: Any) -> gymnasium.Env:
+        return prepare(policy, self.task, self.split, **self.conditions)[0]
+
+    def play(self, policy: Any, seeds: Sequence[int]) -> Iterator[Record]:
+        env, ready = prepare(policy, self.task, self.split, **self.conditions)
+        with closing(env):
+            for seed in seeds:
+                yield run_episode(env, ready, seed)
 
 
 def episode_seeds(episodes: int, seed: int) -> range:
@@ -34,47 +44,63 @@ def episode_seeds(episodes: int, seed: int) -> range:
 
 
 def evaluate(
-    policy: PolicySource, task: str, episodes: int = 50, seed: int = 0, split: str = "test", workers: Workers = 1
+    policy: PolicySource,
+    task: str,
+    episodes: int = 50,
+    seed: int = 0,
+    split: str = "test",
+    workers: Workers = 1,
+    conditions: Mapping[str, Any] | None = None,
 ) -> Row:
-    """Scores a policy, or the one that a factory makes, in the env that its `env_kwargs` ask for.
+    """Scores a policy on one task.
 
-    The result has `score`, `ci95` and each episode's record, and is the same for any number of workers.
+    Args:
+        policy: Any object with `reset(instruction, seed)` and `act(observation)`, or a class or function that makes
+            one. Its `env_kwargs` choose its sensors and its control settings.
+        task: One of `wrenchbench.tasks()`, or your own `module:Class` or `file.py:Class`.
+        episodes: How many to run.
+        seed: Chooses the episodes: those from `seed` × 1,000,000 on.
+        split: "test", "validation" or "train".
+        workers: A number of processes, None for one a core, or a Dask scheduler's address. With 1, the policy runs in
+            this process. The result is the same for any of them.
+        conditions: Changes to the test itself: the env's `noise`, `physics_hz` or `moved_camera`. The result records
+            them, and the first two mark it as privileged.
+
+    Returns:
+        A row with the mean `score`, its 95% interval `ci95`, the count of each cause in `failures`, and each episode's
+        `records`. An episode in which the policy raises scores 0.
+
+    Raises:
+        InputError: If the policy, the task or an option cannot be used, or a worker crashes.
     """
-    name = getattr(policy, "__name__", type(policy).__name__)
-    return evaluate_all({(name, task): policy}, episode_seeds(episodes, seed), split, workers)[0]
+    for option in conditions or {}:
+        check_choice("condition", option, CONDITION_OPTIONS)
+    name = name_of_object(policy)
+    seeds = episode_seeds(episodes, seed)
+    return evaluate_all({(name, task): policy}, seeds, split, workers, conditions={name: conditions or {}})[0]
+
+
+def name_of_object(policy: PolicySource) -> str:
+    """What results call a policy or a factory that has no name of its own."""
+    return getattr(policy, "__name__", type(policy).__name__)
 
 
 def evaluate_all(
-    entries: Entries, seeds: Sequence[int], split: str, workers: Workers, journal: Journal | None = None
+    entries: Entries,
+    seeds: Sequence[int],
+    split: str,
+    workers: Workers,
+    journal: Journal | None = None,
+    conditions: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> list[Row]:
-    """A row for each entry. All of them meet the same episodes."""
-    # A model that holds its envs cannot be sent to other processes.
-    given = entries = {row: build_policy(source) if is_model(source) else source for row, source in entries.items()}
-    if resolved(workers) == 1:  # a row's batches share one policy, and only the latest is kept
-        latest = lru_cache(1)(lambda row: build_policy(given[row]))
-        entries = {row: partial(latest, row) for row in given}
-    setups = {row: _setup(source, row[1], split) for row, source in entries.items()}
-    players = {row: partial(run_episodes, source, row[1], split) for row, source in entries.items()}
+    """A row for each entry. All of them meet the same episodes, with any `conditions` that are given for a method."""
+    trials = [
+        Rollouts(method, task, split, source, dict((conditions or {}).get(method, {})))
+        for (method, task), source in entries.items()
+    ]
     rows = []
-    for row, records in zip(entries, run_rows("evaluating", players, seeds, workers, journal), strict=True):
+    for trial, (setup, records) in zip(trials, run_trials("evaluating", trials, seeds, workers, journal), strict=True):
         if faults := [record.failure for record in records if record.is_fault]:
-            message = f"{' on '.join(row)}: {len(faults)} episodes scored 0 through faults such as {faults[0]}"
-            warnings.warn(message, stacklevel=3)
-        rows.append(Row.of(*row, split, records, *setups[row]))
+            warnings.warn(f"{trial}: {len(faults)} episodes scored 0 through faults such as {faults[0]}", stacklevel=3)
+        rows.append(Row.of(trial.method, trial.task, split, records, setup.privileged, setup.env_kwargs, setup.test))
     return rows
-
-
-def is_privileged(policy: Any, env: gymnasium.Env) -> bool:
-    """Whether a policy knows more than the sensors tell, or has asked for another rig."""
-    rig = env.get_wrapper_attr("rig")
-    altered = (rig.sensor_model, rig.physics_hz) != (SensorModel(), PHYSICS_HZ)
-    return getattr(policy, "privileged", False) or "state" in env.get_wrapper_attr("sensors") or altered
-
-
-def _setup(source: PolicySource, task: str, split: str) -> tuple[bool, dict[str, Any]]:
-    """Whether the policy is privileged, and its env's options. A bad task, sensor or checkpoint fails here."""
-    env, policy = prepare(source, task, split)
-    options = dict(getattr(policy, "env_kwargs", {}))
-    with closing(env):
-        privileged = is_privileged(policy, env)
-    return privileged, to_jsonable_python(options, fallback=lambda value: np.asarray(value).tolist())

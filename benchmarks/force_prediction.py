@@ -1,23 +1,34 @@
 """Scores predicted wrenches, or tactile depth in their place, against those of held-out demonstrations."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, is_privileged
-from wrenchbench.benchmarks.progress import Journal, run_rows
+from wrenchbench.benchmarks.batching import run_trials
+from wrenchbench.benchmarks.evaluation import Entries, episode_seeds, name_of_object
+from wrenchbench.benchmarks.journal import Journal
 from wrenchbench.benchmarks.results import ForceErrors, ForceRecord, ForceRow
+from wrenchbench.benchmarks.trials import Trial
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.policy import OBSERVATION_OPTIONS, chosen_options
 from wrenchbench.envs.registry import env_id, make_expert
-from wrenchbench.envs.rollout import PolicySource, Record, build_policy, fault, run_episode
+from wrenchbench.envs.rollout import (
+    POLICY_ERRORS,
+    PolicySource,
+    Record,
+    build_policy,
+    fault,
+    run_episode,
+    seeded_generators,
+)
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, read_stream
+from wrenchbench.envs.supervision import heartbeat
 from wrenchbench.policies.config import HORIZON
 from wrenchbench.policies.modalities import WRENCHES, Modality, Wrenches
 
@@ -37,11 +48,6 @@ def prediction_shape(modality: Modality) -> tuple[int, int, int]:
     return 2, HORIZON * modality.shape[0], modality.shape[1]
 
 
-def _modality(policy: Any) -> Modality:
-    modality = getattr(policy, "modality", None)
-    return modality if isinstance(modality, Modality) else WRENCHES
-
-
 def demonstrate(
     task: str, split: str, seeds: Sequence[int], options: Mapping[str, Any], modality: Modality = WRENCHES
 ) -> list[Demonstration]:
@@ -51,44 +57,52 @@ def demonstrate(
 
 
 def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
-    """Options that would change how the expert moves or grips are left out, so all are scored on the same forces."""
-    kept = {
-        name: value
-        for name, value in options.items()
-        if name not in ("stiffness", "rotational_stiffness", "grip_force")
-    }
-    return gymnasium.make(env_id(task), **{**kept, "control": "target", "split": split})
+    """Of the options, only those of the observations count, so that all methods are scored on the same forces."""
+    kept = {name: value for name, value in options.items() if name in OBSERVATION_OPTIONS}
+    return gymnasium.make(env_id(task), **kept, control="target", split=split)
 
 
 def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstration:
+    """The truth is read from the rig, since a policy need not observe it, or may do so at another size."""
     first, info = env.reset(seed=seed)
-    observations, wrenches, rig = [first], [], env.get_wrapper_attr("rig")
+    rig = env.get_wrapper_attr("rig")
+    observations, wrenches, depths = [first], [], []
 
     def watch(observation: dict[str, np.ndarray]) -> None:
         observations.append(observation)
         wrenches.append(read_stream("finger_wrench", rig.samples))
+        if not isinstance(modality, Wrenches):
+            depths.append(modality.readings(rig.touch(modality.sensor, *modality.env_kwargs["tactile_shape"])))
 
-    run_episode(env, make_expert(env), seed, watch)
-    felt = measured = np.concatenate(wrenches, axis=1)
-    if not isinstance(modality, Wrenches):  # wrenches are read from the rig, since a policy need not observe them
-        felt = np.concatenate([modality.readings(seen[modality.sensor]) for seen in observations[1:]], axis=1)
+    record = run_episode(env, make_expert(env), seed, watch)
+    if record.is_fault:
+        raise InputError(f"The task's expert failed in episode {seed} with {record.failure}")
+    heartbeat(f"it was about to watch episode {seed}", loading=True)
+    measured = np.concatenate(wrenches, axis=1)
+    felt = np.concatenate(depths, axis=1) if depths else measured
     force = measured.sum(axis=0)[:, :3].reshape(felt.shape[1], -1, 3).mean(axis=1)
     contact = np.linalg.norm(force, axis=1) > CONTACT_FORCE
     return Demonstration(info["instruction"], seed, observations[:-1], felt, contact)
 
 
-def predictions(policy: Any, demonstration: Demonstration) -> np.ndarray:
+def predictions(policy: Any, demonstration: Demonstration, modality: Modality = WRENCHES) -> np.ndarray:
     """Shows a policy the episode, and asks it at every camera frame. Its actions are ignored."""
-    policy.reset(demonstration.instruction, seed=demonstration.seed)
-    chunks, name, shape = [], _modality(policy).predictor, prediction_shape(_modality(policy))
-    for step, observation in enumerate(demonstration.observations):
-        policy.act(copy.deepcopy(observation))
-        if step % STEPS_PER_FRAME == 0:
-            chunk = getattr(policy, name)() if hasattr(policy, name) else None
-            if np.shape(chunk) != shape or not np.isfinite(chunk).all():  # type: ignore[arg-type]
-                found = "nothing" if chunk is None else f"shape {np.shape(chunk)}"
-                raise InputError(f"{name}() must give finite values of shape {shape}, and gave {found}.")
-            chunks.append(np.array(chunk))
+    name = modality.predictor
+    shape = prediction_shape(modality)
+    activity = f"it watched episode {demonstration.seed}"
+    chunks = []
+    with seeded_generators(demonstration.seed):
+        heartbeat(activity)
+        policy.reset(demonstration.instruction, seed=demonstration.seed)
+        for step, observation in enumerate(demonstration.observations):
+            heartbeat(activity)
+            policy.act(copy.deepcopy(observation))
+            if step % STEPS_PER_FRAME == 0:
+                chunk = getattr(policy, name)() if hasattr(policy, name) else None
+                if np.shape(chunk) != shape or not np.isfinite(chunk).all():  # type: ignore[arg-type]
+                    found = "nothing" if chunk is None else f"shape {np.shape(chunk)}"
+                    raise InputError(f"{name}() must give finite values of shape {shape}, and gave {found}.")
+                chunks.append(np.array(chunk))
     return np.array(chunks)
 
 
@@ -107,42 +121,78 @@ def errors(chunks: np.ndarray, felt: np.ndarray, contact: np.ndarray, modality: 
     )
 
 
+@dataclass(frozen=True)
+class Predictions(Trial):
+    """The policy watches the expert, and predicts the `modality` that the suite asks for."""
+
+    modality: Modality = WRENCHES
+
+    def make_env(self, policy: Any) -> gymnasium.Env:
+        return _make(self.task, self.split, chosen_options(policy))
+
+    def play(self, policy: Any, seeds: Sequence[int]) -> Iterator[ForceRecord | Record]:
+        """A `Record` stands for an episode in which the policy failed, and is the last."""
+        masked = None
+        with closing(self.make_env(policy)) as env:
+            for seed in seeds:
+                shown = _demonstrate(env, seed, self.modality)
+                try:
+                    if masked is None and hasattr(policy, "without_wrenches"):
+                        masked = policy.without_wrenches()
+                    given = self._errors(policy, shown)
+                    hidden = None if masked is None else self._errors(masked, shown)
+                except POLICY_ERRORS as error:
+                    yield Record(seed, 0.0, fault(error), 0.0, 0)
+                    return
+                yield ForceRecord(seed=seed, given=given, masked=hidden)
+
+    def _errors(self, policy: Any, shown: Demonstration) -> ForceErrors:
+        return errors(predictions(policy, shown, self.modality), shown.felt, shown.contact, self.modality)
+
+
 def evaluate_force(policy: PolicySource, task: str, episodes: int = 20, seed: int = 0, split: str = "test") -> ForceRow:
-    """Scores a policy's `predict_wrench()` on the expert's episodes. The result has `ft_error` and `ci95`."""
-    name = getattr(policy, "__name__", type(policy).__name__)
-    rows, faults = evaluate_forces({(name, task): policy}, episode_seeds(episodes, seed), split, 1)
+    """Scores a policy's `predict_wrench()` on the expert's episodes.
+
+    Args:
+        policy: As for `evaluate`. A checkpoint that has touch in the wrenches' place is scored on depth, in µm.
+        task: One of `wrenchbench.tasks()`, or your own with an expert.
+        episodes: How many to show it.
+        seed: Chooses the episodes, as for `evaluate`.
+        split: "test", "validation" or "train".
+
+    Returns:
+        A row with `ft_error`, the mean L2 distance from each finger's measured wrench in N and N·m, its 95% interval
+        `ci95`, and each episode's `records`.
+
+    Raises:
+        InputError: If the policy raises, or its predictions are malformed.
+    """
+    name = name_of_object(policy)
+    built = build_policy(policy)
+    own = getattr(built, "modality", None)
+    modality = own if isinstance(own, Modality) else WRENCHES
+    rows, faults = evaluate_forces({(name, task): built}, episode_seeds(episodes, seed), split, 1, modality=modality)
     if faults:
         raise InputError(faults[name])
     return rows[0]
 
 
 def evaluate_forces(
-    entries: Entries, seeds: Sequence[int], split: str, workers: Workers, journal: Journal | None = None
+    entries: Entries,
+    seeds: Sequence[int],
+    split: str,
+    workers: Workers,
+    journal: Journal | None = None,
+    modality: Modality = WRENCHES,
 ) -> tuple[list[ForceRow], dict[str, str]]:
     """The rows, and the cause for each method that failed. Such a method has no rows, since its mean would mislead."""
-    players = {row: partial(_records, source, row[1], split) for row, source in entries.items()}
-    found = dict(zip(entries, run_rows("predicting force", players, seeds, workers, journal), strict=True))
-    faults = {method: one.failure for (method, _), some in found.items() for one in some if isinstance(one, Record)}
-    rows = []
-    for (method, task), records in found.items():
-        if method not in faults:
-            policy = build_policy(entries[method, task])
-            with closing(_make(task, split, getattr(policy, "env_kwargs", {}))) as env:
-                rows.append(ForceRow.of(method, task, split, records, is_privileged(policy, env)))
+    trials = [Predictions(method, task, split, source, {}, modality) for (method, task), source in entries.items()]
+    found = list(zip(trials, run_trials("predicting force", trials, seeds, workers, journal), strict=True))
+    faults = {trial.method: one.failure for trial, (_, some) in found for one in some if isinstance(one, Record)}
+    predicted = {"predicted": modality.sensor, "predicted_shape": list(modality.shape)}
+    rows = [
+        ForceRow.of(trial.method, trial.task, split, records, setup.privileged, setup.test | predicted)
+        for trial, (setup, records) in found
+        if trial.method not in faults
+    ]
     return rows, faults
-
-
-def _records(source: PolicySource, task: str, split: str, seeds: Sequence[int]) -> list[ForceRecord | Record]:
-    """A `Record` stands for an episode in which the policy failed."""
-    policy: Any = build_policy(source)
-    masked = policy.without_wrenches() if hasattr(policy, "without_wrenches") else None
-    records, modality = list[ForceRecord | Record](), _modality(policy)
-    for shown in demonstrate(task, split, seeds, getattr(policy, "env_kwargs", {}), modality):
-        truth = (shown.felt, shown.contact, modality)
-        try:
-            given = errors(predictions(policy, shown), *truth)
-            hidden = None if masked is None else errors(predictions(masked, shown), *truth)
-        except Exception as error:
-            return [Record(shown.seed, 0.0, fault(error), 0.0, 0)]
-        records.append(ForceRecord(seed=shown.seed, given=given, masked=hidden))
-    return records

@@ -1,32 +1,37 @@
 """A user's own learning method in the transfer suites. It gets the demonstrations that the reference methods get."""
 
-import random
+import itertools
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
-import numpy as np
-import torch
+from filelock import FileLock
 
 from wrenchbench.benchmarks.config import Data
 from wrenchbench.benchmarks.retrain import Study
 from wrenchbench.benchmarks.suite_config import LearnerEntry
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers, spread
-from wrenchbench.envs.files import key, once
-from wrenchbench.envs.imports import imported, source_digest
-from wrenchbench.envs.policy import Policy
+from wrenchbench.envs.identity import Survey, code_identity, contents, identity
+from wrenchbench.envs.imports import imported, locate_module, without_exit
+from wrenchbench.envs.inputs import Inputs, watching
+from wrenchbench.envs.policy import Policy, declared_identity
+from wrenchbench.envs.rollout import seeded_generators
 from wrenchbench.policies.dataset import EpisodeDataset
 
 SIGHT = ("proprio", "wrist_rgb")
+DATA_OF_STAGE: dict[str, Data] = {"pretrain": "pretraining", "adapt": "finetuning"}
 
 
 class Learner(Protocol):
     """Each stage runs on a new instance, perhaps on another machine, and leaves all that it has learned in `out`.
 
-    After an interruption, a stage finds `out` as it left it.
+    After an interruption, a stage finds `out` as it left it, unless something that it had read has changed.
     """
 
     def pretrain(self, data: EpisodeDataset, out: Path) -> None:
@@ -40,69 +45,132 @@ class Learner(Protocol):
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """One stage of one learner."""
+class LearnerStage:
+    """One stage of one learner.
+
+    What it will read is known only once it has run. So each attempt has a folder of its own, beside a log of its
+    inputs, and counts for as long as those are unchanged.
+
+    Attributes:
+        entry: The learner.
+        stage: "pretrain" or "adapt".
+        place: The start of its attempts' paths, named by the identity of all that is known beforehand.
+        start: The `out` of the stage before, if there was one.
+        declared: Whether the learner has an `identity`, which vouches for what we cannot see.
+    """
 
     entry: LearnerEntry
     stage: str
-    folder: Path
-    datasets: Mapping[Data, EpisodeDataset]
-    start: "Lesson | None"
+    place: Path
+    start: Path | None
+    declared: bool
 
-    @property
-    def mark(self) -> Path:
-        return self.folder.with_suffix(".done")
+    def finished(self) -> Path | None:
+        """Its `out`, if it has run to its end on the present inputs."""
+        folder, _ = self._attempt()
+        return folder if folder.with_suffix(".done").exists() else None
 
-    def run(self) -> None:
-        once(self.mark, self._learn)
+    def run(self, datasets: Mapping[Data, EpisodeDataset], cache: Path) -> Path:
+        """Returns its `out`. A run that wants the same stage waits for this one."""
+        self.place.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.place.with_suffix(".lock")):
+            folder, inputs = self._attempt()
+            if not folder.with_suffix(".done").exists():
+                folder.with_suffix(".inputs").touch()
+                folder.mkdir(exist_ok=True)
+                self._learn(datasets, folder, inputs, cache)
+                folder.with_suffix(".done").touch()
+        return folder
 
-    def _learn(self, mark: Path) -> None:
-        self.folder.mkdir(exist_ok=True)
-        random.seed(self.entry.seed)
-        np.random.seed(self.entry.seed)  # noqa: NPY002
-        torch.manual_seed(self.entry.seed)
-        if self.stage == "pretrain":
-            built(self.entry).pretrain(self.datasets["pretraining"], self.folder)
-        else:
-            replay, pretrained = (self.datasets["pretraining"], self.start.folder) if self.start else (None, None)
-            built(self.entry).adapt(self.datasets["finetuning"], replay, pretrained, self.folder)
-        mark.touch()
+    def _attempt(self) -> tuple[Path, Inputs]:
+        """The first whose inputs are unchanged, or else a new one."""
+        for number in itertools.count():
+            folder = self.place.with_name(f"{self.place.name}-{number}")
+            log = folder.with_suffix(".inputs")
+            inputs = Inputs.from_log(log) if log.exists() else Inputs(log=log)
+            if inputs.hold(vouched=self.declared):
+                break
+        return folder, inputs
+
+    def _learn(self, datasets: Mapping[Data, EpisodeDataset], out: Path, inputs: Inputs, cache: Path) -> None:
+        source = self.entry.source
+        options = Survey()
+        options.digest(self.entry.options)
+        inputs.add_named(options.texts, [locate_module(source)])
+        with watching(inputs, ignored=[cache]), seeded_generators(self.entry.seed), without_exit(source):
+            learner = built(source, self.entry.options)
+            if self.stage == "pretrain":
+                learner.pretrain(datasets["pretraining"], out)
+            else:
+                learner.adapt(datasets["finetuning"], datasets["pretraining"] if self.start else None, self.start, out)
+        if inputs.unknown and not self.declared:
+            print(
+                f"{source} {inputs.unknown}, so each run trains it, unless it declares an `identity`.", file=sys.stderr
+            )
 
 
-def built(entry: LearnerEntry) -> Learner:
-    learner = imported(entry.source)(**entry.options)
+def built(source: str, options: Mapping[str, Any]) -> Learner:
+    """A new instance of the learner that `source` names."""
+    with without_exit(source):
+        return imported(source)(**options)
+
+
+def load(source: str, options: Mapping[str, Any], folder: Path) -> Policy:
+    """The policy that a learner makes of a stage's `out`."""
+    return built(source, options).policy(folder)
+
+
+def train_learners(entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers) -> dict[str, Path]:
+    """Runs the stages that have not run on their present inputs.
+
+    Returns:
+        What each learner has left, which is copied to `out/<name>/<a hash of it>`.
+    """
+    declared = {name: declared_identity(_checked(entry)) for name, entry in entries.items()}
+    folders: dict[str, Path] = {}
+    for stage, data in DATA_OF_STAGE.items():
+        stages = {}
+        for name, entry in entries.items():
+            if stage in entry.stages:
+                start = folders.get(name)
+                code = code_identity(locate_module(entry.source), EpisodeDataset.__module__)
+                learner = (code, entry.source.rpartition(":")[2], entry.options, entry.seed, declared[name])
+                earlier = start and (contents(start), study.data_key("pretraining"))
+                place = study.cache / "models" / identity(learner, stage, study.data_key(data), earlier)
+                stages[name] = LearnerStage(entry, stage, place.resolve(), start, declared[name] is not None)
+        done = _run_all({each.place: each for each in stages.values()}, study, workers)
+        folders |= {name: done[each.place] for name, each in stages.items()}
+    return {name: _copied(folder, out / name) for name, folder in folders.items()}
+
+
+def _checked(entry: LearnerEntry) -> Learner:
+    learner = built(entry.source, entry.options)
     if missing := [name for name in (*entry.stages, "policy") if not hasattr(learner, name)]:
         raise InputError(f"{entry.source} is no learner: it lacks {' and '.join(missing)}.")
     return learner
 
 
-def load(entry: LearnerEntry, folder: Path) -> Policy:
-    return built(entry).policy(folder)
+def _run_all(stages: Mapping[Path, LearnerStage], study: Study, workers: Workers) -> dict[Path, Path]:
+    done = {place: folder for place, stage in stages.items() if (folder := stage.finished())}
+    waiting = {place: stage for place, stage in stages.items() if place not in done}
+    needed = {DATA_OF_STAGE[stage.stage] for stage in waiting.values()}
+    if any(stage.start for stage in waiting.values()):
+        needed.add("pretraining")
+    datasets = {data: _dataset(study, data, workers) for data in sorted(needed)}
+    jobs = [partial(stage.run, datasets, study.cache) for stage in waiting.values()]
+    return done | dict(zip(waiting, spread(jobs, workers), strict=True))
 
 
-def teach(entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers) -> dict[str, Path]:
-    """Runs the stages that have not run, and copies what each learner has left to `out/<name>/<its key>`."""
-    for entry in entries.values():
-        built(entry)
-    roles: dict[str, tuple[Data, tuple[str, ...]]] = {
-        "pretrain": ("pretraining", SIGHT),
-        "adapt": ("finetuning", (*SIGHT, study.profile.network.modality.sensor)),
-    }
-    datasets: dict[Data, EpisodeDataset] = {}
-    last: dict[str, Lesson] = {}
-    for stage, (data, streams) in roles.items():
-        pupils = {name: entry for name, entry in entries.items() if stage in entry.stages}
-        if pupils:
-            study.collect(data, workers)
-            folders = [(store.folder, count) for store, count in study.sources(data)]
-            datasets[data] = EpisodeDataset(folders, streams, cache=study.cache)
-        for name, entry in pupils.items():
-            start = last.get(name)
-            made: Any = (source_digest(entry.source), entry.source.rpartition(":")[2], entry.options, entry.seed)
-            folder = study.cache / "models" / key(made, stage, study.data_key(data), start and start.folder.name)
-            last[name] = Lesson(entry, stage, folder, dict(datasets), start)
-        wave = {last[name].folder: last[name] for name in pupils if not last[name].mark.exists()}
-        list(spread([lesson.run for lesson in wave.values()], workers))
-    for name, lesson in last.items():
-        shutil.copytree(lesson.folder, out / name / lesson.folder.name, dirs_exist_ok=True)
-    return {name: lesson.folder for name, lesson in last.items()}
+def _dataset(study: Study, data: Data, workers: Workers) -> EpisodeDataset:
+    study.collect(data, workers)
+    streams = SIGHT if data == "pretraining" else (*SIGHT, study.profile.network.modality.sensor)
+    return EpisodeDataset([(store.folder, count) for store, count in study.sources(data)], streams, cache=study.cache)
+
+
+def _copied(folder: Path, parent: Path) -> Path:
+    copy = parent / contents(folder)
+    if not copy.exists():
+        parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(".part", ".", parent) as scratch:
+            shutil.copytree(folder, Path(scratch, "whole")).rename(copy)
+    return copy

@@ -9,6 +9,7 @@ from typing import Any
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks import ladder, learners
 from wrenchbench.benchmarks.config import (
+    SEED_MARK,
     Profile,
     Recipe,
     load_profile,
@@ -32,7 +33,7 @@ from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.envs.sensors import CAMERAS
 from wrenchbench.policies import ranks
 from wrenchbench.policies.loading import digest, load_policy, locate
-from wrenchbench.policies.sources import identity, is_checkpoint, policy_source
+from wrenchbench.policies.sources import is_checkpoint, policy_digest, policy_source
 from wrenchbench.policies.trainer import default_device
 
 # For force errors: a fresh prediction at every frame from the whole history, as the mean of 8 untempered samples.
@@ -74,12 +75,26 @@ class Methods:
             self.find_checkpoints(models, self.sizes.visuotactile.tasks, out, dataset)
             return [] if ranks.rank() else list(self.checkpoints.values())
 
+    def seeded(self, method: str, seed: int) -> str:
+        """Adds the recipe of a method with a further training seed, and returns its name."""
+        if method not in self.recipes:
+            raise InputError(f"--training-seeds cannot repeat {method}. Valid choices: {', '.join(self.recipes)}.")
+        recipe = self.recipes[method]
+        name = f"{method}{SEED_MARK}{seed}"
+        if recipe.weights:
+            self.recipes[name] = recipe.model_copy(update={"weights": self.seeded(recipe.weights, seed)})
+        else:
+            self.recipes[name] = recipe.seeded(seed)
+        return name
+
     def find_own(self, suite: Suite, methods: Sequence[str], out: Path) -> None:
         """Checks users' policies, and trains their learners."""
-        self.own = {name: {"sha256": identity(source)} for name, source in suite.own.items() if name in methods}
+        self.own = {name: {"sha256": policy_digest(source)} for name, source in suite.own.items() if name in methods}
         entries = {name: entry for name, entry in suite.learners.items() if name in methods}
         if entries:
-            self._taught = learners.teach(entries, Study(self.sizes, self.recipes, self.cache), out, self.workers)
+            self._taught = learners.train_learners(
+                entries, Study(self.sizes, self.recipes, self.cache), out, self.workers
+            )
         for name, entry in entries.items():
             counts = {role: sum(tasks.values()) for role, tasks in self.sizes.episodes.items()}
             self.own[name] |= entry.model_dump(mode="json") | {"episodes": counts, "weights": self._taught[name].name}
@@ -88,7 +103,7 @@ class Methods:
         self, methods: Sequence[str], tasks: Sequence[str], out: Path, dataset: Path | None = None
     ) -> None:
         models = list(dict.fromkeys(self._model(method) for method in methods if method in self.recipes))
-        per_task = [method for method in methods if method in self.touch_recipes]
+        per_task = list(dict.fromkeys(self._model(method) for method in methods if method in self.touch_recipes))
         scooping = [method for method in methods if method in self.scoop_recipes]
         if self.retrain:
             if models:
@@ -114,7 +129,8 @@ class Methods:
         if method in self.recipes | self.touch_recipes | self.scoop_recipes:
             return self._learned(method, task)
         if method in suite.learners:
-            return partial(learners.load, suite.learners[method], self._taught[method])
+            entry = suite.learners[method]
+            return partial(learners.load, entry.source, entry.options, self._taught[method])
         if method in suite.policies or method == "expert":
             return policy_source(suite.policies.get(method, method), task)
         if not (method in RUNGS and "blind" in (scripts := task_class(task).scripts)):
@@ -148,10 +164,13 @@ class Methods:
         }
 
     def _model(self, method: str) -> str:
-        return (method in self.recipes and self.recipes[method].weights) or method
+        return getattr(self._recipe(method), "weights", None) or method
+
+    def _recipe(self, method: str) -> Recipe | TouchRecipe | ScoopRecipe:
+        return (self.recipes | self.touch_recipes | self.scoop_recipes)[method]
 
     def _learned(self, method: str, task: str, **changes: Any) -> PolicySource:
         model = self._model(method)
-        own = {} if model == method else self.recipes[method].deployment.model_dump(exclude_unset=True)
+        own = {} if model == method else self._recipe(method).deployment.model_dump(exclude_unset=True)
         device = "cpu" if self.profile == "cpu" else default_device().type
         return partial(load_policy, self.checkpoints[model], task, device, **own | changes)

@@ -25,6 +25,9 @@ no_ft:
   start: pretrain_only
   data: [finetuning, pretraining]
   deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85}
+position_only:
+  weights: no_ft
+  deployment: {yielding: false}
 no_pretrain:
   data: [finetuning]
   network: {force: true}

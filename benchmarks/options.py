@@ -20,6 +20,12 @@ Profile = Annotated[str, Option(help="The size of the models: cpu, paper, or a Y
 Modality = Annotated[str, Option(help="The sense that MuSe gains: wrench, or tactile depth, which needs retraining.")]
 Policy = Annotated[str, Option(help="A checkpoint's name, file or folder, `expert`, or your own module:factory.")]
 Rig = Annotated[Path | None, Option(exists=True, dir_okay=False, help="A rig file, to use a real robot.")]
+Timeout = Annotated[
+    float,
+    Option(
+        min=0, help="The most seconds for a step of your own policy. With 0 and one worker, it runs in this process."
+    ),
+]
 Cache = Annotated[
     Path | None,
     Option(help="For demonstrations and training progress; WRENCHBENCH_CACHE or the user's cache folder by default."),

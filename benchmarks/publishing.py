@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import rich.table
+from filelock import FileLock
 from rich.console import Console
 from rich.text import Text
 
@@ -16,6 +17,7 @@ from wrenchbench.benchmarks.suite_config import Suite
 from wrenchbench.benchmarks.tables import Table, tables
 from wrenchbench.benchmarks.video import Film
 from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.files import set_aside
 
 
 def publish(
@@ -29,16 +31,19 @@ def publish(
     stages: Scored | None = None,
     films: Mapping[tuple[str, str], Film] | None = None,
 ) -> None:
+    """The results of an earlier run in `out` are set aside with their report. Runs that share `out` take turns."""
     report = out / "report.html"
-    report.unlink(missing_ok=True)  # if filming fails, an earlier run's report must not stand beside these results
-    results.save(out / "results.json")
-    results.save_table(out / "results.csv")
     shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
-    for table in shown:
-        _print(table)
-    figures = replay_charts(stages) if stages else []
-    write_report(results, suite, shown, figures, players, predictors, report, workers, films or {})
-    print(f"Wrote {report} and {out / 'results.json'}")
+    out.mkdir(parents=True, exist_ok=True)
+    with FileLock(out / ".lock"):
+        earlier = set_aside(out / name for name in ("results.json", "results.csv", report.name))
+        results.save(out / "results.json")
+        results.save_table(out / "results.csv")
+        for table in shown:
+            _print(table)
+        figures = replay_charts(stages) if stages else []
+        write_report(results, suite, shown, figures, players, predictors, report, workers, films or {})
+    print(f"Wrote {report} and {out / 'results.json'}" + (f". The run before is in {earlier}" if earlier else ""))
 
 
 def _print(table: Table) -> None:

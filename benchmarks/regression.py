@@ -1,9 +1,10 @@
 """The two checks of a checkpoint: the same actions for recorded observations, and no fall in closed-loop score."""
 
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from wrenchbench.benchmarks.statistics import chance_of_fall
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.executor import Workers
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episode
 
 FORMAT = 1
@@ -51,7 +52,7 @@ def record_actions(policy: PolicySource, task: str, path: str | Path, steps: int
     if record.is_fault:
         raise InputError(f"The policy failed while it was being recorded: {record.failure}")
     streams: dict = {name: np.stack([step[name] for step in tap.steps[:steps]]) for name in tap.steps[0]}
-    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+    with superseding(Path(path).parent) as scratch, (scratch / Path(path).name).open("wb") as file:
         np.savez_compressed(file, format=FORMAT, instruction=tap.instruction, seed=seed, **streams)
 
 
@@ -124,6 +125,27 @@ def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], worker
     ]
 
 
+def check_alike(old: Row, new: Row) -> None:
+    """Raises an error that says how two rows' tests differ, if they do. The policies' own options may differ."""
+    if new.env_id != old.env_id:
+        raise InputError(f"{old.env_id} and {new.env_id} have different episodes. Record a new baseline.")
+    first, second = (_flattened(row.setup | {"privileged": row.privileged}) for row in (old, new))
+    unlike = [name for name in first if name in second and first[name] != second[name]]
+    if unlike:
+        listed = "; ".join(f"{name} was {first[name]} and is {second[name]}" for name in unlike)
+        raise InputError(f"The two runs of {old.task} had unlike setups: {listed}. Record a new baseline.")
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            flat |= {prefix + name: "given"} | _flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
 def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
     """Tests each row of `before` for a fall. Rows pair by task, and by method too where a side has several."""
     by_method = len({row.method for row in before}) > 1 or len({row.method for row in after}) > 1
@@ -135,8 +157,7 @@ def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
             raise InputError(
                 f"The new results lack {name}. They have: {', '.join(f'{r.method} on {r.task}' for r in after)}."
             )
-        if new.env_id != old.env_id:
-            raise InputError(f"{old.env_id} and {new.env_id} have different episodes. Record a new baseline.")
+        check_alike(old, new)
         scores = {record.seed: record.score for record in new.records if new.split == old.split}
         if missing := sum(record.seed not in scores for record in old.records):
             raise InputError(

@@ -20,6 +20,7 @@ from wrenchbench.benchmarks.video import Film, film
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.files import replacing
+from wrenchbench.envs.policy import chosen_options
 from wrenchbench.envs.rollout import PolicySource, build_policy
 
 
@@ -74,5 +75,5 @@ def _shoot(
 
 def _plot(source: PolicySource, row: ForceRow) -> bytes:
     policy = build_policy(source)
-    (shown,) = demonstrate(row.task, row.split, [row.records[0].seed], getattr(policy, "env_kwargs", {}))
+    (shown,) = demonstrate(row.task, row.split, [row.records[0].seed], chosen_options(policy))
     return charts.predicted_forces(predictions(policy, shown), shown.felt)

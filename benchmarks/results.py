@@ -6,22 +6,27 @@ import platform
 import statistics
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS
 from wrenchbench.benchmarks.config import SEED_MARK
 from wrenchbench.benchmarks.statistics import interval, mean_interval
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import replacing, superseding
 from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.registry import REAL_ID, env_id
 from wrenchbench.envs.rollout import Record
+from wrenchbench.envs.sensors import NOISELESS, SensorModel
 from wrenchbench.envs.settings import Settings, parse_versioned
+from wrenchbench.envs.sim.rig import PHYSICS_HZ
 
 FORMAT = 1
+ADDRESSES = ("host", "port", "source", "emulator", "dynamics", "model", "norms", "calibration")  # keys of a rig file
 
 
 def provenance(seed: int) -> dict[str, Any]:
@@ -33,18 +38,30 @@ def provenance(seed: int) -> dict[str, Any]:
     }
 
 
+def rig_setup(rig_file: dict[str, Any]) -> dict[str, Any]:
+    """What defines the test on a real rig: its file, but for where the devices and their own files are found."""
+    return {"rig": _without_addresses(rig_file), "emulated": rig_file.get("emulator") is not None}
+
+
+def _without_addresses(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_addresses(part) for name, part in value.items() if name not in ADDRESSES}
+    return list(map(_without_addresses, value)) if isinstance(value, list) else value
+
+
 class Row(Settings):
     """One method on one task."""
 
     method: str
     task: str
     env_id: str
-    env_kwargs: dict[str, Any]  # the options that the policy asked for
+    env_kwargs: dict[str, Any]  # the options that the policy chose, and those of any condition
     split: str
     episodes: int
     score: float
     ci95: tuple[float, float]
     privileged: bool
+    setup: dict[str, Any] = Field(default={})  # what the suite decided about the task, the rig and the noise
     records: tuple[Record, ...]
 
     @staticmethod
@@ -55,6 +72,7 @@ class Row(Settings):
         records: Sequence[Record],
         privileged: bool,
         env_kwargs: dict[str, Any],
+        setup: dict[str, Any] | None = None,
         env: str = "",
     ) -> "Row":
         scores = [record.score for record in records]
@@ -68,6 +86,7 @@ class Row(Settings):
             score=sum(scores) / len(scores),
             ci95=interval(scores),
             privileged=privileged,
+            setup=setup or {},
             records=tuple(records),
         )
 
@@ -116,10 +135,13 @@ class ForceRow(Settings):
     ft_error: float  # of each finger, with the history given
     ci95: tuple[float, float] | None
     privileged: bool
+    setup: dict[str, Any] = Field(default={})  # what the suite decided about the task, the rig and the noise
     records: tuple[ForceRecord, ...]
 
     @staticmethod
-    def of(method: str, task: str, split: str, records: Sequence[ForceRecord], privileged: bool) -> "ForceRow":
+    def of(
+        method: str, task: str, split: str, records: Sequence[ForceRecord], privileged: bool, setup: dict[str, Any]
+    ) -> "ForceRow":
         errors = [record.given.fingers for record in records]
         return ForceRow(
             method=method,
@@ -130,6 +152,7 @@ class ForceRow(Settings):
             ft_error=statistics.fmean(errors),
             ci95=mean_interval([errors]),
             privileged=privileged,
+            setup=setup or {},
             records=tuple(records),
         )
 
@@ -175,6 +198,11 @@ class Results(Settings):
         return [row for row in self.rows if isinstance(row, Row)]
 
     @property
+    def all_faulted(self) -> bool:
+        """Whether the policies' code failed in every episode, so that nothing was measured."""
+        return not self.forces and all(record.is_fault for row in self.scored for record in row.records)
+
+    @property
     def forces(self) -> list[ForceRow]:
         return [row for row in self.rows if isinstance(row, ForceRow)]
 
@@ -199,8 +227,9 @@ class Results(Settings):
         return statistics.fmean(row.score for row in self.rows_of(method))
 
     def save(self, path: str | Path) -> None:
-        with replacing(Path(path)) as scratch:
-            scratch.write_text(self.model_dump_json() + "\n", encoding="utf-8")
+        """Writes the JSON file. One that is there already is set aside."""
+        with superseding(Path(path).parent) as scratch:
+            (scratch / Path(path).name).write_text(self.model_dump_json() + "\n", encoding="utf-8")
 
     def save_table(self, path: Path) -> None:
         """The rows as CSV. An apostrophe goes before any text that a spreadsheet would take for a formula."""
@@ -216,7 +245,28 @@ class Results(Settings):
 
     @staticmethod
     def load(path: str | Path) -> "Results":
+        """Reads a JSON file. Each row's `setup` also gets what the file says of it elsewhere."""
         try:
-            return parse_versioned(Results, Path(path).read_bytes(), FORMAT, Path(path))
+            results = parse_versioned(Results, Path(path).read_bytes(), FORMAT, Path(path))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        rows = [row.model_copy(update={"setup": _whole_setup(row, results.provenance)}) for row in results.rows]
+        return results.model_copy(update={"rows": tuple(rows)})
+
+
+def _whole_setup(row: Row | ForceRow, details: dict[str, Any]) -> dict[str, Any]:
+    """The first results files have no `setup`. Their rows' options and their provenance tell most of it."""
+    setup = dict(row.setup)
+    if not setup and row.env_id == REAL_ID:
+        setup = rig_setup(details.get("rig_file", {}))
+    elif not setup and isinstance(row, Row):
+        noise = row.env_kwargs.get("noise", True)
+        setup = {
+            "noise": noise if isinstance(noise, dict) else asdict(SensorModel() if noise else NOISELESS),
+            "physics_hz": row.env_kwargs.get("physics_hz", PHYSICS_HZ),
+            "moved_camera": row.env_kwargs.get("moved_camera", 0.0),
+            "condition": next((name for name in CONDITIONS if row.method.endswith(CONDITION_MARK + name)), None),
+        }
+    if row.env_id != REAL_ID and "mujoco" in details.get("versions", {}):
+        setup["mujoco_version"] = details["versions"]["mujoco"]
+    return setup

@@ -1,6 +1,5 @@
 """From nothing to MuSe's checkpoints: collect, pretrain and fine-tune, keeping each finished part for the next run."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -35,7 +34,7 @@ class Study:
         paths = {name: out / f"{name}.safetensors" for name in models}
         for name, path in paths.items():
             trained = Checkpoint.load(self._plan(name).weights)
-            replace(trained, deployment=self.recipes[name].deployed(self.profile)).save(path)
+            replace(trained, deployment=self.recipes[name].deployed(self.profile)).publish(path)
         return paths
 
     def collect(self, data: Data, workers: Workers) -> None:
@@ -77,10 +76,9 @@ class Study:
 
     def _corpus(self, data: Data, network: Network) -> Corpus:
         force = network.config.force and data == "finetuning"  # the pretraining tasks' force stays withheld
-        tokenizer = hashlib.sha256(network.tokenizer.basis.cpu().numpy().tobytes()).hexdigest()
+        tokenizer = (network.tokenizer.config, network.tokenizer.state_dict())
         felt, commanded = network.config.modality if force else None, network.config.commanded
-        kind = force and (network.config.tactile_shape or True)
-        folder = corpus_folder(self.cache, self.data_key(data), tokenizer, kind, commanded)
+        folder = corpus_folder(self.cache, Corpus, self.data_key(data), tokenizer, felt, commanded)
         return Corpus(self.sources(data), network.tokenizer, felt, commanded, folder)
 
     def _prepare(self, name: str, training: TrainConfig) -> tuple[Network, Batches]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from wrenchbench.benchmarks.scoop_config import ScoopProfile, ScoopRecipe
 from wrenchbench.benchmarks.training import Plan, corpus_folder, details, train_all
-from wrenchbench.demonstrations.replay.scoops import collect_scoops, fingerprint
+from wrenchbench.demonstrations.replay.scoops import TASK, collect_scoops
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.executor import Workers
-from wrenchbench.envs.files import key
-from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.identity import identity
+from wrenchbench.envs.task_identity import demonstrations_identity
 from wrenchbench.policies import ranks
 from wrenchbench.policies.batches import PickedBatches
 from wrenchbench.policies.checkpoint import Checkpoint
@@ -32,7 +32,7 @@ class ScoopStudy:
     def build(self, models: Sequence[str], out: Path, workers: Workers, dataset: Path | None = None) -> dict[str, Path]:
         """Trains what is not yet trained into `out/<model>.safetensors`: on `dataset`, or on the stand-in's scoops."""
         store = Store(dataset) if dataset else self._scoops(workers)
-        stamp, setup = store.stamp(), store.setup()
+        data, setup = store.identity(), store.setup()
         senses = {
             "image_size": setup["env"].get("image_size", self.profile.scoops.image_size),
             "camera": "external_rgb" if "external_rgb" in store.stream_names() else "wrist_rgb",
@@ -41,18 +41,19 @@ class ScoopStudy:
         plans, counts = {}, {setup["task"] or store.folder.name: len(store.seeds())}
         for name in models:
             configs = self.recipes[name].configs(self.profile, **senses)
-            prepare = partial(_prepare, *configs, store, corpus_folder(self.cache, stamp, senses))
+            prepare = partial(_prepare, *configs, store, corpus_folder(self.cache, Replays, data, senses))
             made = provenance(*configs, self.profile.training) | {"episodes": counts}
-            plans[name] = Plan(name, self.cache, self.profile.training, made, stamp, prepare)
+            plans[name] = Plan(name, self.cache, self.profile.training, made, data, prepare)
         train_all([[plan] for plan in plans.values()], out, workers)
         paths = {name: out / f"{name}.safetensors" for name in models}
         for name, path in paths.items():
-            replace(Checkpoint.load(plans[name].weights), deployment=self.recipes[name].deployment).save(path)
+            replace(Checkpoint.load(plans[name].weights), deployment=self.recipes[name].deployment).publish(path)
         return paths
 
     def _scoops(self, workers: Workers) -> Store:
         scoops = self.profile.scoops
-        folder = self.cache / "demonstrations" / key(versions(), fingerprint(scoops), scoops.model_dump())
+        code = demonstrations_identity(TASK, collect_scoops.__module__)
+        folder = self.cache / "demonstrations" / identity(code, scoops)
         with ranks.first_one_first():
             return collect_scoops(scoops, folder, workers)
 

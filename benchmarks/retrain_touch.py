@@ -11,7 +11,7 @@ from wrenchbench.benchmarks.touch_config import Stage, TouchProfile, TouchRecipe
 from wrenchbench.benchmarks.training import Plan, Shelf, corpus_folder, details, train_all
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.executor import Workers
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.registry import short_name
 from wrenchbench.envs.sensors import TACTILE
 from wrenchbench.policies.batches import PickedBatches
@@ -41,15 +41,20 @@ class TouchStudy:
         self._shelf.fill(dict(sorted(needs)), workers)  # the greatest count of each task
         plans = {row: [self._plan(stages[: i + 1]) for i in range(len(stages))] for row, stages in lineages.items()}
         train_all(plans.values(), out, workers)
-        for (name, task), (*earlier, last) in plans.items():
-            policy = replace(Checkpoint.load(last.weights), deployment=self.recipes[name].deployment)
-            if policy.network.config.memory_width:
-                encoder = out / name / f"{ENCODER_PREFIX}{self.profile.group_of(task)}.safetensors"
-                with replacing(encoder) as scratch:
-                    shutil.copyfile(earlier[-1].weights, scratch)
-                policy.provenance["encoder"] = encoder_entry(encoder)
-            policy.save(out / name / f"{short_name(task)}.safetensors")
+        for name in models:
+            with superseding(out / name) as scratch:
+                for task in tasks:
+                    self._write(name, task, plans[name, task], scratch)
         return {name: out / name for name in models}
+
+    def _write(self, name: str, task: str, plans: Sequence[Plan], folder: Path) -> None:
+        policy = replace(Checkpoint.load(plans[-1].weights), deployment=self.recipes[name].deployment)
+        if policy.network.config.memory_width:
+            encoder = folder / f"{ENCODER_PREFIX}{self.profile.group_of(task)}.safetensors"
+            if not encoder.exists():
+                shutil.copyfile(plans[-2].weights, encoder)
+            policy.provenance["encoder"] = encoder_entry(encoder)
+        policy.save(folder / f"{short_name(task)}.safetensors")
 
     @cached_property
     def _shelf(self) -> Shelf:
@@ -65,7 +70,7 @@ class TouchStudy:
         network = build_network(stage.network).to(default_device())
         before = Checkpoint.load(self._plan(earlier).weights).network.to(network.device) if earlier else None
         labelled = isinstance(network, Act)
-        folder = corpus_folder(self.cache, self._shelf.key(stage.episodes), labelled)
+        folder = corpus_folder(self.cache, Trajectories, self.profile.senses, self._shelf.key(stage.episodes), labelled)
         shown = Trajectories(self._shelf.sources(stage.episodes), self.profile.senses, labelled, folder)
         if isinstance(network, TouchCoder):
             network.touch.fit(spread_of(shown.frames, "touch", FITTED_FRAMES))

@@ -1,4 +1,4 @@
-"""Intervals and paired tests for scores of 0, 0.5 and 1, and intervals for errors."""
+"""Intervals and paired tests for scores from 0 to 1, and intervals for errors."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 Z_95 = 1.959963984540054
+ROUNDING = 1e-6  # scores that differ by less are the same, as on two processors
+RESOLUTION = 1024
+MOST_ADDITIONS = 10**9
 
 
 def interval(scores: Sequence[float]) -> tuple[float, float]:
-    """Wilson's 95% interval of the mean. Half credit only lowers the variance, so there it errs on the wide side."""
+    """Wilson's 95% interval of the mean. Partial credit only lowers the variance, so there it errs on the wide side."""
     n, mean = len(scores), sum(scores) / len(scores)
     centre, spread = mean + Z_95**2 / (2 * n), Z_95 * math.sqrt(mean * (1 - mean) / n + Z_95**2 / (4 * n**2))
     low, high = ((centre + side * spread) / (1 + Z_95**2 / n) for side in (-1, 1))
@@ -51,9 +54,23 @@ def mean_interval(tasks: Sequence[Sequence[float]]) -> tuple[float, float] | Non
 
 
 def chance_of_fall(differences: ArrayLike) -> float:
-    """The exact chance of a sum this low or lower, if each paired difference were as likely to have the other sign."""
-    halves = np.rint(2 * np.asarray(differences)).astype(int)
-    chances = np.ones(1)  # of each sum of the sizes of the positive differences
-    for size in np.abs(halves[halves != 0]):
-        chances = np.convolve(chances, [0.5, *[0.0] * (size - 1), 0.5])
-    return float(chances[: halves[halves > 0].sum() + 1].sum())
+    """The chance of a sum this low or lower, if each paired difference were as likely to have the other sign.
+
+    It is exact for sizes that are rounded to a 1024th of the largest. Where thousands of them differ, it comes from the
+    normal distribution.
+    """
+    values = np.asarray(differences, float)
+    values = values[np.abs(values) > ROUNDING]
+    if not len(values):
+        return 1.0
+    steps = np.rint(values / np.abs(values).max() * RESOLUTION).astype(int)
+    steps //= np.gcd.reduce(steps)
+    sizes = np.abs(steps)
+    if len(sizes) * sizes.sum() > MOST_ADDITIONS:
+        return float(special.ndtr(values.sum() / np.linalg.norm(values)))
+    chances = np.zeros(steps[steps > 0].sum() + 1)  # of each sum of the positive sizes, up to the one that was found
+    chances[0] = 1.0
+    for size in sizes[sizes > 0]:
+        chances[size:] += chances[:-size].copy()
+        chances /= 2
+    return float(chances.sum())

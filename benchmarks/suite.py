@@ -1,31 +1,29 @@
 """Runs a suite: scores its methods, and publishes the results."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired
-from wrenchbench.benchmarks.config import SEED_MARK
+from wrenchbench.benchmarks.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired, options_of
 from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
+from wrenchbench.benchmarks.journal import Journal
 from wrenchbench.benchmarks.methods import Methods
-from wrenchbench.benchmarks.progress import Journal
 from wrenchbench.benchmarks.publishing import publish
 from wrenchbench.benchmarks.replay_scores import score_replays
 from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.benchmarks.suite_config import Suite, load_suite
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.executor import Workers, resolved
-from wrenchbench.envs.files import key
-from wrenchbench.envs.provenance import code_digest
-from wrenchbench.envs.registry import is_task
+from wrenchbench.envs.executor import Workers, resolved, supervised
+from wrenchbench.envs.identity import code_identity, identity
+from wrenchbench.envs.imports import is_reference
+from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.settings import validate
 from wrenchbench.envs.sim.rig import SPLITS
+from wrenchbench.envs.supervision import TIMEOUT
 from wrenchbench.policies.sources import name_of, usual_tasks
-
-PACKAGES = ("assets", "controllers", "envs", "policies", "benchmarks")  # whose code a score depends on
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class Run:
     seed: int = 0
     split: str = "test"
     workers: Workers = None
+    timeout: float = TIMEOUT  # the most seconds that a user's policy may take for a step, or 0 for no limit
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS[1:])
@@ -46,10 +45,11 @@ class Run:
     def seeds(self, default: int) -> range:
         return episode_seeds(self.episodes or default, self.seed)
 
-    def journal(self, details: dict[str, Any]) -> Journal:
-        """`details` is the run's provenance."""
-        lasting = {name: value for name, value in details.items() if name != "date"}
-        return Journal(self.out / ".progress", key(code_digest(*PACKAGES), self.split, lasting))
+    def journal(self, methods: Sequence[str], tasks: Sequence[str]) -> Journal:
+        """That of a run of these methods and tasks. A trial's own identity adds its policy and its episodes."""
+        ours = [task_class(task).__module__ for task in tasks if not is_reference(task)]
+        code = code_identity(__name__, "wrenchbench.envs.sim.make", *ours)
+        return Journal(self.out / ".progress", identity(code, Path.cwd(), methods, tasks))
 
 
 def run_suite(
@@ -78,10 +78,7 @@ def run_suite(
     if training_seeds > 1 and not repeated:
         choices = ", ".join(suite.headline) or "none"
         raise InputError(f"--training-seeds needs one of {name}'s headline methods. Valid choices: {choices}.")
-    for method in repeated:
-        for seed in range(1, training_seeds):
-            methods.append(f"{method}{SEED_MARK}{seed}")
-            source.recipes[methods[-1]] = source.recipes[method].seeded(seed)
+    methods += [source.seeded(method, seed) for method in repeated for seed in range(1, training_seeds)]
     source.find_checkpoints(methods, tasks, run.out / "checkpoints")
     source.find_own(suite, methods, run.out / "checkpoints")
 
@@ -101,18 +98,22 @@ def run_suite(
         for task, predictor in zip(watched, source.force_predictors(suite, method, watched), strict=True)
     }
     details = provenance(run.seed) | source.provenance()
-    journal = run.journal(details)
-    scores = evaluate_all(players, run.seeds(suite.episodes), run.split, run.workers, journal)
-    forces, faults = evaluate_forces(predictors, run.seeds(suite.force_episodes or 1), run.split, run.workers, journal)
-    if not scores and not forces:
-        raise InputError(" ".join(f"{method} failed with {cause}" for method, cause in faults.items()))
-    results = Results(suite=name, provenance=details, rows=(*scores, *forces), faults=faults)
-    stages = None
-    if suite.replays:
-        seeds = run.seeds(suite.replays)[: suite.replays]
-        stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
-        results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
-    publish(results, _with_conditions(suite, impaired), roles, players, predictors, run.out, run.workers, stages)
+    journal = run.journal([*methods, *impaired], tasks)
+    options = {label: options_of(condition) for label, (_, condition) in impaired.items()}
+    has_users_code = any(map(is_reference, (*tasks, *(suite.own.get(method) for method in methods))))
+    with supervised(run.workers, run.timeout) if has_users_code else nullcontext(run.workers) as workers:
+        scores = evaluate_all(players, run.seeds(suite.episodes), run.split, workers, journal, options)
+        seeds = run.seeds(suite.force_episodes or 1)
+        forces, faults = evaluate_forces(predictors, seeds, run.split, workers, journal, source.sizes.network.modality)
+        if not scores and not forces:
+            raise InputError(" ".join(f"{method} failed with {cause}" for method, cause in faults.items()))
+        results = Results(suite=name, provenance=details, rows=(*scores, *forces), faults=faults)
+        stages = None
+        if suite.replays:
+            seeds = run.seeds(suite.replays)[: suite.replays]
+            stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
+            results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
+        publish(results, _with_conditions(suite, impaired), roles, players, predictors, run.out, workers, stages)
     journal.discard()
     return results
 

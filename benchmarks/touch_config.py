@@ -52,6 +52,7 @@ class Stage(NamedTuple):
 class TouchRecipe(Settings):
     """How a per-task policy is made. The dicts are changes to the profile's."""
 
+    weights: str | None = None  # with this, it is that model again, with some of its deployment settings changed
     pretraining: Literal["none", "touch_coder", "stage_1", "stage_2"] = "none"  # the last stage before the policy
     encoder: dict[str, Any] = Field(default={})
     latent: dict[str, Any] = Field(default={})

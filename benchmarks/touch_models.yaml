@@ -5,6 +5,9 @@ vt_muse: &vt_muse
 act_vision:
   policy: {touch: null}
   deployment: *tuned
+act_position_only:
+  weights: act_vision
+  deployment: {yielding: false}
 act_touch:
   deployment: *tuned
 act_pretrained:

@@ -1,26 +1,27 @@
 """What every study shares: demonstrations and weights, each filed in the cache under a hash of what made it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from wrenchbench.demonstrations.collect import collect, fingerprint
+from wrenchbench.demonstrations.collect import collect, collection_identity
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers, spread
-from wrenchbench.envs.files import key, once
-from wrenchbench.envs.provenance import code_digest, versions
+from wrenchbench.envs.files import once
+from wrenchbench.envs.identity import Survey, code_identity, contents, identity
+from wrenchbench.envs.inputs import named_files
+from wrenchbench.envs.provenance import versions
 from wrenchbench.policies import ranks
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.corpus import Sources
-from wrenchbench.policies.gradients import BatchSource
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.threads import torch_threads
 from wrenchbench.policies.trainer import train
@@ -48,7 +49,7 @@ class Shelf:
         return [(self._store(name), count) for name, count in counts.items()]
 
     def key(self, counts: Counts) -> str:
-        return key([(self._key(name), count) for name, count in counts.items()])
+        return identity([(self._key(name), count) for name, count in counts.items()])
 
     def _store(self, name: str) -> Store:
         if not registry.is_task(name):
@@ -57,15 +58,14 @@ class Shelf:
 
     def _key(self, name: str) -> str:
         if name not in self._keys:
-            made = (
-                (versions(), fingerprint(name, **self.options)) if registry.is_task(name) else self._store(name).stamp()
-            )
-            self._keys[name] = key(made, self.options)
+            made = collection_identity(name) if registry.is_task(name) else self._store(name).identity()
+            self._keys[name] = identity(made, self.options)
         return self._keys[name]
 
 
-def corpus_folder(cache: Path, *parts: Any) -> Path:
-    return cache / "corpora" / key(code_digest("policies"), parts)
+def corpus_folder(cache: Path, kind: type, *parts: Any) -> Path:
+    """Where the corpus of this class, made from `parts`, is kept."""
+    return cache / "corpora" / identity(code_identity(kind.__module__), parts)
 
 
 def details(network: Any, training: TrainConfig, counts: Counts) -> dict[str, Any]:
@@ -95,11 +95,16 @@ class Plan:
     training: TrainConfig
     provenance: dict[str, Any]
     data: Any
-    prepare: Callable[[TrainConfig], tuple[Model, BatchSource]]
+    prepare: partial  # of a function that takes the TrainConfig, and gives the network and its batches
 
-    @property
+    @cached_property
     def weights(self) -> Path:
-        return self.cache / "models" / f"{key(code_digest('policies'), self.provenance, self.data)}.safetensors"
+        """Their name covers the code that prepares and trains them, and any pretrained weights on disk."""
+        survey = Survey()
+        settings = survey.digest(self.provenance)
+        pretrained = {contents(file) for text in survey.texts for file in named_files(text, Path.cwd())}
+        code = code_identity(__name__, self.prepare.func.__module__)
+        return self.cache / "models" / f"{identity(code, settings, pretrained, self.data)}.safetensors"
 
     def run(self, logs: Path) -> None:
         """A run that wants the same weights waits for this one. Only the first process of `torchrun` writes."""

@@ -35,6 +35,7 @@ def tune(
     compliance: bool = True,
     workers: Workers = None,
     rounds: Sequence[tuple[int, int]] = ROUNDS,
+    yielding: bool = True,
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
     config = load_policy(checkpoint, tasks[0]).network.config
@@ -49,6 +50,8 @@ def tune(
     else:
         kind = "no_force"
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
+    if not yielding:
+        grid["yielding"] = (False,)
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     totals, ranking, first = np.zeros(len(settings)), list(range(len(settings))), 0
     for kept, episodes in rounds:

@@ -16,7 +16,7 @@ from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs import registry
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
 
 CURSOR = (204, 34, 34)
@@ -73,8 +73,8 @@ def _record(episode: Episode) -> Record:
 def _write(shoot: Any, out: Path) -> Record:
     check_choice("kind of video", out.suffix.lower(), ENCODERS)
     shot = shoot()
-    with replacing(out) as scratch:
-        write_video(_beside_forces(shot), scratch, out.suffix.lower())
+    with superseding(out.parent) as scratch:
+        write_video(_beside_forces(shot), scratch / out.name, out.suffix.lower())
     print(f"Wrote {out}")
     return shot.record
 

@@ -1,6 +1,5 @@
 """Collects the scripted experts' demonstrations."""
 
-import hashlib
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -14,13 +13,13 @@ from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers, batches, spread
-from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.imports import begin_run
 from wrenchbench.envs.registry import env_id, expert_of, short_name
 from wrenchbench.envs.rollout import prepare, run_episode
+from wrenchbench.envs.task_identity import demonstrations_identity
 
 SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
 BATCH = 25
-FINGERPRINT_EPISODES = 6
 TOLERATED_FAILURES = 20  # beyond one for each success
 
 
@@ -35,19 +34,34 @@ def collect(
 ) -> Store:
     """Fills `folder/task` up to `episodes` successes, from the train split's seeds in order.
 
-    Run again, it goes on where it stopped. It gives up if the expert fails more often than it succeeds. Further
-    keywords are options of the env.
+    Run again, it goes on where it stopped. If any code or file that the episodes depend on has changed since, it first
+    records the stored ones again, and goes on only if all come out the same.
+
+    Args:
+        task: One of `wrenchbench.tasks()`, or your own `module:Class` or `file.py:Class`.
+        episodes: How many successes the dataset should have.
+        folder: Gets a subfolder named after the task.
+        workers: A number of processes, None for one a core, or a Dask scheduler's address.
+        sensors: The streams to record.
+        image_size: The side of the cameras' frames, in pixels.
+        options: Further options of the env.
+
+    Raises:
+        InputError: If the folder holds other episodes, or the expert fails more often than it succeeds.
     """
+    begin_run()
     options = _options(sensors, image_size) | options
     prepare(expert_of(task), task, "train", **options)[0].close()  # bad options fail here, before anything is written
     store = Store(Path(folder) / short_name(task))
-    store.claim({"task": env_id(task), "split": "train", "env": options, "versions": versions()})
+    made_by = collection_identity(task)
+    setup = {"task": env_id(task), "split": "train", "env": options}
+    store.claim(setup, made_by, partial(_compare_all, task, options, store, workers))
     successes, failures = set(store.seeds()), set(store.seeds(succeeded=False))
     with tqdm(
         desc=f"collecting {short_name(task)}", total=episodes, initial=min(len(successes), episodes), unit="episode"
     ) as bar:
         while seeds := _still_wanted(episodes, successes, failures):
-            jobs = [partial(_fill, task, options, store, batch) for batch in batches(seeds, BATCH)]
+            jobs = [partial(_fill, task, options, store, made_by, batch) for batch in batches(seeds, BATCH)]
             for outcomes in spread(jobs, workers):
                 for seed, succeeded in outcomes.items():
                     (successes if succeeded else failures).add(seed)
@@ -61,14 +75,9 @@ def collect(
     return store
 
 
-def fingerprint(task: str, sensors: Sequence[str], image_size: int, **options: Any) -> str:
-    """A hash of a few demonstrations. It changes with the physics, the sensors, the task or its expert."""
-    digest = hashlib.sha256()
-    for episode in _demonstrate(task, _options(sensors, image_size) | options, range(FINGERPRINT_EPISODES)):
-        digest.update(episode.instruction.encode())
-        for values in episode.streams.values():
-            digest.update(values.tobytes())
-    return digest.hexdigest()[:16]
+def collection_identity(task: str) -> str:
+    """The identity of all the code and files that a task's demonstrations depend on."""
+    return demonstrations_identity(task, __name__)
 
 
 def _still_wanted(episodes: int, successes: set[int], failures: set[int]) -> list[int]:
@@ -81,12 +90,28 @@ def _options(sensors: Sequence[str], image_size: int) -> dict[str, Any]:
     return {"sensors": sorted(set(sensors)), "image_size": image_size, "control": "target"}
 
 
-def _fill(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> dict[int, bool]:
+def _fill(task: str, options: dict[str, Any], store: Store, made_by: str, seeds: Sequence[int]) -> dict[int, bool]:
+    if collection_identity(task) != made_by:
+        raise InputError(
+            f"The code or a file of {task} has changed since the collection began, or differs on a worker. "
+            "The episodes so far are kept."
+        )
     outcomes = {}
     for episode in _demonstrate(task, options, seeds):
         store.write(episode)
         outcomes[episode.seed] = episode.score == 1.0
     return outcomes
+
+
+def _compare_all(
+    task: str, options: dict[str, Any], store: Store, workers: Workers, seeds: Sequence[int]
+) -> Iterator[tuple[int, bool]]:
+    jobs = [partial(_compare, task, options, store, batch) for batch in batches(seeds, BATCH)]
+    return itertools.chain.from_iterable(spread(jobs, workers))
+
+
+def _compare(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> list[tuple[int, bool]]:
+    return [(episode.seed, store.holds(episode)) for episode in _demonstrate(task, options, seeds)]
 
 
 def _demonstrate(task: str, options: dict[str, Any], seeds: Sequence[int]) -> Iterator[Episode]:

@@ -1,52 +1,99 @@
 """The episode store: a folder for each task, with one compressed HDF5 file for each episode."""
 
+import hashlib
 import io
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import h5py
 import hdf5plugin
 import numpy as np
+from pydantic import BaseModel
+from tqdm import tqdm
 
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import key, replacing
+from wrenchbench.envs.files import replacing, superseding
+from wrenchbench.envs.identity import contents, identity
+from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.settings import parse_versioned
 
 FORMAT = 1
 CHUNK_BYTES = 2**20
+HEADER_BYTES = 512  # HDF5's user block, which holds the checksum of all that follows it
+CHECKSUM_MARK = b"wrenchbench sha256 "
+HDF5_MARK = b"\x89HDF"
+
+
+class _Manifest(BaseModel, extra="allow"):
+    task: str | None
+    split: str
+    env: dict[str, Any]
 
 
 class Store:
     """One task's episodes. Those that did not succeed are kept apart, in `failed/`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: str | Path) -> None:
+        """Nothing is read or written until a method asks for it."""
         self.folder = Path(folder)
         self._manifest = self.folder / "dataset.json"
 
-    def claim(self, setup: dict[str, Any]) -> None:
-        """Starts a dataset, or checks that the one that is here was made in the same way."""
+    def claim(
+        self,
+        setup: dict[str, Any],
+        made_by: str,
+        compare: Callable[[Sequence[int]], Iterable[tuple[int, bool]]] | None = None,
+    ) -> None:
+        """Starts a dataset, or checks that new episodes would be of a kind with those that are here.
+
+        Args:
+            setup: The `task`, `split` and `env` options, and whatever else must stay the same.
+            made_by: The identity of the code and the files that make the episodes.
+            compare: Makes the episodes of some seeds again, and yields each seed with whether this store `holds` its
+                episode. Where they were made by something else, the dataset goes on only if it holds them all.
+
+        Raises:
+            InputError: If the folder holds other episodes.
+        """
         setup = json.loads(json.dumps({"format": FORMAT, **setup}))
-        if not self._manifest.exists():
-            with replacing(self._manifest) as scratch:
-                scratch.write_text(json.dumps(setup, indent=2), encoding="utf-8")
-        elif (found := self.setup()) != setup:
-            differences = [
-                f"{name} is {found.get(name)} there, not {value}"
-                for name, value in setup.items()
-                if found.get(name) != value
-            ]
-            raise InputError(f"{self.folder} holds other episodes: {'; '.join(differences)}. Choose another folder.")
+        seeds = sorted(self.tried())
+        if self._manifest.exists() or seeds:
+            found = self.setup()
+            unlike = [name for name, value in setup.items() if found.get(name) != value]
+            if unlike and seeds:
+                raise self._refusal(
+                    "; ".join(f"{name} is {found.get(name)} there, not {setup[name]}" for name in unlike)
+                )
+            if not unlike and found.get("identity") == made_by:
+                return
+        if seeds and compare is None:
+            raise self._refusal("they were made with another version of the code, or of a file that it reads")
+        if seeds and compare:
+            checks = tqdm(compare(seeds), f"checking {self.folder.name}", len(seeds), False, unit="episode", delay=1.0)
+            for seed, same in checks:
+                if not same:
+                    raise self._refusal(
+                        f"their source or their code has changed, and episode {seed} comes out otherwise"
+                    )
+        with replacing(self._manifest) as scratch:
+            manifest = setup | {"versions": versions(), "identity": made_by}
+            scratch.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
     def setup(self) -> dict[str, Any]:
+        """The contents of `dataset.json`.
+
+        Raises:
+            InputError: If it is missing, damaged or of another format.
+        """
         try:
-            setup = json.loads(self._manifest.read_bytes())
-        except (OSError, ValueError) as error:
+            text = self._manifest.read_text("utf-8-sig", "replace")
+        except OSError as error:
             raise InputError(f"{self.folder} is not a dataset: {error}") from error
-        if setup.get("format") != FORMAT:
-            raise InputError(f"{self._manifest} has format {setup.get('format')}. This version reads format {FORMAT}.")
-        return setup
+        return parse_versioned(_Manifest, text, FORMAT, self._manifest).model_dump()
 
     def seeds(self, succeeded: bool = True) -> list[int]:
         return sorted(int(path.stem) for path in self._shelf(succeeded).glob("*.h5") if path.stem.isdecimal())
@@ -57,18 +104,31 @@ class Store:
     def tried(self) -> set[int]:
         return {*self.seeds(), *self.seeds(succeeded=False)}
 
-    def stamp(self, count: int | None = None) -> str:
+    def identity(self, count: int | None = None) -> str:
         """A name that changes when any of the first `count` successful episodes does."""
-        files = [self.path(seed).resolve() for seed in self._usable()[:count]]
-        return key([(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files])
+        seeds = tqdm(self._usable()[:count], f"checking {self.folder.name}", leave=False, unit="episode", delay=2.0)
+        return identity([(seed, contents(self.path(seed))) for seed in seeds])
 
-    def stream_names(self) -> list[str]:
-        """Those of the first successful episode."""
-        return list(self.read(self._usable()[0]).streams)
+    def holds(self, episode: Episode) -> bool:
+        """Whether this very episode is stored. It may have gained further streams since."""
+        succeeded = episode.score == 1.0
+        if not self.path(episode.seed, succeeded).exists():
+            return False
+        stored = self.read(episode.seed, succeeded=succeeded)
+        pairs = [(stored.streams.get(name), values) for name, values in episode.streams.items()]
+        pairs += [(stored.times.get(name), episode.times[name]) for name in episode.streams]
+        same_facts = (stored.instruction, stored.failure) == (episode.instruction, episode.failure)
+        return same_facts and all(old is not None and np.array_equal(old, new) for old, new in pairs)
+
+    def stream_names(self, seed: int | None = None) -> list[str]:
+        """Those of a successful episode, by default the first."""
+        with self._opened(self.path(self._usable()[0] if seed is None else seed)) as file:
+            return list(file["streams"])
 
     def write(self, episode: Episode) -> None:
+        """Stores an episode under its seed. Another that is there already is set aside."""
         buffer = io.BytesIO()  # HDF5 itself does not fail cleanly on a full disk
-        with h5py.File(buffer, "w") as file:
+        with h5py.File(buffer, "w", userblock_size=HEADER_BYTES) as file:
             file.attrs.update(
                 format=FORMAT, instruction=episode.instruction, score=episode.score, failure=episode.failure
             )
@@ -77,28 +137,41 @@ class Store:
                 chunks = (rows, *values.shape[1:]) if rows else True
                 file.create_dataset(f"streams/{name}", data=values, chunks=chunks, **hdf5plugin.Zstd(clevel=1))
                 file[f"times/{name}"] = episode.times[name]
-        with replacing(self.path(episode.seed, episode.score == 1.0)) as scratch:
-            scratch.write_bytes(buffer.getbuffer())
+        data = buffer.getbuffer()
+        data[:HEADER_BYTES] = _header(data)
+        path = self.path(episode.seed, episode.score == 1.0)
+        with superseding(path.parent) as scratch:
+            (scratch / path.name).write_bytes(data)
 
     def read(
         self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True, optional: Collection[str] = ()
     ) -> Episode:
         """Reads the streams that are named, or all of them. Where no slips were marked, there were none."""
         path = self.path(seed, succeeded)
-        try:
-            with h5py.File(path) as file:
-                present = list(file["streams"])
-                names = present if streams is None else [name for name in (*streams, *optional) if name in present]
-                values, times = ({name: file[f"{kind}/{name}"][()] for name in names} for kind in ("streams", "times"))
-                if streams and "slipping" in streams and "slipping" not in present:
-                    times["slipping"] = file["times/proprio"][:-1]
-                    values["slipping"] = np.zeros(len(times["slipping"]), bool)
-                facts = file.attrs["instruction"], float(file.attrs["score"]), file.attrs["failure"]
-        except (OSError, KeyError) as error:
-            raise InputError(f"Cannot read {path}: {error}. Delete it, and collect again to replace it.") from error
+        with self._opened(path) as file:
+            present = list(file["streams"])
+            names = present if streams is None else [name for name in (*streams, *optional) if name in present]
+            values, times = ({name: file[f"{kind}/{name}"][()] for name in names} for kind in ("streams", "times"))
+            if streams and "slipping" in streams and "slipping" not in present:
+                times["slipping"] = file["times/proprio"][:-1]
+                values["slipping"] = np.zeros(len(times["slipping"]), bool)
+            facts = file.attrs["instruction"], float(file.attrs["score"]), file.attrs["failure"]
         if missing := sorted(set(streams or ()) - values.keys()):
             raise InputError(f"{path} has no {' or '.join(missing)}. Its streams are {', '.join(present)}.")
         return Episode(seed, *facts, values, times)
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[h5py.File]:
+        try:
+            with h5py.File(_checked(path)) as file:
+                if file.attrs["format"] != FORMAT:
+                    raise OSError(f"it has format {file.attrs['format']}, and this version reads format {FORMAT}")
+                yield file
+        except (OSError, KeyError, ValueError, RuntimeError) as error:
+            raise InputError(f"Cannot read {path}: {error}. Move it away, and collect again to replace it.") from error
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.folder} holds other episodes: {cause}. Choose another folder.")
 
     def _usable(self) -> list[int]:
         self.setup()
@@ -108,3 +181,16 @@ class Store:
 
     def _shelf(self, succeeded: bool) -> Path:
         return self.folder if succeeded else self.folder / "failed"
+
+
+def _header(data: bytes | memoryview) -> bytes:
+    checksum = hashlib.sha256(memoryview(data)[HEADER_BYTES:]).hexdigest()
+    return (CHECKSUM_MARK + checksum.encode()).ljust(HEADER_BYTES, b"\0")
+
+
+def _checked(path: Path) -> io.BytesIO:
+    """The file's bytes, before HDF5 sees any of them. One that starts with HDF5's own mark has no checksum."""
+    data = path.read_bytes()
+    if not data.startswith(HDF5_MARK) and data[:HEADER_BYTES] != _header(data):
+        raise OSError("it does not match its checksum, and so has been damaged or edited")
+    return io.BytesIO(data)

@@ -1,12 +1,14 @@
-"""Files: naming them by what made them, never leaving half of one, and finding numbered ones."""
+"""Files: never leaving half of one, never destroying an earlier one, and finding numbered ones."""
 
-import hashlib
-import json
+import datetime
+import filecmp
+import itertools
 import re
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
@@ -14,10 +16,7 @@ from filelock import FileLock
 
 from wrenchbench.envs.errors import InputError
 
-
-def key(*parts: Any) -> str:
-    """A name that changes with any of its parts, so that a changed setting never meets a stale file."""
-    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:16]
+EARLIER = "earlier"  # the folder, beside an output, that holds those which it has superseded
 
 
 @contextmanager
@@ -30,6 +29,46 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def superseding(folder: Path) -> Iterator[Path]:
+    """Yields a scratch folder, whose files move into `folder` once the block has finished.
+
+    This is how every output that took time to make is written. The files that they take the place of are set aside
+    together, unless they are the same.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(".part", ".", folder) as scratch:
+        yield Path(scratch)
+        moves = {new: folder / new.name for new in sorted(Path(scratch).iterdir())}
+        for old in moves.values():
+            if old.is_dir():
+                raise InputError(f"{old} is a folder. Name a file to write.")
+        set_aside(old for new, old in moves.items() if old.exists() and not filecmp.cmp(new, old, shallow=False))
+        for new, place in moves.items():
+            new.replace(place)
+
+
+def set_aside(paths: Iterable[Path]) -> Path | None:
+    """Moves files or folders that lie side by side into `earlier/<when the newest was written>/` beside them.
+
+    Returns:
+        That folder, or None if none of the paths exists.
+    """
+    present = [path for path in paths if path.exists()]
+    if not present:
+        return None
+    written = datetime.datetime.fromtimestamp(max(path.stat().st_mtime for path in present))
+    stamp = written.strftime("%Y-%m-%d_%H-%M-%S")
+    for name in itertools.chain([stamp], (f"{stamp}_{number}" for number in itertools.count(2))):
+        folder = present[0].parent / EARLIER / name
+        if not folder.exists():
+            break
+    folder.mkdir(parents=True)
+    for path in present:
+        path.rename(folder / path.name)
+    return folder
 
 
 def once(path: Path, write: Callable[[Path], object]) -> None:

@@ -3,46 +3,110 @@
 import importlib
 import operator
 import re
+import secrets
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from wrenchbench.envs.code_files import is_users, module_file
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.provenance import files_digest
+from wrenchbench.envs.inputs import Inputs, note, watching
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)")
+_READ_AT_IMPORT: dict[str, Inputs] = {}  # by module, since Python runs each only once
+_run = ""
 
 
 def is_reference(text: object) -> bool:
+    """Whether this has the form `module:name` or `file.py:name`."""
     return isinstance(text, str) and bool(_REFERENCE.fullmatch(text))
 
 
 def module_and_name(reference: str) -> tuple[str, str]:
+    """The name under which a reference's module is imported, and the name inside it."""
     place, _, name = reference.rpartition(":")
     return Path(place).stem if place.endswith(".py") else place, name
 
 
-def imported(reference: str) -> Any:
-    """A module may lie in the working folder. A file's own folder joins the import path, as when Python runs it."""
-    place, (module_name, name) = reference.rpartition(":")[0], module_and_name(reference)
-    file = Path(place).expanduser().resolve() if place.endswith(".py") else None
+def locate_module(reference: str) -> str:
+    """Makes a reference's module importable, without running it, and returns its name.
+
+    A module may lie in the working folder. A file's own folder joins the import path, as when Python runs it.
+    """
+    file = _file_of(reference)
     if file and not file.is_file():
         raise InputError(f"Cannot import {reference}: there is no file {file}.")
     if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
         sys.path.insert(0, folder)
+    return module_and_name(reference)[0]
+
+
+def imported(reference: str) -> Any:
+    """What a reference names.
+
+    Raises:
+        InputError: If it cannot be imported, for whatever reason.
+    """
+    module_name = locate_module(reference)
+    file = _file_of(reference)
     try:
-        module = importlib.import_module(module_name)
+        module = _imported_module(module_name)
         if file and Path(module.__file__ or "").resolve() != file:
             raise ImportError(f"another module called {module_name} is in use; rename the file")
-        return operator.attrgetter(name)(module)
-    except Exception as error:
+        return operator.attrgetter(module_and_name(reference)[1])(module)
+    except (Exception, SystemExit) as error:
         raise InputError(f"Cannot import {reference}: {type(error).__name__}: {error}") from error
 
 
-def source_digest(reference: str) -> str:
-    """Of the Python files of its top package, or of those beside a lone module, which it may import."""
-    imported(reference)
-    top = sys.modules[module_and_name(reference)[0].partition(".")[0]]
-    if hasattr(top, "__path__"):
-        return files_digest(file for folder in top.__path__ for file in Path(folder).rglob("*.py"))
-    return files_digest(Path(top.__file__ or "").parent.glob("*.py"))
+def begin_run() -> None:
+    """Marks the start of new work, for which a user's modules are loaded anew if a file of theirs has changed.
+
+    A notebook, or a worker that has served an earlier run, would otherwise do new work with old code.
+    """
+    join_run(secrets.token_hex(8))
+
+
+def current_run() -> str:
+    """What a worker passes to `join_run`."""
+    return _run
+
+
+def join_run(run: str) -> None:
+    """Has this process begin the run that another has begun, unless it has done so already."""
+    global _run
+    if run == _run:
+        return
+    _run = run
+    stale = [name for name, inputs in _READ_AT_IMPORT.items() if not inputs.hold(vouched=True)]
+    files = {path for name in stale for path in _READ_AT_IMPORT.pop(name).files}
+    for name in [name for name in list(sys.modules) if module_file(name) in files and is_users(name)]:
+        if name != "__main__":
+            del sys.modules[name]
+    if stale:
+        importlib.invalidate_caches()
+
+
+@contextmanager
+def without_exit(what: str) -> Iterator[None]:
+    """Wraps a user's code, whose `sys.exit()` would end the run as if it had finished."""
+    try:
+        yield
+    except SystemExit as error:
+        raise InputError(f"{what} called sys.exit({'' if error.code is None else repr(error.code)}).") from error
+
+
+def _file_of(reference: str) -> Path | None:
+    place = reference.rpartition(":")[0]
+    return Path(place).expanduser().resolve() if place.endswith(".py") else None
+
+
+def _imported_module(name: str) -> ModuleType:
+    if name not in sys.modules:
+        with watching(Inputs()) as inputs:
+            importlib.import_module(name)
+        _READ_AT_IMPORT[name] = inputs
+    note(_READ_AT_IMPORT.get(name, Inputs()))
+    return importlib.import_module(name)

@@ -1,19 +1,58 @@
-"""What the benchmark asks of a policy."""
+"""What the benchmark asks of a policy, and what a policy may ask of the benchmark."""
 
-from typing import Protocol, runtime_checkable
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+
+from wrenchbench.envs.errors import InputError, check_choice
+
+# A policy chooses what it observes, and how its actions are carried out.
+OBSERVATION_OPTIONS = ("sensors", "image_size", "camera_hz", "tactile_shape", "render_mode")
+CONTROL_OPTIONS = ("control", "stiffness", "rotational_stiffness", "grip_force", "yielding", "wrench_source")
+# The env's other options define the test, and belong to whoever runs it.
+TEST_OPTIONS = (
+    *("task", "split", "noise", "physics_hz", "moved_camera", "max_episode_steps"),
+    *("rig", "operator", "max_steps"),
+)
 
 
 @runtime_checkable
 class Policy(Protocol):
     """Anything with `reset` and `act`.
 
-    Three attributes are optional. `env_kwargs` are the arguments of the env that the policy needs. `predict_wrench()`
-    returns both fingers' wrenches over the 16 steps from the last action on, (2, 96, 6), or None if it has none.
-    `without_wrenches()` returns a copy that does not read the measured ones.
+    Four attributes are optional. `env_kwargs` are the sensors and the control settings that the policy needs.
+    `predict_wrench()` returns both fingers' wrenches over the 16 steps from the last action on, (2, 96, 6), or None if
+    it has none. `without_wrenches()` returns a copy that does not read the measured ones. `identity` is a string that
+    changes whenever the policy does, for one whose weights lie where we cannot look, such as on a server.
     """
 
     def reset(self, instruction: str, seed: int) -> None: ...
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray: ...
+
+
+def chosen_options(policy: object) -> dict[str, Any]:
+    """Those of a policy's `env_kwargs` that are its to choose.
+
+    Raises:
+        InputError: If one of them is no option of any env.
+    """
+    asked = getattr(policy, "env_kwargs", {})
+    if not isinstance(asked, Mapping):
+        raise InputError(f"A policy's env_kwargs must be a dict of options, and not {type(asked).__name__}.")
+    chosen = {name: value for name, value in asked.items() if name not in TEST_OPTIONS}
+    for name in chosen:
+        check_choice("option in env_kwargs:", name, (*OBSERVATION_OPTIONS, *CONTROL_OPTIONS))
+    return chosen
+
+
+def overruled_options(policy: object) -> list[str]:
+    """The names in a policy's `env_kwargs` that define the test, and so have no effect when it is scored."""
+    return [name for name in getattr(policy, "env_kwargs", {}) if name in TEST_OPTIONS]
+
+
+def declared_identity(thing: object) -> str | None:
+    """The `identity` by which a policy or a learner vouches for all that it depends on beyond its code and files."""
+    found = getattr(thing, "identity", None)
+    return found if isinstance(found, str) else None

@@ -1,7 +1,9 @@
 """The one rollout loop."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+import random
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,13 @@ import numpy as np
 
 from wrenchbench.envs.agents import Agent, is_model
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.policy import Policy
+from wrenchbench.envs.imports import without_exit
+from wrenchbench.envs.policy import Policy, chosen_options
 from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.supervision import heartbeat
 
 PolicySource = Policy | Callable[[], Policy]
+POLICY_ERRORS = (Exception, SystemExit)  # what fails an episode, where anything else stops the run
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,11 @@ def build_policy(source: PolicySource) -> Policy:
     """The policy itself, or the one that a factory makes."""
     if isinstance(source, str | Path):
         raise InputError(f"A name is not a policy. Pass wrenchbench.load_policy({str(source)!r}).")
-    policy = source() if is_factory(source) else source  # type: ignore[operator]
+    policy: Any = source
+    if is_factory(source):
+        heartbeat("it was being loaded", loading=True)
+        with without_exit("While it was being made, the policy"), seeded_generators(0):
+            policy = policy()
     if is_model(policy):
         return Agent(policy)
     if not isinstance(policy, Policy):
@@ -52,38 +61,79 @@ def build_policy(source: PolicySource) -> Policy:
 
 
 def prepare(source: PolicySource, task: str, split: str, **overrides: Any) -> tuple[gymnasium.Env, Any]:
-    """The env that a policy asks for, and the policy ready to act in it."""
+    """A task's env with the options that a policy may choose, and the policy ready to act in it.
+
+    `overrides` are options that the caller sets, whoever may choose them.
+    """
     policy: Any = build_policy(source)
-    env = gymnasium.make(env_id(task), **{**getattr(policy, "env_kwargs", {}), **overrides, "split": split})
+    env = gymnasium.make(env_id(task), **{**chosen_options(policy), **overrides, "split": split})
     return env, policy.for_env(env) if hasattr(policy, "for_env") else policy
+
+
+@contextmanager
+def seeded_generators(seed: int) -> Iterator[None]:
+    """Seeds the global generators of Python, numpy and, if it is loaded, torch, and puts them back afterwards."""
+    torch = sys.modules.get("torch")
+    generators = [torch.default_generator] if torch else []
+    if torch and torch.cuda.is_initialized():
+        generators += torch.cuda.default_generators
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()  # noqa: NPY002
+    torch_states = [generator.get_state() for generator in generators]
+    random.seed(int(seed))
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    for generator in generators:
+        generator.manual_seed(int(seed))
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        for generator, state in zip(generators, torch_states, strict=True):
+            generator.set_state(state)
 
 
 def run_episode(
     env: gymnasium.Env, policy: Policy, seed: int, watch: Callable[[dict[str, np.ndarray]], None] | None = None
 ) -> Record:
-    """Runs to the episode's end. A policy that raises, or gives a malformed action, fails with that as the cause.
+    """Runs one episode to its end, with the global random generators seeded by `seed`.
 
-    `watch` sees the observation after each step.
+    Args:
+        env: A wrenchbench env, which this resets.
+        policy: If it raises, exits or gives a malformed action, the episode fails with that as the cause.
+        seed: The episode's.
+        watch: Is called with the observation after each step.
+
+    Raises:
+        InputError: If the task gives a score outside [0, 1].
     """
     observation, info = env.reset(seed=seed)
-    steps, over = 0, False
-    while not over:
-        try:
-            if steps == 0:
-                policy.reset(info["instruction"], seed=seed)
-            action = policy.act(observation)
-        except BaseException as error:
-            env.get_wrapper_attr("rig").abort("policy_error" if isinstance(error, Exception) else "interrupted")
-            if not isinstance(error, Exception):
+    activity = f"it ran episode {seed} of {env.spec.name if env.spec else 'its task'}"
+    steps = 0
+    over = False
+    with seeded_generators(seed):
+        while not over:
+            heartbeat(activity)
+            try:
+                if steps == 0:
+                    policy.reset(info["instruction"], seed=seed)
+                action = policy.act(observation)
+            except POLICY_ERRORS as error:
+                env.get_wrapper_attr("rig").abort("policy_error")
+                return Record(seed, 0.0, fault(error), info["peak_force"], steps)
+            except BaseException:
+                env.get_wrapper_attr("rig").abort("interrupted")
                 raise
-            return Record(seed, 0.0, fault(error), info["peak_force"], steps)
-        try:
-            observation, _, terminated, truncated, info = env.step(action)
-        except InputError as error:
-            return Record(seed, 0.0, f"bad_action: {error}", info["peak_force"], steps)
-        steps, over = steps + 1, terminated or truncated
-        if watch:
-            watch(observation)
+            try:
+                observation, _, terminated, truncated, info = env.step(action)
+            except InputError as error:
+                return Record(seed, 0.0, f"bad_action: {error}", info["peak_force"], steps)
+            if not 0.0 <= info["score"] <= 1.0:
+                raise InputError(f"The task gave a score of {info['score']} in episode {seed}. Scores are from 0 to 1.")
+            steps += 1
+            over = terminated or truncated
+            if watch:
+                watch(observation)
     return Record(seed, info["score"], info["failure"], info["peak_force"], steps)
 
 
@@ -93,6 +143,7 @@ def fault(error: BaseException) -> str:
 
 
 def run_episodes(source: PolicySource, task: str, split: str, seeds: Sequence[int]) -> list[Record]:
+    """Runs these episodes one after another, with one policy in one env."""
     env, policy = prepare(source, task, split)
     with closing(env):
         return [run_episode(env, policy, seed) for seed in seeds]

@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from wrenchbench.envs.errors import InputError, check_choice, nearest_hint
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.yaml_files import load_yaml
 
 SHOWN_PROBLEMS = 5
@@ -46,8 +46,9 @@ def read_yaml(kind: type[S], path: Path) -> S:
 
 def write_yaml(settings: BaseModel, path: Path) -> None:
     values = settings.model_dump(mode="json", exclude_none=True)
-    with replacing(path) as scratch:
-        scratch.write_text(yaml.safe_dump(values, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    with superseding(path.parent) as scratch:
+        text = yaml.safe_dump(values, sort_keys=False, default_flow_style=None)
+        (scratch / path.name).write_text(text, encoding="utf-8")
 
 
 def parse_versioned(kind: type[S], text: str | bytes, version: int, path: Path) -> S:
@@ -57,6 +58,8 @@ def parse_versioned(kind: type[S], text: str | bytes, version: int, path: Path) 
     except ValueError as error:
         raise InputError(f"{path} is damaged, or is not JSON: {error}.") from error
     found = values.get("format") if isinstance(values, dict) else None
+    if found is None:
+        raise InputError(f"{path} is damaged, or is not a file of wrenchbench's: it states no format.")
     if found != version:
         raise InputError(f"{path} has format {found}. This version of wrenchbench reads format {version}.")
     return validate(kind, values, path)

@@ -11,7 +11,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import replacing, superseding
+from wrenchbench.envs.inputs import note
 from wrenchbench.envs.settings import Settings, parse_versioned
 from wrenchbench.policies.config import Deployment, NetworkConfig
 from wrenchbench.policies.diffusion_policy import DiffusionPolicy
@@ -62,7 +63,13 @@ class Checkpoint:
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(save(tensors, {"wrenchbench": header.model_dump_json()}))
 
+    def publish(self, path: Path) -> None:
+        """Saves it where a user will look for it. Another checkpoint that is there already is set aside."""
+        with superseding(path.parent) as scratch:
+            self.save(scratch / path.name)
+
     @staticmethod
+    @torch.inference_mode(False)  # or its tensors could never be trained on or changed
     def load(path: Path) -> "Checkpoint":
         header, tensors = _read(path)
         if _digest(tensors) != header.sha256:
@@ -88,6 +95,7 @@ def build_network(config: AnyConfig) -> Any:
 
 
 def _read(path: Path) -> tuple[Header, dict[str, torch.Tensor]]:
+    note(Path(path))
     try:
         with safe_open(path, "pt") as file:
             text = (file.metadata() or {}).get("wrenchbench")

@@ -1,6 +1,6 @@
 """Settings of the networks, of training and of deployment."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -145,3 +145,8 @@ class Deployment(Settings):
     compliance: AdaptiveCompliance | None = None
     wrench_samples: PositiveInt = 1  # the predicted wrench is the mean of this many
     history_weight: float = Field(default=1.0, ge=0, le=1)  # of the measured wrenches, against the mask token
+    yielding: bool = True  # without it, the admittance feels no force: strict position control
+
+    def env_kwargs(self) -> dict[str, Any]:
+        """The env's options that these settings call for."""
+        return {} if self.yielding else {"yielding": False}

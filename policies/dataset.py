@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import key, mapped, once
+from wrenchbench.envs.files import mapped, once
+from wrenchbench.envs.identity import code_identity, identity
 from wrenchbench.envs.provenance import default_cache
 from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.policies.corpus import Sources, episodes
@@ -50,7 +51,8 @@ class EpisodeDataset(Dataset):
         pairs = [entry if isinstance(entry, tuple) else (entry, None) for entry in listed]
         sources = [(Store(folder), count or len(Store(folder).seeds())) for folder, count in pairs]
         self.streams, self.history, self.horizon = tuple(dict.fromkeys(streams)), history, horizon
-        name = key("dataset", sorted(self.streams), [store.stamp(count) for store, count in sources])
+        data = [store.identity(count) for store, count in sources]
+        name = identity(code_identity(__name__), sorted(self.streams), data)
         self._folder = (Path(cache or default_cache()) / "corpora" / name).resolve()
         once(self._folder / "index.json", lambda scratch: _unpack(sources, self.streams, scratch))
         self._index = json.loads((self._folder / "index.json").read_bytes())

@@ -95,7 +95,7 @@ class ChunkPolicy:
         self.modality = network.config.modality
         sensors = ("proprio", "wrist_rgb") + (self.modality.sensor,) * network.config.force
         self.env_kwargs = {"sensors": sensors, "control": "target", "image_size": network.config.tokenizer.image_size}
-        self.env_kwargs |= self.modality.env_kwargs
+        self.env_kwargs |= self.modality.env_kwargs | settings.env_kwargs()
         self.reset("")
 
     def reset(self, instruction: str, seed: int = 0) -> None:

@@ -1,11 +1,11 @@
 """Finding and loading checkpoints."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.provenance import files_digest
 from wrenchbench.envs.registry import origin, short_name, tasks
 from wrenchbench.envs.settings import validate
 from wrenchbench.policies.checkpoint import Checkpoint
@@ -41,7 +41,10 @@ def tasks_in(folder: Path) -> list[str]:
 
 def digest(path: Path) -> str:
     """The SHA-256 of a file, or of a folder's checkpoints one after another."""
-    return files_digest(path.glob("*.safetensors") if path.is_dir() else [path])
+    total = hashlib.sha256()
+    for file in sorted(path.glob("*.safetensors")) if path.is_dir() else [path]:
+        total.update(file.read_bytes())
+    return total.hexdigest()
 
 
 def encoder_entry(path: Path) -> dict[str, str]:

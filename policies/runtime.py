@@ -6,6 +6,7 @@ network's own code is traced into a graph. A graph holds no weights, so one in t
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.envs.files import key, once
+from wrenchbench.envs.code_files import is_ours
+from wrenchbench.envs.files import once
+from wrenchbench.envs.identity import code_identity, identity
 from wrenchbench.envs.onnx_sessions import session
-from wrenchbench.envs.provenance import code_digest, default_cache
+from wrenchbench.envs.provenance import default_cache
 from wrenchbench.policies.threads import torch_threads
 
 LARGEST = 5_000_000  # parameters; beyond this, arithmetic outweighs dispatch
@@ -33,15 +36,16 @@ class Runner:
     def __init__(self, network: nn.Module, method: str, traceable: bool = True, **fixed: Any) -> None:
         self._call, self._traceable = _Call(network, method, fixed), traceable
         self._session: Any = None
-        self._weights: list | None = None
+        self._prepared = False
+        self._weights: list[bytes] = []  # those in the session
 
     def refresh(self) -> None:
         """Notices weights that have changed since the last call."""
-        if self._weights != self._versions():
-            self._weights = None
+        if not self._session or self._weights != self._current_weights():
+            self._prepared = False
 
     def __call__(self, *arrays: np.ndarray | None) -> list[np.ndarray]:
-        if self._weights is None:
+        if not self._prepared:
             self._prepare(arrays)
         if self._session:
             return self._session.run(None, {name: arrays[index] for name, index in self._inputs.items()})
@@ -49,22 +53,26 @@ class Runner:
             return [result.cpu().numpy() for result in self._call(*self._tensors(arrays))]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_session": None, "_weights": None}
+        return vars(self) | {"_session": None, "_prepared": False, "_weights": []}
 
     def _prepare(self, arrays: Arrays) -> None:
         call, state = self._call, self._call.state_dict()
-        call.given, self._weights, self._session = [array is not None for array in arrays], self._versions(), None
+        call.given = [array is not None for array in arrays]
+        self._prepared = True
+        self._session = None
         self._device = next(iter(state.values())).device
         if not self._traceable or self._device.type != "cpu" or sum(map(torch.numel, state.values())) > LARGEST:
             return
         shapes = [None if array is None else (array.shape, array.dtype) for array in arrays]
-        name = key(code_digest("policies"), torch.__version__, call.network.config, call.method, call.fixed, shapes)
+        name = identity(_code(call.network.__class__), call.network.config, call.method, call.fixed, shapes)
         try:
             once(path := default_cache() / "graphs" / f"{name}.onnx", lambda scratch: self._trace(arrays, scratch))
         except Exception as error:  # such as a resize that ONNX lacks, or a cache that cannot be written
             warnings.warn(f"This network runs in torch, a few times slower: {str(error)[:200]}", stacklevel=2)
+            self._traceable = False
             return
         self._session = _session(onnx.load(path), state)
+        self._weights = self._current_weights()
         self._inputs = {entry.name: int(entry.name.removeprefix("input")) for entry in self._session.get_inputs()}
 
     def _trace(self, arrays: Arrays, path: Path) -> None:
@@ -81,8 +89,9 @@ class Runner:
     def _tensors(self, arrays: Arrays) -> tuple[Tensor, ...]:
         return tuple(torch.from_numpy(np.array(array)).to(self._device) for array in arrays if array is not None)
 
-    def _versions(self) -> list:
-        return [(id(tensor), tensor.data_ptr(), tensor._version) for tensor in self._call.tensors()]
+    def _current_weights(self) -> list[bytes]:
+        """Only the values can tell: torch does not count a change that is made through `.data`."""
+        return [tensor.numpy(force=True).tobytes() for tensor in self._call.tensors()]
 
 
 class _Call(nn.Module):
@@ -102,6 +111,13 @@ class _Call(nn.Module):
             *(next(remaining) if one else None for one in self.given), **self.fixed
         )
         return result if isinstance(result, tuple) else (result,)
+
+
+@cache
+def _code(network: Any) -> str:
+    """The identity of the code that a graph of this class is traced from."""
+    modules = [kind.__module__ for kind in network.__mro__ if is_ours(kind.__module__)]
+    return identity(network, code_identity(__name__, *modules))
 
 
 def _session(model: onnx.ModelProto, state: dict[str, Tensor]) -> Any:

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.imports import imported, is_reference, module_and_name, source_digest
+from wrenchbench.envs.identity import Survey, code_identity
+from wrenchbench.envs.imports import imported, is_reference, locate_module, module_and_name
 from wrenchbench.envs.policy import Policy
 from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, tasks
 from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
@@ -42,9 +43,11 @@ def name_of(policy: str) -> str:
     return f"{module.rpartition('.')[2]}:{name}"
 
 
-def identity(policy: str) -> str:
-    """The SHA-256 of a checkpoint, or of a user's code."""
-    return digest(locate(policy)) if is_checkpoint(policy) else source_digest(policy) if is_reference(policy) else ""
+def policy_digest(policy: str) -> str:
+    """The SHA-256 of a checkpoint, or of a user's code with all that it imports."""
+    if is_checkpoint(policy):
+        return digest(locate(policy))
+    return Survey().digest(code_identity(locate_module(policy))) if is_reference(policy) else ""
 
 
 def policy_source(policy: PolicySource | str | Path, task: str | None) -> PolicySource:

@@ -12,7 +12,7 @@ tasks:
 episodes: 100
 methods:
   rigid: position control, no force anywhere
-  compliant: soft, with a push and a wiggle, no feedback
+  compliant: force in the controller alone; soft, with a push and a wiggle
   expert: feels its way
   muse: learned, from observations alone
   muse_masked: the same, with its force history masked

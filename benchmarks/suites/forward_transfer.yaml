@@ -4,19 +4,21 @@ description: >-
   do the force, the compliance that it drives, and the pretraining each add?
 tasks: [VaseWipe, PegInsert, PickPlace]
 methods:
-  muse: pretrained, then fine-tuned with force and replay
-  muse_no_compliance: the same weights at a fixed stiffness; the predicted force goes unused
-  no_ft: fine-tuned for as long, without force
-  no_pretrain: with force, on the fine-tuning tasks alone, from nothing
-  diffusion_policy: force and replay, no video prediction
-  tuned_compliance: no force; learns the expert's commanded targets, at its best fixed stiffness
-with_touch: [muse, no_ft, no_pretrain, diffusion_policy, tuned_compliance] # depth drives no compliance
+  muse: force in the policy; pretrained, then fine-tuned with experience replay
+  muse_no_compliance: force in the policy; the weights of muse, with the predicted force unused and settings tuned for that
+  no_ft: force in the controller alone; fine-tuned for as long as muse
+  no_pretrain: force in the policy; trained on the fine-tuning tasks alone, from nothing
+  diffusion_policy: force in the policy; experience replay, but no video prediction
+  tuned_compliance: force in the controller alone; learns the expert's commanded targets, at its best fixed stiffness
+  position_only: position control, with no force sensing at all; the weights of no_ft
+with_touch: [muse, no_ft, no_pretrain, diffusion_policy, tuned_compliance, position_only] # depth drives no compliance
 headline: [muse, no_ft, diffusion_policy]
 differences:
   - [[muse, no_pretrain], forward transfer]
-  - [[muse, no_ft], force]
-  - [[muse, muse_no_compliance], adaptive compliance]
-  - [[muse, tuned_compliance], force beyond soft control]
+  - [[muse, no_ft], force in the policy]
+  - [[muse, muse_no_compliance], adaptive compliance with its own tuned settings]
+  - [[muse, tuned_compliance], force in the policy beyond soft control]
+  - [[no_ft, position_only], force in the controller]
   - [[muse, diffusion_policy], architecture]
 paper_note: >-
   These come from other hardware and other tasks: a real robot, a far larger model, and 10 or 15 trials a task.

@@ -10,7 +10,7 @@ methods:
   diffusion: a FiLM-conditioned 1D U-Net; pose and wrench in, reference pose and wrench out
   act: the same with ACT's transformer
   flow: the same U-Net, by flow matching
-  diffusion_pose_only: no wrench in or out
+  diffusion_pose_only: force in the controller alone; no wrench in or out of the policy
   act_pose_only: likewise
   flow_pose_only: likewise
   diffusion_real_views: diffusion, trained without novel views

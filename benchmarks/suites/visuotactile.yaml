@@ -9,15 +9,17 @@ tasks: [LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, WhiteboardWipe,
 episodes: 100
 tactile: true
 methods:
-  vt_muse: act_touch, which also reads VT-MUSE's frozen encoder
-  act_vision: the present frame and pose
-  act_touch: the present frame, pose and tactile images
-  act_pretrained: act_touch, whose tactile encoder was pretrained on single frames of VT-MUSE's trajectories
+  vt_muse: touch in the policy; act_touch, which also reads VT-MUSE's frozen encoder
+  act_vision: force in the controller alone; the present frame and pose
+  act_touch: touch in the policy; the present frame, pose and tactile images
+  act_pretrained: touch in the policy; act_touch, with a tactile encoder pretrained on single frames of VT-MUSE's data
+  act_position_only: position control, with no force sensing at all; the weights of act_vision
 differences:
   - [[vt_muse, act_touch], the memory]
   - [[vt_muse, act_pretrained], against single-frame pretraining]
   - [[vt_muse, act_vision], touch and the memory]
   - [[act_touch, act_vision], touch]
+  - [[act_vision, act_position_only], force in the controller]
 paper_note: >-
   These come from other tasks and far larger models: UniVTAC's simulator, and a real robot with 20 trials a task.
 paper:

@@ -5,19 +5,21 @@ import importlib
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from tqdm import tqdm
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.demonstrations.formats.recording import Recording
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.identity import code_identity, contents, identity
 
 IMPORTS, EXPORTS = ("umi", "umi_ft", "acp", "univtac"), ("umi", "umi_ft", "lerobot", "robomimic")
 UNREADABLE = (ValueError, KeyError, IndexError, TypeError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -37,6 +39,8 @@ def import_dataset(
     kind: str, source: str | Path, out: str | Path, instruction: str | None = None, fill_missing_chunks: bool = False
 ) -> Report:
     """Makes a dataset of another project's recordings. Run again, it goes on where it stopped.
+
+    If the source has changed since, the stored episodes must all come out of it as they are.
 
     Args:
         kind: One of `IMPORTS`.
@@ -61,21 +65,43 @@ def import_dataset(
         "source": origin,
         "instruction": instruction,
     }
+    module = _format(kind, IMPORTS)
+    recordings = partial(module.read, source, fill_missing_chunks)
+
+    def converted(recording: Recording, seed: int) -> Episode:
+        episode = recording.episode(seed)
+        return replace(episode, instruction=instruction or episode.instruction)
+
+    def compare(seeds: Sequence[int]) -> Iterator[tuple[int, bool]]:
+        """An episode that the source no longer has, or that cannot be read now, is not the same."""
+        missing = set(seeds)
+        for seed, recording in recordings():
+            if seed in missing:
+                missing.remove(seed)
+                try:
+                    yield seed, store.holds(converted(recording(), seed))
+                except UNREADABLE:
+                    yield seed, False
+        yield from ((seed, False) for seed in missing)
+
     done = set(store.seeds())
-    recordings = _format(kind, IMPORTS).read(source, fill_missing_chunks)
-    for seed, recording in tqdm(recordings, "importing", unit="episode", delay=1.0):
-        if seed not in done:
-            try:
-                found = recording()
-                episode = found.episode(seed)
-            except UNREADABLE as error:
-                report.refused[seed] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-                continue
+    for seed, recording in tqdm(recordings(), "importing", unit="episode", delay=1.0):
+        try:
+            found = recording()
+            episode = None if seed in done else converted(found, seed)
             report.left_out |= found.left_out(seed)
-            report.notes |= {f"The missing chunks of {name} were read as its fill value." for name in found.filled}
-        store.claim(setup)
-        if seed not in done:
-            store.write(replace(episode, instruction=instruction or episode.instruction))
+        except UNREADABLE as error:
+            report.refused[seed] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            continue
+        report.notes |= {f"The missing chunks of {name} were read as its fill value." for name in found.filled}
+        if not report.episodes:  # not before, so that a wrong source leaves nothing behind
+            store.claim(
+                setup,
+                identity(contents(source), fill_missing_chunks, code_identity(__name__, module.__name__)),
+                compare,
+            )
+        if episode:
+            store.write(episode)
         report.episodes += 1
     if not report.episodes:
         causes = [f" Episode {seed}: {cause}." for seed, cause in report.refused.items()]
@@ -115,8 +141,10 @@ def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
         for seed in tqdm(seeds, "exporting", unit="episode", delay=1.0):
             episode = store.read(seed, held)
             _check_streams(episode, shapes, store.path(seed))
-            with h5py.File(store.path(seed)) as file:
-                report.left_out |= {*file["streams"]} - {*held, "action"}  # a command holds all that its action did
+            report.left_out |= {*store.stream_names(seed)} - {
+                *held,
+                "action",
+            }  # a command holds all that its action did
             report.episodes += 1
             yield episode
 

@@ -20,12 +20,13 @@ from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.provenance import versions
+from wrenchbench.envs.identity import code_identity
 from wrenchbench.envs.real import make as real
 from wrenchbench.envs.registry import REAL_ID, env_id
 from wrenchbench.envs.settings import read_yaml, write_yaml
 from wrenchbench.envs.sim.bare import Bare
 from wrenchbench.envs.sim.make import make_env
+from wrenchbench.envs.task_identity import demonstrations_identity
 
 
 def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | None = None) -> list[Track]:
@@ -34,9 +35,12 @@ def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | 
     return [arm_path(read_track(track, calibration.fps, quaternion), *frames) for track in tracks]
 
 
-def claim(folder: Path, env: str | None, options: dict[str, Any]) -> Store:
+def claim(folder: Path, task: str | None, options: dict[str, Any], real_rig: bool = False) -> Store:
+    """A dataset for replays in a task's scene, at a bare table, or on a real rig."""
+    env = REAL_ID if real_rig else task and env_id(task)
+    made_by = demonstrations_identity(task, __name__) if task and not real_rig else code_identity(__name__)
     store = Store(folder)
-    store.claim({"task": env, "split": "train", "env": options, "versions": versions()})
+    store.claim({"task": env, "split": "train", "env": options}, made_by)
     return store
 
 
@@ -63,7 +67,7 @@ def replay_files(
     if rig:
         options |= _real_options(rig, paths)
     with closing(real.make_env(rig, task=task, **options) if rig else make_env(task or Bare, **options)) as env:
-        store = claim(out, REAL_ID if rig else task and env_id(task), options)
+        store = claim(out, task, options, real_rig=bool(rig))
         for path, seed in zip(paths, numbers, strict=True):
             cameras = StereoRecorder(env.rig, image_size)  # type: ignore[arg-type]
             episode = replay(env, path, seed, cameras.shoot if stereo else None).episode

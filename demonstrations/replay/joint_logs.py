@@ -14,7 +14,7 @@ from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.resampling import joint_samples
 from wrenchbench.demonstrations.numbers import read_numbers
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.sensors import SAMPLES
 
 TIME = "t|time|timestamp|times"
@@ -84,9 +84,9 @@ def recover_file(log: Path, free_motions: Sequence[Path], out: Path) -> np.ndarr
     ends = np.s_[SAMPLES - 1 :: SAMPLES]
     _warn_of_poses(log, times[ends], samples[ends, 0], np.concatenate(free)[:, 0])
     wrenches = Estimator.fit(free).wrenches(samples[: steps * SAMPLES]).reshape(steps, SAMPLES, 6).mean(axis=1)
-    with replacing(out) as scratch:
+    with superseding(out.parent) as scratch:
         rows = np.column_stack((times[ends], wrenches))
-        np.savetxt(scratch, rows, "%.4f", ",", header="time,fx,fy,fz,mx,my,mz", comments="")
+        np.savetxt(scratch / out.name, rows, "%.4f", ",", header="time,fx,fy,fz,mx,my,mz", comments="")
     return wrenches
 
 

@@ -1,6 +1,5 @@
 """The whole way from the stand-in's scoops to a force-labelled dataset, through the files that a user would have."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.datasets import arm_paths, claim
 from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
-from wrenchbench.demonstrations.replay.track import Track, arm_path
+from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.replay.track_files import write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
 from wrenchbench.demonstrations.store import Store
@@ -23,10 +22,8 @@ from wrenchbench.demonstrations.views.novel import ViewSettings, synthesise, wit
 from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.settings import Settings
-from wrenchbench.envs.tasks.stroke import SPOON_FROM_TCP
 
 TASK = "Scoop"
-FINGERPRINT_STEPS = 30
 
 
 class Scoops(Settings):
@@ -53,7 +50,7 @@ def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: W
 
 def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
     """Run again, it goes on where it stopped."""
-    store = claim(folder / TASK, env_id(TASK), OPTIONS | {"image_size": settings.image_size})
+    store = claim(folder / TASK, TASK, OPTIONS | {"image_size": settings.image_size})
     seeds = sorted(set(range(settings.demonstrations)) - store.tried())
     if seeds:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)
@@ -61,14 +58,6 @@ def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
         jobs = [partial(_store_replay, store, *job, settings) for job in zip(paths, seeds, strict=True)]
         list(tqdm(spread(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
     return store
-
-
-def fingerprint(settings: Scoops) -> str:
-    """A hash of the start of one replay. It changes with the physics, the stand-in, the estimator or the cameras."""
-    performance = studio.perform("train", 0)
-    path = arm_path(tracked(performance, settings.tracker, 0), studio.CAMERA.pose, SPOON_FROM_TCP)
-    streams = _replay(path.at(path.times[:FINGERPRINT_STEPS]), 0, settings).streams
-    return hashlib.sha256(b"".join(values.tobytes() for values in (path.poses, *streams.values()))).hexdigest()
 
 
 def _write_demonstration(seed: int, tracker: Tracker, path: Path) -> Path:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from wrenchbench.controllers.dynamics import SIZE
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.settings import Settings, parse_versioned
 
 FORMAT = 1
@@ -26,5 +26,7 @@ def load_dynamics(path: Path) -> Estimator:
 
 
 def save_dynamics(estimator: Estimator, path: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(_Dynamics(format=FORMAT, parameters=estimator.parameters.tolist()).model_dump_json())
+    with superseding(path.parent) as scratch:
+        (scratch / path.name).write_text(
+            _Dynamics(format=FORMAT, parameters=estimator.parameters.tolist()).model_dump_json()
+        )

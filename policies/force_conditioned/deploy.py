@@ -21,7 +21,8 @@ def state_of(proprio: np.ndarray, wrist_wrench: np.ndarray | None) -> np.ndarray
 
 class ConditionedPolicy:
     def __init__(self, network: Conditioned, settings: Deployment) -> None:
-        self.network, self.settings, self.env_kwargs = network, settings, network.config.env_kwargs()
+        self.network, self.settings = network, settings
+        self.env_kwargs = network.config.env_kwargs() | settings.env_kwargs()
         self._predict = Runner(network, "forward", steps=settings.denoising_steps)
         self.reset("")
 

@@ -57,6 +57,7 @@ class ActPolicy:
     def __init__(self, network: Act, settings: Deployment, memory: Memory | None) -> None:
         self.network, self.settings, self.memory = network, settings, memory
         self.env_kwargs = network.config.senses.env_kwargs(bool(network.touch or memory)) | {"control": "target"}
+        self.env_kwargs |= settings.env_kwargs()
         self._predict = Runner(network, "forward")
         self.reset("")
 

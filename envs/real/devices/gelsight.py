@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat
 from scipy import fft
 
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing
+from wrenchbench.envs.files import superseding
 from wrenchbench.envs.images import fitted
 from wrenchbench.envs.settings import Settings, parse_versioned
 
@@ -34,8 +34,8 @@ class GelCalibration(Settings):
         return parse_versioned(GelCalibration, path.read_bytes(), FORMAT, path)
 
     def save(self, path: Path) -> None:
-        with replacing(path) as scratch:
-            scratch.write_text(self.model_dump_json(), encoding="utf-8")
+        with superseding(path.parent) as scratch:
+            (scratch / path.name).write_text(self.model_dump_json(), encoding="utf-8")
 
     def depth(self, image: np.ndarray, untouched: np.ndarray) -> np.ndarray:
         """From two results of `cleaned`, in metres. The rim is taken as untouched."""
