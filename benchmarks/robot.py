@@ -88,7 +88,9 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run, max_
         if overruled := overruled_options(watched.policy):
             warnings.warn(overruling(name, overruled), stacklevel=1)
         asked = chosen_options(watched.policy)
-        options: dict[str, Any] = asked | {"sensors": tuple(dict.fromkeys((*asked.get("sensors", DEFAULT_SENSORS), "wrist_wrench")))}
+        options: dict[str, Any] = asked | {
+            "sensors": tuple(dict.fromkeys((*asked.get("sensors", DEFAULT_SENSORS), "wrist_wrench")))
+        }
         made = gymnasium.make(registry.REAL_ID, rig=rig, task=task, split=run.split, max_steps=max_steps, **options)
         with closing(Recorder(made)) as env:
             test = rig_setup(rig_file) | {"max_steps": env.get_wrapper_attr("rig").max_steps}

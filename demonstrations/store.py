@@ -29,9 +29,9 @@ HDF5_MARK = b"\x89HDF"
 
 
 class _Manifest(BaseModel, extra="allow"):
-    task: str | None
-    split: str
-    env: dict[str, Any]
+    task: str | None = None
+    split: str = "train"
+    env: dict[str, Any] = {}
 
 
 class Store:
@@ -45,14 +45,15 @@ class Store:
     def claim(
         self,
         setup: dict[str, Any],
-        made_by: str,
+        made_by: str | None = None,
         compare: Callable[[Sequence[int]], Iterable[tuple[int, bool]]] | None = None,
     ) -> None:
         """Starts a dataset, or checks that new episodes would be of a kind with those that are here.
 
         Args:
             setup: The `task`, `split` and `env` options, and whatever else must stay the same.
-            made_by: The identity of the code and the files that make the episodes.
+            made_by: The identity of the code and the files that make the episodes, or None if the caller vouches
+                for them.
             compare: Makes the episodes of some seeds again, and yields each seed with whether this store `holds` its
                 episode. Where they were made by something else, the dataset goes on only if it holds them all.
 

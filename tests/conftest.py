@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -16,6 +17,19 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["WRENCHBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    """Works in an empty folder, and afterwards forgets the modules that were imported from it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # Python misses an edit within the same second
+    yield
+    for name, module in list(sys.modules.items()):
+        places = [vars(module).get("__file__"), *getattr(vars(module).get("__path__"), "_path", ())]
+        if any(str(place).startswith(str(tmp_path)) for place in places):
+            del sys.modules[name]
 
 
 def make(task, **options):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from conftest import make
+from conftest import command, make
 
 import wrenchbench
 from wrenchbench.demonstrations import collect as collection
@@ -87,3 +87,22 @@ def test_other_settings_and_damaged_files_are_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(wrenchbench.InputError, match=r"Cannot read .*000000\.h5"):
         store.read(0)
+
+
+def test_no_flipped_bit_goes_unnoticed(tmp_path):
+    store = collect("InsertHDMI", 1, tmp_path, workers=1, image_size=8)
+    whole = store.path(0).read_bytes()
+    for place in [*range(0, 1200, 7), *np.random.default_rng(0).integers(len(whole), size=300)]:
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << place % 8
+        store.path(0).write_bytes(damaged)
+        with pytest.raises(wrenchbench.InputError, match="checksum"):
+            store.read(0, ["proprio"])
+
+
+@pytest.mark.parametrize("text", ["[]", "3", "null", "{}", "", '{"format": 1, "env": []}', "[" * 10**5], ids=len)
+def test_a_malformed_manifest_is_one_line(tmp_path, text, capsys):
+    (tmp_path / "dataset.json").write_text(text)
+    assert command("export", "robomimic", tmp_path, "--out", tmp_path / "out.hdf5") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "dataset.json" in line

@@ -26,13 +26,7 @@ from wrenchbench.envs.sim.make import make_env
 STAMP = f"{EXAMPLES / 'own_task.py'}:Stamp"
 TINY = ["--profile", EXAMPLES / "tiny.yaml", "--workers", 1]
 
-
-@pytest.fixture(autouse=True)
-def _in_a_users_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    yield
-    sys.modules.pop("mine", None)
+pytestmark = pytest.mark.usefixtures("users_folder")
 
 
 def run_example(name, monkeypatch, *arguments):

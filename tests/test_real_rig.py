@@ -269,6 +269,32 @@ def test_evaluate_gives_the_usual_report_and_goes_on_where_it_stopped(lab, tmp_p
     assert row.summary in page and page.count("data:video/mp4") == 1
 
 
+def test_episodes_of_other_weights_or_another_rig_file_are_set_aside(lab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("on_rig.py").write_text(
+        "import numpy as np\n"
+        "class Net:\n"
+        "    env_kwargs = {'sensors': ['proprio']}\n"
+        "    def reset(self, instruction, seed): self.action = np.load('weights.npy')\n"
+        "    def act(self, observation): return self.action\n"
+    )
+    episode = Path("out/episodes/VaseWipe/failed/000000.h5")
+
+    def recorded(speed, **changes):
+        np.save("weights.npy", speed * SIDEWAYS)
+        options = ["--tasks", "VaseWipe", "--episodes", 1, "--max-steps", 3, "--out", "out"]
+        assert command("evaluate", "--policy", "on_rig:Net", "--rig", lab.rig(changes), *options) == 0
+        return episode.read_bytes()
+
+    first = recorded(1.0)
+    assert recorded(1.0) == first
+    assert recorded(-1.0) != first and Store(episode.parents[1]).read(0, succeeded=False).streams["action"][0, 1] < 0
+    assert recorded(1.0, wrench="fingers") != first
+    assert recorded(1.0) == first  # the first run goes on, although others came between
+    assert len(list(Path("out/episodes/earlier").rglob("*.h5"))) == 2
+
+
 def test_replay_runs_on_the_rig_with_the_wrench_from_its_joints(lab, tmp_path):
     track, tcp = circle(30)
     lift = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0.09], [0, 0, 0, 1]])

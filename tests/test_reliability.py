@@ -16,7 +16,6 @@ from conftest import command, make
 
 import wrenchbench
 from wrenchbench.benchmarks import evaluation
-from wrenchbench.benchmarks.progress import Journal
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.envs.registry import expert_of
@@ -50,29 +49,14 @@ def test_a_link_above_the_wrist_sensor_stops_the_arm():
 
 
 class Sinking:
-    """Notes its episodes, and stands for a policy whose weights lie in a file that we know nothing of."""
-
-    def __init__(self, speed, last=None):
-        self.speed, self.last, self.seeds, self.env_kwargs = speed, last, [], {"sensors": ["proprio"]}
+    def __init__(self, speed):
+        self.speed, self.env_kwargs = speed, {"sensors": ["proprio"]}
 
     def reset(self, instruction, seed):
-        if seed == self.last:
-            raise KeyboardInterrupt
-        self.seeds.append(seed)
+        pass
 
     def act(self, observation):
         return -self.speed * np.eye(7)[2]
-
-
-@pytest.mark.parametrize(("speed", "rerun"), [(1.0, 1 + 5), (0.9, 1 + 25)])
-def test_interrupted_scoring_goes_on_unless_the_policy_has_changed(tmp_path, speed, rerun):
-    def score(policy, journal):
-        return evaluation.evaluate_all({("mine", "PegInsert"): policy}, range(25), "test", 1, journal)
-
-    with pytest.raises(KeyboardInterrupt):
-        score(Sinking(1.0, last=22), Journal(tmp_path, "a run"))
-    assert score(policy := Sinking(speed), Journal(tmp_path, "a run")) == score(Sinking(speed), None)
-    assert len(policy.seeds) == rerun
 
 
 def test_a_full_disk_is_one_line_and_the_rerun_fills_the_gaps(tmp_path, monkeypatch, capsys):
@@ -132,4 +116,4 @@ def test_one_worker_holds_few_policies_at_once():
         return policy
 
     rows = evaluation.evaluate_all({(str(index), "PegInsert"): new for index in range(5)}, range(1), "test", 1)
-    assert len(rows) == 5 and max(most) == 2
+    assert len(rows) == 5 and max(most) == 1

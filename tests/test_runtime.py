@@ -38,6 +38,22 @@ def test_a_policy_follows_its_weights_when_they_change_and_can_be_copied():
     assert np.abs(actions(policy, "VaseWipe") - before)[:, :3].max() > 1e-3
 
 
+def test_a_change_that_torch_does_not_count_is_followed_too():
+    policy = wrenchbench.load_policy("muse")
+    before = actions(policy, "VaseWipe")
+    policy.network.action_scale.mean.data.add_(0.5)
+    assert np.abs(actions(policy, "VaseWipe") - before)[:, :3].max() > 1e-3
+
+
+@pytest.mark.filterwarnings("error:This network runs in torch")
+@pytest.mark.parametrize("name", ["muse", "vt_muse", "flow"])
+def test_a_policy_loads_and_is_traced_in_inference_mode(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("WRENCHBENCH_CACHE", str(tmp_path))
+    with torch.inference_mode():
+        inside = actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe")
+    assert np.array_equal(inside, actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe"))
+
+
 def test_what_cannot_be_traced_runs_in_torch():
     network = torch.nn.Linear(2, 2)
     network.config, network.forward = "untraceable", lambda x: torch.special.i0(x)

@@ -36,6 +36,25 @@ def test_the_paired_test_matches_enumeration():
         assert chance_of_fall(differences) == pytest.approx((signs @ differences <= differences.sum()).mean())
 
 
+def test_the_paired_test_takes_scores_of_any_size():
+    signs = np.array(list(itertools.product((-1, 1), repeat=10)))
+    rng = np.random.default_rng(1)
+    for scale in (1.0, 0.2, 1e-3):
+        for differences in rng.uniform(-scale, scale, (20, 10)):
+            assert chance_of_fall(differences) == pytest.approx(
+                (signs @ differences <= differences.sum()).mean(), abs=0.01
+            )
+    many = rng.normal(-0.002, 0.1, 20_000)
+    assert chance_of_fall(many) == pytest.approx(stats.ttest_1samp(many, 0, alternative="less").pvalue, rel=0.01)
+    assert chance_of_fall([-1e-9] * 200) == 1
+
+
+def test_a_fall_of_less_than_half_credit_is_a_regression():
+    (change,) = compare([row([0.9] * 200)], [row([0.66] * 200)])
+    assert change.regressed and change.chance == pytest.approx(0.5**200)
+    assert not compare([row([0.2] * 200)], [row([0.21] * 200)])[0].regressed
+
+
 def test_comparison_seldom_cries_wolf_and_sees_a_real_fall():
     rng = np.random.default_rng(2)
 

@@ -2,7 +2,6 @@ import base64
 import json
 import re
 import shutil
-from types import SimpleNamespace
 
 import imageio.v3 as iio
 import numpy as np
@@ -78,7 +77,7 @@ def test_touch_takes_the_place_of_force_by_one_option(study, tmp_path, toy_size,
     assert command("run", "--suite", "forward_transfer", "--modality", "tactile", "--retrain", *options) == 0
     sensors = {row.method: row.env_kwargs["sensors"][2:] for row in Results.load(tmp_path / "results.json").rows}
     felt = dict.fromkeys(["muse", "no_pretrain", "diffusion_policy"], ["tactile_depth"])  # noqa: RUF024
-    assert sensors == felt | {"no_ft": [], "tuned_compliance": []}
+    assert sensors == felt | {"no_ft": [], "tuned_compliance": [], "position_only": []}
 
 
 def test_only_a_model_trained_with_masked_force_is_deployed_with_less_of_it():
@@ -102,6 +101,21 @@ def test_further_training_seeds_get_a_table_of_their_own(study, tmp_path, toy_si
     assert len({row.records for row in results.rows}) == 4
     printed = capsys.readouterr().out
     assert "Training seeds" in printed and "muse.seed1" not in printed
+
+
+def test_a_method_that_borrows_its_weights_borrows_each_seeds(study, tmp_path, toy_size):
+    (tmp_path / "mine.yaml").write_text("extends: forward_transfer\nheadline: [muse_no_compliance]")
+    options = [
+        "--methods",
+        "muse_no_compliance",
+        "--training-seeds",
+        2,
+        *one_episode("VaseWipe", tmp_path, study.cache),
+    ]
+    assert command("run", "--suite", tmp_path / "mine.yaml", "--retrain", *options) == 0
+    results = Results.load(tmp_path / "results.json")
+    assert list(results.provenance["checkpoints"]) == ["muse", "muse.seed1"]
+    assert results.rows[0].records != results.rows[1].records
 
 
 def test_cross_modal_reports_errors_in_place_of_scores(tmp_path, capsys):
@@ -196,17 +210,6 @@ def test_a_users_policy_fails_its_own_episodes_and_is_marked_if_privileged():
         "policy_error",
     ]
     assert row.privileged and row.score == 0
-
-
-@pytest.mark.parametrize(
-    ("options", "privileged"), [({}, False), ({"noise": False}, True), ({"physics_hz": 360}, True)]
-)
-def test_a_result_keeps_its_envs_options_and_marks_an_altered_rig(options, privileged):
-    policy = SimpleNamespace(
-        env_kwargs=options, reset=lambda instruction, seed: None, act=lambda obs: [0, 0, -1, 0, 0, 0, 0]
-    )
-    row = wrenchbench.evaluate(policy, "VaseWipe", episodes=1)
-    assert (row.env_kwargs, row.privileged, row.env_id) == (options, privileged, "wrenchbench/VaseWipe-v0")
 
 
 def test_an_expert_made_for_one_env_can_be_evaluated():
