@@ -3,14 +3,16 @@
 import hashlib
 import re
 import sys
+import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 
 F = TypeVar("F", bound=Callable)
+JIT_DISABLED = bool(numba.config.DISABLE_JIT)  # by NUMBA_DISABLE_JIT=1, under which the functions stay plain Python
 
 
 def compiled(function: F) -> F:
@@ -30,8 +32,19 @@ def lean(function: F) -> F:
 
 def _cached(function: Callable, **options: bool) -> Any:
     """Numba watches only a function's own file, and after an update would run the old code of what that imports."""
-    dispatcher: Any = numba.njit(cache=True, error_model="numpy", forceinline=True, **options)(function)
-    dispatcher._cache._cache_file._source_stamp = _digest(function.__module__)
+    if JIT_DISABLED:
+        return function
+    jit = partial(numba.njit, error_model="numpy", forceinline=True, **options)
+    dispatcher: Any = jit(cache=True)(function)
+    index: Any = getattr(getattr(dispatcher, "_cache", None), "_cache_file", None)
+    if not hasattr(index, "_source_stamp"):
+        warnings.warn(
+            f"The cache of numba {numba.__version__} cannot be kept up to date, so every process compiles anew. "
+            "Install a version of numba that wrenchbench allows.",
+            stacklevel=1,
+        )
+        return jit(cache=False)(function)
+    index._source_stamp = _digest(function.__module__)
     return dispatcher
 
 
