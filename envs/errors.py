@@ -29,5 +29,5 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f'{feature} needs {error.name}. In a clone of wrenchbench, run: pip install ".[{extra}]"'
+            f'{feature} needs {error.name}. In a clone of wrenchbench, run: pip install -e ".[{extra}]"'
         ) from error

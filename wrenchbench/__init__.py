@@ -1,7 +1,12 @@
 """A MuJoCo benchmark for robot policies that feel. Importing it registers the tasks with Gymnasium."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+# In a clone that has no links, or an unpacked sdist, the source folders lie beside this one and not in it.
+if not Path(__path__[0], "envs").is_dir():
+    __path__.append(str(Path(__path__[0]).parent))
 
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.registry import env_id, make_expert, register, tasks
