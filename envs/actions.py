@@ -24,6 +24,8 @@ _TARGET = (
 )
 ENTRIES = {"delta": ("dx", "dy", "dz", "rx", "ry", "rz", "dwidth"), "target": tuple(entry[0] for entry in _TARGET)}
 TARGET_LOW, TARGET_HIGH = (np.array([entry[side] for entry in _TARGET]) for side in (1, 2))
+# How far out of range float32's rounding may put an entry, as when a wrapper rescales an action at its bound.
+TARGET_SLACK = 1e-6 * np.maximum(TARGET_HIGH - TARGET_LOW, 1.0)
 NO_ROTATION, NO_DIRECTION = len(_TARGET), len(_TARGET) + 1  # a target's faults, beside an entry out of range
 
 
@@ -53,7 +55,7 @@ def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: n
         return values
     if bad < len(entries):
         raise InputError(
-            f"action[{bad}] ({entries[bad]}) is {values[bad]:g}; "
+            f"action[{bad}] ({entries[bad]}) is {values[bad]:.8g}; "
             f"it must be from {TARGET_LOW[bad]:g} to {TARGET_HIGH[bad]:g}, in SI units."
         )
     raise InputError(
@@ -101,10 +103,14 @@ def _scale_delta(values: np.ndarray) -> int:
 
 @compiled
 def _first_fault(values: np.ndarray) -> int:
-    """The first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1."""
+    """The first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1.
+
+    An entry that is out of range only by rounding is moved to its bound, in place.
+    """
     for i in range(len(values)):
-        if not TARGET_LOW[i] - 1e-6 <= values[i] <= TARGET_HIGH[i] + 1e-6:  # the slack is float32's rounding
+        if not TARGET_LOW[i] - TARGET_SLACK[i] <= values[i] <= TARGET_HIGH[i] + TARGET_SLACK[i]:
             return i
+        values[i] = min(max(values[i], TARGET_LOW[i]), TARGET_HIGH[i])
     if norm(cross(vec_at(values, cmd.ROTATION), vec_at(values, cmd.ROTATION + 3))) < 1e-6:
         return NO_ROTATION
     if values[cmd.SOFT] != values[cmd.STIFF] and norm(vec_at(values, cmd.SOFT_DIRECTION)) < 1e-9:

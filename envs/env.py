@@ -1,8 +1,9 @@
 """The one Gymnasium env, over any rig."""
 
 import copy
-from collections.abc import Sequence
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypedDict
 
 import gymnasium
 import numpy as np
@@ -27,13 +28,41 @@ Observation = dict[str, np.ndarray]
 CAMERA_RATES = (1, 2, 4, 5, 10, 20)
 MAX_IMAGE_SIZE = 2048
 FIXED_SETTINGS = [cmd.GRIP_FORCE, cmd.SOFT, cmd.STIFF, cmd.ROTATIONAL]  # of a command, in delta control
+SETUP_ATTRIBUTE = "wrenchbench_setup"  # of an env's action space
+
+
+class Setup(TypedDict):
+    """What a model that was trained in an env needs again in order to be scored.
+
+    The env's action space carries it, since learners save that space with the model. It holds nothing of the test:
+    no task, split, step limit or moved camera.
+    """
+
+    shapes: dict[str, tuple[int, ...]]  # of each sensor's observation
+    options: dict[str, Any]  # those that no space shows, where they differ from the defaults
 
 
 class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
     """Checks actions, drives a rig at 20 Hz and gathers the observations that were asked for.
 
     Args:
-        stiffness, rotational_stiffness, grip_force: The fixed settings of `control="delta"`.
+        rig: The simulation or the hardware. Its `max_steps` is the step limit.
+        sensors: The observation's keys, from `SENSORS`.
+        control: "delta" for 7 values in [-1, 1], or "target" for the 23 of `wrenchbench.target_action`.
+        image_size: The side of the cameras' images, in pixels.
+        camera_hz: The cameras' rate. An image is held between captures.
+        tactile_shape: Each gel's rows and columns.
+        stiffness: That of delta control, in N/m.
+        rotational_stiffness: That of delta control, in N·m/rad.
+        grip_force: That of delta control, in N on each finger.
+        render_mode: None or "rgb_array".
+
+    Attributes:
+        over: Whether the env needs a reset before it can step.
+        setup: The sensors' shapes and the options that a trained model depends on.
+
+    Raises:
+        InputError: If a value cannot be used.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": cmd.ACTION_HZ}  # noqa: RUF012
@@ -79,18 +108,58 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         self.observation_space: Any = gymnasium.spaces.Dict(spaces)
         self._settings = (grip_force, stiffness, stiffness, rotational_stiffness)
         self._steps = 0
-        self._over, self._begun = True, False
+        self.over = True
+        self._begun = False
         self._frames: Observation = {}
+        options = changed_options(
+            WrenchEnv,
+            camera_hz=camera_hz,
+            stiffness=stiffness,
+            rotational_stiffness=rotational_stiffness,
+            grip_force=grip_force,
+        )
+        self.setup = Setup(shapes={name: space.shape for name, space in spaces.items()}, options=options)
+        setattr(self.action_space, SETUP_ATTRIBUTE, self.setup)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
+        """Starts an episode, at rest and with the sensors tared.
+
+        Args:
+            seed: Chooses the episode. Without one, it follows from the last seed that was given.
+            options: Must be empty, since an episode depends only on the task, the split and the seed.
+
+        Returns:
+            The first observation, and the info.
+
+        Raises:
+            InputError: If there are options.
+        """
+        check_reset_options(options)
         super().reset(seed=seed)
+        self.over = True  # until the rig is ready, so that a reset which was cut short cannot be stepped
         self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
         self.rig.command[FIXED_SETTINGS] = self._settings
-        self._steps, self._over, self._begun = 0, False, True
-        return self._observe(), self._info(Verdict(), "")
+        self._steps = 0
+        self._begun = True
+        observation = self._observe()
+        self.over = False
+        return observation, self._info(Verdict(), "")
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict]:
-        if self._over:
+        """Runs the rig for 50 ms.
+
+        Args:
+            action: (7,) in delta control, or (23,) in target control.
+
+        Returns:
+            The observation, the reward, whether a success or a failure has ended the episode, whether the step limit
+            has, and the info. At the step limit, `info["failure"]` says what was still missing.
+
+        Raises:
+            InputError: If the action is malformed.
+            gymnasium.error.ResetNeeded: If no episode is running.
+        """
+        if self.over:
             raise gymnasium.error.ResetNeeded("The episode is over or has not begun: call reset() first.")
         rig = self.rig
         try:
@@ -102,7 +171,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         self._steps += 1
         terminated = verdict.score == 1.0 or verdict.failure != ""
         truncated = not terminated and self._steps >= rig.max_steps
-        self._over = terminated or truncated
+        self.over = terminated or truncated
         info = self._info(verdict, verdict.shortfall if truncated else verdict.failure)
         return self._observe(), verdict.reward, terminated, truncated, info
 
@@ -117,13 +186,13 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
 
     def get_state(self) -> dict[str, Any]:
         """A snapshot from which `set_state` continues exactly, noise and later resets included."""
-        own = copy.deepcopy((self._steps, self._over, self._frames, self.np_random))
+        own = copy.deepcopy((self._steps, self.over, self._frames, self.np_random))
         return {"rig": self.rig.get_state(), "env": own}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.rig.set_state(state["rig"])
         self._begun = True
-        self._steps, self._over, self._frames, self.np_random = copy.deepcopy(state["env"])
+        self._steps, self.over, self._frames, self.np_random = copy.deepcopy(state["env"])
         if self.control == "delta":
             self.rig.command[FIXED_SETTINGS] = self._settings
         for name in self.sensors:  # the snapshot may come from an env with other cameras
@@ -143,8 +212,10 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
                 observation[name] = self._frames[name].copy()
             elif name in TACTILE:
                 observation[name] = self.rig.touch(name, *self.tactile_shape)
-            else:
+            elif name == "state":
                 observation[name] = self.rig.privileged_state().astype(np.float32)
+            else:
+                raise InputError(f"Nothing gives the sensor {name!r}.")
         return observation
 
     def _info(self, verdict: Verdict, failure: str) -> dict[str, Any]:
@@ -155,6 +226,40 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
             "failure": failure,
             "peak_force": self.rig.peak_force,
         }
+
+
+def check_reset_options(options: object, known: Sequence[str] = ()) -> None:
+    """Refuses options of a reset that would have no effect.
+
+    Args:
+        options: What the caller passed.
+        known: The keys that this kind of env understands.
+
+    Raises:
+        InputError: If `options` is neither None nor a dict of known keys.
+    """
+    if options is None:
+        return
+    if not isinstance(options, Mapping):
+        raise InputError(f"The options of a reset must be a dict, and this {type(options).__name__} is not.")
+    for name in options:
+        if name not in known:
+            takes = f"only {', '.join(known)}" if known else "none"
+            raise InputError(f"Unknown reset option {name!r}. A reset takes {takes}; give options when making the env.")
+
+
+def changed_options(maker: Callable, **values: Any) -> dict[str, Any]:
+    """Leaves out the options that are at their defaults.
+
+    Args:
+        maker: The function or class that takes the options.
+        values: The values that it was given.
+
+    Returns:
+        Those that differ from the defaults in its signature.
+    """
+    parameters = inspect.signature(maker).parameters
+    return {name: value for name, value in values.items() if value != parameters[name].default}
 
 
 def _checked_shape(shape: Any) -> tuple[int, int]:

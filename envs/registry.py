@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from wrenchbench.envs import imports
+from wrenchbench.envs import imports, step_limit
 from wrenchbench.envs.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -26,8 +26,24 @@ _TASKS_OF_MODULE = {
     "levers": "PullDrawer PressToaster",
     "scoop": "Scoop",
 }
+# Each module's `max_steps`, which is stated here too so that registering imports no task.
+_STEP_LIMITS = {
+    "wipe": 200,
+    "insert": 220,
+    "fittings": 220,
+    "orders": 200,
+    "throw": 160,
+    "opening": 200,
+    "push": 240,
+    "bottle": 200,
+    "key": 200,
+    "seating": 200,
+    "levers": 200,
+    "scoop": 200,
+}
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 REAL_ID = "wrenchbench/Real-v0"
+REAL_STEPS = 400  # a real rig's step limit, unless it is given one or a simulated task's name
 _MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}
 
 
@@ -43,8 +59,10 @@ def env_id(task: str) -> str:
         return f"wrenchbench/{task}-v0"
     name = f"wrenchbench/{'.'.join(imports.module_and_name(task))}-v0"
     found = task_class(task)
-    if name not in gymnasium.registry:
-        _register(name, found)
+    known = gymnasium.registry.get(name)
+    if known is None or known.kwargs["task"] is not found or known.max_episode_steps != found.max_steps:
+        gymnasium.registry.pop(name, None)  # the class may have been defined anew, as in a notebook
+        _register(name, found, found.max_steps)
     return name
 
 
@@ -72,12 +90,18 @@ def task_class(task: str) -> Any:
 
 
 def register() -> None:
-    for task in _MODULES:
-        _register(env_id(task), task)
-    gymnasium.register(REAL_ID, "wrenchbench.envs.real.make:make_env", disable_env_checker=True, nondeterministic=True)
+    for task, module in _MODULES.items():
+        _register(env_id(task), task, _STEP_LIMITS[module])
+    gymnasium.register(
+        REAL_ID,
+        "wrenchbench.envs.real.make:make_env",
+        disable_env_checker=True,
+        nondeterministic=True,
+        **step_limit.registration(REAL_ID, REAL_STEPS),
+    )
 
 
-def _register(name: str, task: Any) -> None:
+def _register(name: str, task: Any, max_steps: int) -> None:
     gymnasium.register(
         name,
         "wrenchbench.envs.sim.make:make_env",
@@ -85,6 +109,7 @@ def _register(name: str, task: Any) -> None:
         kwargs={"task": task},
         disable_env_checker=True,
         order_enforce=False,  # the env does that itself
+        **step_limit.registration(name, max_steps),
     )
 
 

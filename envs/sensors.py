@@ -8,7 +8,7 @@ from gymnasium import spaces
 from wrenchbench.controllers.command import ACTION_HZ, POSITION, ROTATION, SAMPLE_HZ, WIDTH
 from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import apply_transposed, mat_of, put_vec, vec_at
-from wrenchbench.envs.errors import InputError
+from wrenchbench.envs.errors import InputError, check_choice
 
 STEPS_PER_FRAME = 4  # at the cameras' default rate, which is that of demonstrations
 SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
@@ -37,13 +37,28 @@ _PLACES = {
 
 
 def sensor_space(name: str, image_size: int, tactile_shape: tuple[int, ...], state_size: int) -> spaces.Box:
+    """The space of one sensor's observations.
+
+    Args:
+        name: One of `SENSORS`.
+        image_size: The side of a camera's image, in pixels.
+        tactile_shape: A gel's rows and columns.
+        state_size: The length of the task's privileged state.
+
+    Returns:
+        A box of `uint8` for images, and of `float32` in SI units for the rest.
+
+    Raises:
+        InputError: If no space is defined for the name.
+    """
+    check_choice("sensor", name, (*SHAPES, *CAMERAS, "tactile_depth", "tactile_rgb", "state"))
     if name in CAMERAS:
         return spaces.Box(0, 255, (image_size, image_size, 3), np.uint8)
     if name == "tactile_rgb":
         return spaces.Box(0, 255, (2, *tactile_shape, 3), np.uint8)
     if name == "tactile_depth":
         return spaces.Box(0.0, 0.005, (2, *tactile_shape), np.float32)
-    return spaces.Box(-np.inf, np.inf, SHAPES.get(name, (state_size,)), np.float32)
+    return spaces.Box(-np.inf, np.inf, (state_size,) if name == "state" else SHAPES[name], np.float32)
 
 
 def read_stream(name: str, samples: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import pytest
 from conftest import make
 
 import wrenchbench
+from wrenchbench.envs import sensors
+from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,45 @@ def test_a_malformed_action_is_explained(change, message):
     proprio = env.reset(seed=0)[0]["proprio"]
     with pytest.raises(wrenchbench.InputError, match=message):
         env.step(change(wrenchbench.target_action(proprio[:3], proprio[3:9], 0.0)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("ends", [(-1, 1), (0, 1)])
+def test_a_rescaled_action_at_its_bound_is_that_bound(dtype, ends):
+    env = make("PegInsert", control="target", sensors=["proprio"])
+    rescaled = gymnasium.wrappers.RescaleAction(env, *np.float32(ends))
+    for index in range(23):
+        for end, bounds in zip(ends, (TARGET_LOW, TARGET_HIGH), strict=True):
+            rescaled.reset(seed=0)
+            action = np.linspace(*ends, 25, dtype=dtype)[1:-1]
+            action[index] = end
+            rescaled.step(action)
+            command = env.unwrapped.rig.command
+            assert command[index] == pytest.approx(bounds[index], rel=1e-6, abs=1e-6)
+            assert TARGET_LOW[index] <= command[index] <= TARGET_HIGH[index]
+    with pytest.raises(wrenchbench.InputError, match=r"\(expected Mz\) is 10.0"):
+        rescaled.reset(seed=0)
+        rescaled.step(np.r_[action[:-1], 1.0001])
+
+
+@pytest.mark.parametrize("options", [{"split": "test"}, {"reset_mask": [True]}, ["split"]])
+def test_a_reset_refuses_options_and_changes_nothing(options):
+    env, untouched = (make("PegInsert", sensors=["proprio"]) for _ in range(2))
+    env.reset(seed=0, options={})
+    untouched.reset(seed=0)
+    with pytest.raises(wrenchbench.InputError, match=r"reset option|must be a dict"):
+        env.reset(seed=1, options=options)
+    np.testing.assert_equal(env.step(np.ones(7)), untouched.step(np.ones(7)))
+    np.testing.assert_equal(env.reset(), untouched.reset())
+
+
+def test_a_sensor_with_no_source_never_gets_the_privileged_state(monkeypatch):
+    monkeypatch.setattr("wrenchbench.envs.env.SENSORS", (*sensors.SENSORS, "sound"))
+    with pytest.raises(wrenchbench.InputError, match="Unknown sensor 'sound'"):
+        make("PegInsert", sensors=["sound"])
+    monkeypatch.setitem(sensors.SHAPES, "sound", (4,))
+    with pytest.raises(wrenchbench.InputError, match="Nothing gives the sensor 'sound'"):
+        make("PegInsert", sensors=["sound"]).reset(seed=0)
 
 
 def test_a_state_of_another_task_is_refused():

@@ -1,5 +1,6 @@
 """The native vector env, and the adapters for Stable-Baselines3 and dm_env."""
 
+import signal
 import unittest
 
 import gymnasium
@@ -64,6 +65,125 @@ def test_one_bad_action_moves_no_env():
     with pytest.raises(wrenchbench.InputError, match=r"shape \(3, 7\), and these have shape \(7,\)"):
         env.step(actions[0])
     np.testing.assert_equal(env.step(actions)[0], untouched.step(actions)[0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"options": {"split": "test"}}, "Unknown reset option 'split'. A reset takes only reset_mask"),
+        ({"seed": [4, -1]}, "A seed is -1"),
+        ({"seed": 0.5}, "A seed is 0.5"),
+    ],
+)
+def test_a_bad_reset_resets_no_env(arguments, message):
+    env, untouched = (gymnasium.make_vec(ID, 2, sensors=["proprio"]) for _ in range(2))
+    env.reset(seed=0)
+    untouched.reset(seed=0)
+    with pytest.raises(wrenchbench.InputError, match=message):
+        env.reset(**arguments)
+    np.testing.assert_equal(env.step(np.ones((2, 7))), untouched.step(np.ones((2, 7))))
+
+
+def test_the_vec_env_refuses_reset_options_once():
+    envs = WrenchVecEnv("PegInsert", 2, sensors=["proprio"])
+    envs.set_options([{}, {"split": "test"}])
+    with pytest.raises(wrenchbench.InputError, match="Unknown reset option 'split'"):
+        envs.reset()
+    envs.reset()
+    assert all(info["instruction"] for info in envs.reset_infos)
+
+
+def test_attributes_are_set_for_all_envs_or_for_each():
+    envs = gymnasium.make_vec(ID, 2)
+    envs.set_attr("level", 3)
+    assert envs.get_attr("level") == (3, 3)
+    envs.set_attr("level", [1, 2])
+    assert envs.get_attr("level") == (1, 2)
+    with pytest.raises(wrenchbench.InputError, match="3 values of level for 2 envs"):
+        envs.set_attr("level", [1, 2, 3])
+
+
+@pytest.mark.parametrize("options", [{"sensor": "proprio"}, {"autoreset_mode": "Never"}, {"threads": 0}])
+def test_a_vector_env_that_was_refused_still_closes(options):
+    envs = WrenchVectorEnv.__new__(WrenchVectorEnv)
+    with pytest.raises(wrenchbench.InputError):
+        envs.__init__(2, task="PegInsert", **options)
+    envs.close()
+    assert envs.closed
+
+
+def test_an_env_that_is_restored_after_its_end_goes_on():
+    envs = gymnasium.make_vec(ID, 1, sensors=["proprio"], max_episode_steps=2)
+    envs.reset(seed=0)
+    (state,) = envs.call("get_state")
+    first, _ = [envs.step(np.ones((1, 7))) for _ in range(2)]
+    envs.call("set_state", state)
+    np.testing.assert_equal(envs.step(np.ones((1, 7))), first)
+
+
+def press_ctrl_c_within(rig, method, presses=1):
+    """The signal comes just after the rig's next call of the method, when the env's own work is half done."""
+
+    def once(*arguments):
+        delattr(rig, method)
+        result = getattr(rig, method)(*arguments)
+        for _ in range(presses):
+            signal.raise_signal(signal.SIGINT)
+        return result
+
+    setattr(rig, method, once)
+
+
+@pytest.fixture
+def ctrl_c_raises():
+    """A test run in the background starts with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
+@pytest.mark.parametrize("interrupted", ["reset", "first step", "last step"])
+@pytest.mark.parametrize("kind", ["NextStep", "SameStep", "sb3"])
+def test_after_ctrl_c_the_envs_go_on_as_if_nothing_had_happened(kind, interrupted):
+    def play(interrupt):
+        options = {"sensors": ["proprio"], "threads": 1, "max_episode_steps": 3}
+        if kind == "sb3":
+            envs = WrenchVecEnv("PegInsert", 3, **options)
+            envs.seed(0)
+            vector = envs.vector
+            calls = [envs.reset]
+        else:
+            envs = vector = gymnasium.make_vec(ID, 3, autoreset_mode=kind, **options)
+            calls = [lambda: envs.reset(seed=0)]
+        calls += [lambda: envs.step(np.full((3, 7), 0.1))] * 8
+        when = {"reset": 0, "first step": 1, "last step": 3}[interrupted]
+        for call in calls[:when]:
+            call()
+        if interrupt:
+            press_ctrl_c_within(vector.envs[1].rig, "step" if when else "reset")
+            with pytest.raises(KeyboardInterrupt):
+                calls[when]()
+        else:
+            calls[when]()
+        return repr([call() for call in calls[when + 1 :]])
+
+    assert play(interrupt=True) == play(interrupt=False)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_a_second_ctrl_c_ends_only_the_episode_that_it_cuts_short():
+    envs, untouched = (gymnasium.make_vec(ID, 3, sensors=["proprio"], threads=1) for _ in range(2))
+    actions = np.full((3, 7), 0.1)
+    envs.reset(seed=0)
+    press_ctrl_c_within(envs.envs[1].rig, "step", presses=2)
+    with pytest.raises(KeyboardInterrupt):
+        envs.step(actions)
+    untouched.reset(seed=0)
+    untouched.step(actions)
+    untouched.step(actions)
+    expected, _ = untouched.reset(options={"reset_mask": [False, True, False]})
+    np.testing.assert_equal(envs.step(actions)[0], expected)
 
 
 @pytest.mark.filterwarnings("ignore:.*(unconventional shape|CnnPolicy|image)")

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.envs.agents import Agent
+from wrenchbench.envs.env import check_reset_options
 from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.registry import env_id
 from wrenchbench.envs.sensors import CAMERAS, SAMPLES, SHAPES, TACTILE
@@ -35,15 +36,18 @@ class WrenchVecEnv(VecEnv):
     def __init__(self, task: str, n_envs: int = 16, **options: Any) -> None:
         vector: Any = gymnasium.make_vec(env_id(task), n_envs, autoreset_mode="SameStep", **options)
         self.vector = vector
-        for env in vector.envs:
-            env.spec = vector.spec
         super().__init__(n_envs, self.vector.single_observation_space, self.vector.single_action_space)
 
     def reset(self) -> Any:
-        observations, _ = self.vector.reset(seed=self._seeds)
+        options = self._options
+        self._reset_options()
+        for each in options:
+            check_reset_options(each)
+        outcomes = self.vector.reset_each(self._seeds, np.ones(self.num_envs, bool))
         self._reset_seeds()
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
-        return observations
+        observations, *_, infos = zip(*outcomes, strict=True)
+        self.reset_infos = list(infos)
+        return stacked(observations)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -51,16 +55,14 @@ class WrenchVecEnv(VecEnv):
     def step_wait(self) -> Any:
         observations, rewards, terminated, truncated, found = zip(*self.vector.step_each(self._actions), strict=True)
         dones, infos = np.logical_or(terminated, truncated), list(found)
-        self._returns += rewards
-        self._lengths += 1
         for index in np.flatnonzero(dones):
             self.reset_infos[index] = info = infos[index]
+            episode_return, length = self.vector.last_episodes[index]
             infos[index] = info.pop("final_info") | {
                 "terminal_observation": info.pop("final_obs"),
                 "TimeLimit.truncated": truncated[index],
-                "episode": {"r": self._returns[index], "l": self._lengths[index]},
+                "episode": {"r": episode_return, "l": length},
             }
-            self._returns[index] = self._lengths[index] = 0
         return stacked(observations), np.array(rewards, np.float32), dones, infos
 
     def close(self) -> None:

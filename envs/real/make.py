@@ -5,16 +5,14 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from wrenchbench.envs.env import WrenchEnv
+from wrenchbench.envs.env import WrenchEnv, changed_options
 from wrenchbench.envs.errors import InputError, check_choice, needing_extra
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.operator import Console, Operator
-from wrenchbench.envs.registry import task_class, tasks
+from wrenchbench.envs.registry import REAL_STEPS, task_class, tasks
 from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS
 from wrenchbench.envs.settings import read_yaml, validate
 from wrenchbench.envs.sim.make import WRENCH_SOURCES
-
-DEFAULT_STEPS = 400
 
 
 def check_extra() -> None:
@@ -56,11 +54,12 @@ def make_env(
     if wrench_source == "joint_torque":
         config = validate(RigFile, config.model_dump() | {"wrench": wrench_source}, rig)
     if max_steps is None:
-        max_steps = task_class(task).max_steps if task in tasks() else DEFAULT_STEPS
+        max_steps = task_class(task).max_steps if task in tasks() else REAL_STEPS
     elif not isinstance(max_steps, int) or max_steps < 1:
         raise InputError(f"max_steps is {max_steps!r}; it must be a whole number above 0.")
     real = RealRig(config, operator or usual_operator(config), DEFAULT_SENSORS, task, split, max_steps, yielding)
     env = WrenchEnv(real, **options)
+    env.setup["options"] |= changed_options(make_env, yielding=yielding, wrench_source=wrench_source)
     available = available_sensors(config)
     for name in env.sensors:
         if name not in available:

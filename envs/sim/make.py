@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.envs.env import WrenchEnv
+from wrenchbench.envs.env import WrenchEnv, changed_options
 from wrenchbench.envs.errors import check_choice
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import SensorModel
@@ -24,6 +24,24 @@ def make_env(
     wrench_source: str | Estimator = "sensor",
     **options: Any,
 ) -> WrenchEnv:
+    """Makes the simulated env of a task.
+
+    Args:
+        task: One of `wrenchbench.tasks()`, a user's `module:Class` or `file.py:Class`, or the class itself.
+        split: "train", "validation" or "test".
+        noise: Whether the 120 Hz streams have noise and drift, or a model of their imperfections.
+        physics_hz: The rate of the physics and of the controller, a multiple of 120.
+        moved_camera: How far each episode moves the external camera, in metres.
+        yielding: Whether the controller gives way to the wrench that it feels.
+        wrench_source: "sensor", or "joint_torque" or an `Estimator` for an estimate in the wrist sensor's place.
+        options: Those of `WrenchEnv`.
+
+    Returns:
+        The env, with the task's step limit.
+
+    Raises:
+        InputError: If an option is unknown, or its value cannot be used.
+    """
     for name in options:
         check_choice("option", name, OPTIONS)
     rig = SimRig(task_class(task) if isinstance(task, str) else task, split, noise, physics_hz, moved_camera, yielding)
@@ -34,7 +52,11 @@ def make_env(
 
         check_choice("wrench_source", wrench_source, WRENCH_SOURCES)
         rig.estimator = fitted_estimator(rig.sensor_model, rig.physics_hz)
-    return WrenchEnv(rig, **options)
+    env = WrenchEnv(rig, **options)
+    env.setup["options"] |= changed_options(
+        make_env, noise=noise, physics_hz=physics_hz, yielding=yielding, wrench_source=wrench_source
+    )
+    return env
 
 
 OPTIONS = [*list(inspect.signature(make_env).parameters)[1:-1], *list(inspect.signature(WrenchEnv).parameters)[1:]]

@@ -10,6 +10,7 @@ import numpy as np
 
 from wrenchbench.controllers import admittance, estimator, gripper
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
+from wrenchbench.controllers.compiled import JIT_DISABLED
 from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel, read_proprio
@@ -56,7 +57,10 @@ class SimRig:
         moved_camera: float = 0.0,
         yielding: bool = True,
         wrench_estimator: estimator.Estimator | None = None,
+        max_steps: int | None = None,
     ) -> None:
+        if JIT_DISABLED:
+            raise InputError("The simulator calls MuJoCo from compiled code. Unset NUMBA_DISABLE_JIT to run it.")
         check_choice("split", split, SPLITS)
         if physics_hz not in range(3 * SAMPLE_HZ, 100 * SAMPLE_HZ, SAMPLE_HZ):
             raise InputError(f"physics_hz is {physics_hz!r}; it must be a multiple of 120 from 360 to 11880.")
@@ -68,7 +72,8 @@ class SimRig:
         native.keep_log_off_disk()
         native.stop_profiler()
         self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
-        self.max_steps, self.state_size = task.max_steps, task.state_size
+        self.max_steps = task.max_steps if max_steps is None else max_steps
+        self.state_size = task.state_size
         self.sensor_model = noise if isinstance(noise, SensorModel) else SensorModel() if noise else NOISELESS
         self.delay = self.sensor_model.delay
         self.mj_step = native.MJ_STEP
@@ -164,7 +169,7 @@ class SimRig:
     def __reduce__(self) -> tuple:
         # A plain copy would keep the addresses of this rig's MuJoCo data, and step that.
         physics = (self.task_class, self.split, self.sensor_model, self.physics_hz)
-        arguments = (*physics, self.moved_camera, self.yielding, self.estimator)
+        arguments = (*physics, self.moved_camera, self.yielding, self.estimator, self.max_steps)
         return SimRig, arguments, self.get_state() if hasattr(self, "task") else None
 
     __setstate__ = set_state

@@ -76,4 +76,6 @@ def checked(task: Any) -> type[Task]:
     needed = ("max_steps", "state_size", "instruction", "mjcf", "starts_holding")
     if missing := sorted(task.__abstractmethods__) or [name for name in needed if not hasattr(holder, name)]:
         raise InputError(f"The task {task.__name__} lacks {', '.join(missing)}.")
+    if not isinstance(task.max_steps, int | np.integer) or task.max_steps < 1:
+        raise InputError(f"{task.__name__}.max_steps is {task.max_steps!r}; it must be a whole number above 0.")
     return task
