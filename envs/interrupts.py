@@ -3,11 +3,28 @@
 import signal
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, TypeVar
 
 T = TypeVar("T")
-# Programs often make a scheduler's signal or a timer act as Ctrl-C does.
+# Programs often make a scheduler's signal or a timer act as Ctrl-C does. Other uses, such as timeouts, are not held.
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
+
+
+@dataclass
+class _Hold:
+    """A signal handler that keeps the first signal back while it is active, and passes every other one on."""
+
+    handlers: dict[int, Any] = field(default_factory=dict)  # whose place it takes
+    active: bool = True
+    kept: int | None = None
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        if self.active and self.kept is None:
+            self.kept = number
+        else:
+            self.handlers[number](number, frame)
 
 
 def uninterrupted(work: Callable[[], T]) -> T:
@@ -20,28 +37,27 @@ def uninterrupted(work: Callable[[], T]) -> T:
         What it returns.
 
     Raises:
-        KeyboardInterrupt: If Ctrl-C was pressed meanwhile.
+        KeyboardInterrupt: If Ctrl-C was pressed meanwhile, and the program's handler raises that, as Python's does.
     """
     if threading.current_thread() is not threading.main_thread():
         return work()
-    held = [number for number in _SIGNALS if signal.getsignal(number) is signal.default_int_handler]
-    pressed = False
-    working = True
-
-    def hold(_number: int, _frame: object) -> None:
-        nonlocal pressed
-        if pressed or not working:
-            raise KeyboardInterrupt
-        pressed = True
-
+    hold = _Hold()
+    for number in _SIGNALS:
+        handler = signal.getsignal(number)
+        if isinstance(handler, _Hold) and not handler.active:  # a signal came while the handlers were being put back
+            handler = handler.handlers[number]
+        if handler is signal.default_int_handler or (number == signal.SIGINT and callable(handler)):
+            hold.handlers[number] = handler
     try:
-        for number in held:
+        for number in hold.handlers:
             signal.signal(number, hold)
         result = work()
     finally:
-        working = False
-        for number in held:
-            signal.signal(number, signal.default_int_handler)
-    if pressed:
-        raise KeyboardInterrupt
+        try:
+            for number, handler in hold.handlers.items():
+                signal.signal(number, handler)
+        finally:
+            hold.active = False
+    if hold.kept is not None:
+        hold(hold.kept, None)
     return result

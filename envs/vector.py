@@ -1,8 +1,9 @@
 """Many envs in one process. Threads step them side by side, since the physics and the cameras release the GIL."""
 
 import dataclasses
+import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import joblib
@@ -75,7 +76,8 @@ class WrenchVectorEnv(VectorEnv):
         self._helpers = min(threads or joblib.cpu_count(), num_envs) - 1
         self._pool = ThreadPoolExecutor(max(self._helpers, 1), "wrenchbench")
         self._outcomes: list[Any] = [None] * num_envs
-        self._running: list[Future] = []
+        self._locks = [threading.Lock() for _ in range(num_envs)]  # held by the thread that works on an env
+        self._job: object = None  # stands for the call that the threads are working for
         self._returns = [0.0] * num_envs
         self._lengths = [0] * num_envs
         self.last_episodes = [(0.0, 0)] * num_envs
@@ -126,10 +128,11 @@ class WrenchVectorEnv(VectorEnv):
         for each in seeds:
             if each is not None and not (isinstance(each, int | np.integer) and each >= 0):
                 raise InputError(f"A seed is {each!r}; it must be a whole number of at least 0.")
-        self._wait_for_helpers()
+        self._stop_helpers()
         if None in self._outcomes and not chosen.all():
             raise ResetNeeded("Reset all the envs before resetting some.")
-        return self._each(lambda index: self._begin(index, seeds[index]), np.flatnonzero(chosen).tolist())
+        indices = np.flatnonzero(chosen).tolist()
+        return uninterrupted(lambda: self._each(lambda index: self._begin(index, seeds[index]), indices))
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
         observations, rewards, terminated, truncated, infos = zip(*self.step_each(actions), strict=True)
@@ -141,20 +144,14 @@ class WrenchVectorEnv(VectorEnv):
 
     def step_each(self, batch: Any) -> list[Outcome]:
         """As `step`, with each env's outcome apart. If any action is bad, no env moves."""
-        self._wait_for_helpers()
-        over = [env.over for env in self.envs]
-        if None in self._outcomes or (self.autoreset_mode == AutoresetMode.DISABLED and any(over)):
-            raise ResetNeeded("An episode is over or has not begun: call reset() first.")
-        ignored = np.array(over) & (self.autoreset_mode == AutoresetMode.NEXT_STEP)
-        batch = actions.checked_batch(batch, self._control, ignored)
-        return self._each(lambda index: self._step(index, batch[index]), range(self.num_envs))
+        return uninterrupted(lambda: self._step_all(batch))
 
     def render(self) -> Any:
         return tuple(env.render() for env in self.envs)
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple:
         """Each env's attribute, or what its method returns."""
-        self._wait_for_helpers()
+        self._stop_helpers()
         found = [getattr(env, name) for env in self.envs]
         return tuple(value(*arguments, **keywords) if callable(value) else value for value in found)
 
@@ -180,6 +177,15 @@ class WrenchVectorEnv(VectorEnv):
     def close_extras(self, **_: Any) -> None:
         if self._pool is not None:
             self._pool.shutdown()
+
+    def _step_all(self, batch: Any) -> list[Outcome]:
+        self._stop_helpers()
+        over = [env.over for env in self.envs]
+        if None in self._outcomes or (self.autoreset_mode == AutoresetMode.DISABLED and any(over)):
+            raise ResetNeeded("An episode is over or has not begun: call reset() first.")
+        ignored = np.array(over) & (self.autoreset_mode == AutoresetMode.NEXT_STEP)
+        batch = actions.checked_batch(batch, self._control, ignored)
+        return self._each(lambda index: self._step(index, batch[index]), range(self.num_envs))
 
     def _begin(self, index: int, seed: int | None) -> Outcome:
         self._returns[index] = 0.0
@@ -208,31 +214,35 @@ class WrenchVectorEnv(VectorEnv):
         """Every thread, this one too, takes the next env that is waiting. Returns the latest outcomes of all."""
         waiting = iter(indices)
         errors: list[BaseException] = []
+        job = object()
 
         def drain() -> None:
             for index in waiting:
-                try:
-                    self._outcomes[index] = work(index)
-                except BaseException as error:
-                    self.envs[index].over = True  # it may have stopped anywhere
-                    errors.append(error)
+                with self._locks[index]:
+                    if self._job is not job:
+                        return
+                    try:
+                        self._outcomes[index] = work(index)
+                    except BaseException as error:
+                        self.envs[index].over = True  # it may have stopped anywhere
+                        errors.append(error)
 
-        def share() -> None:
-            assert self._pool is not None
-            self._running.extend(self._pool.submit(drain) for _ in range(self._helpers))
-            drain()
-            self._wait_for_helpers()
-
-        uninterrupted(share)
+        assert self._pool is not None
+        self._job = job
+        helpers = [self._pool.submit(drain) for _ in range(self._helpers)]
+        drain()
+        for helper in helpers:
+            helper.result()
         if errors:
             raise errors[0]
         return self._outcomes.copy()
 
-    def _wait_for_helpers(self) -> None:
-        """Between calls, a helper is still at work only if a second Ctrl-C has ended the wait for it."""
-        for helper in self._running:
-            helper.result()
-        self._running.clear()
+    def _stop_helpers(self) -> None:
+        """They may still be stepping if an exception, such as a second Ctrl-C, has ended the last call early."""
+        self._job = None
+        for lock in self._locks:
+            with lock:
+                pass
 
 
 def stacked(observations: Sequence[Observation]) -> Observation:

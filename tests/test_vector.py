@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 import wrenchbench
 from wrenchbench import dm
 from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.envs.interrupts import uninterrupted
 from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.envs.vector import WrenchVectorEnv
 from wrenchbench.sb3 import Agent, FeelExtractor, WrenchVecEnv
@@ -184,6 +185,30 @@ def test_a_second_ctrl_c_ends_only_the_episode_that_it_cuts_short():
     untouched.step(actions)
     expected, _ = untouched.reset(options={"reset_mask": [False, True, False]})
     np.testing.assert_equal(envs.step(actions)[0], expected)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_ctrl_c_while_the_handler_is_put_back_leaves_the_programs_own(monkeypatch):
+    install = signal.signal
+
+    def pressing_first(number, handler):
+        if handler is signal.default_int_handler:
+            signal.raise_signal(signal.SIGINT)
+        return install(number, handler)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(signal, "signal", pressing_first)
+        uninterrupted(list)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_a_programs_own_handler_runs_after_the_work():
+    events = []
+    before = signal.signal(signal.SIGINT, lambda *_: events.append("handler"))
+    uninterrupted(lambda: (signal.raise_signal(signal.SIGINT), events.append("work")))
+    signal.signal(signal.SIGINT, before)
+    assert events == ["work", "handler"]
 
 
 @pytest.mark.filterwarnings("ignore:.*(unconventional shape|CnnPolicy|image)")
