@@ -27,7 +27,7 @@ no_ft:
   deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85}
 position_only:
   weights: no_ft
-  deployment: {yielding: false}
+  deployment: {yielding: false, stiffness: 3000, rotational_stiffness: 15, carry: 1}
 no_pretrain:
   data: [finetuning]
   network: {force: true}

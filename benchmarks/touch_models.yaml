@@ -7,7 +7,7 @@ act_vision:
   deployment: *tuned
 act_position_only:
   weights: act_vision
-  deployment: {yielding: false}
+  deployment: {yielding: false, stiffness: 700, rotational_stiffness: 15}
 act_touch:
   deployment: *tuned
 act_pretrained:

@@ -40,7 +40,7 @@ def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: n
     entries = ENTRIES[control]
     try:
         values = np.array(action, dtype=float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:  # the last for a tensor with a gradient
         raise InputError(f"An action is {len(entries)} numbers, and this {type(action).__name__} is not.") from error
     if values.shape != (len(entries),):
         raise InputError(
@@ -70,7 +70,7 @@ def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.nda
     shape = (len(ignored), len(ENTRIES[control]))
     try:
         values = np.array(batch, dtype=float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:  # the last for a tensor with a gradient
         raise InputError(f"The actions must be an array of shape {shape}.") from error
     if values.shape != shape:
         raise InputError(f"control={control!r} takes actions of shape {shape}, and these have shape {values.shape}.")

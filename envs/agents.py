@@ -1,6 +1,7 @@
 """Stable-Baselines3's models as policies. Nothing here imports it."""
 
 import math
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -9,11 +10,10 @@ import numpy as np
 from wrenchbench.envs import actions
 from wrenchbench.envs.env import SETUP_ATTRIBUTE, Setup
 from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.envs.policy import TEST_OPTIONS
 from wrenchbench.envs.sensors import CAMERAS, SENSORS, SHAPES, TACTILE
 
 Shape = tuple[int, ...]
-# Options of a training env that the test chooses for itself, or that no policy can notice.
-NOT_PASSED_ON = ("task", "split", "max_episode_steps", "moved_camera", "render_mode", "threads")
 
 
 def is_model(source: object) -> bool:
@@ -24,7 +24,7 @@ class Agent:
     """A model's mean action, on observations that are stacked and normalised as they were in training.
 
     The sensors, the control mode, the env's other options and the depth of a `VecFrameStack` follow from the model,
-    also once it has been saved and loaded. Whatever cannot be known is asked for, and never guessed.
+    also once it has been saved and loaded.
 
     Args:
         model: One of Stable-Baselines3's, with a `MultiInputPolicy`.
@@ -33,7 +33,7 @@ class Agent:
         env_kwargs: Options of the env, which take the place of the recorded ones.
 
     Attributes:
-        env_kwargs: The options of the env in which to score the model. They leave out `NOT_PASSED_ON`.
+        env_kwargs: The options of the env in which to score the model. They leave out those that define the test.
         depth: How many steps the model sees at once.
 
     Raises:
@@ -58,13 +58,14 @@ class Agent:
 
         if setups := _setups(model):
             shapes = {name: setups[0]["shapes"].get(name, ()) for name in stacked}
-        elif env_kwargs or frame_stack:
-            shapes = _unrecorded_shapes(stacked, frame_stack, env_kwargs)
         else:
-            raise InputError(
-                "This model has no record of the env that it was trained in. Pass Agent(model, normalizer, "
-                "frame_stack=..., **options), with the depth of its frame stack (1 for none) and that env's options."
-            )
+            shapes = _unrecorded_shapes(stacked, frame_stack, env_kwargs)
+            if not (env_kwargs or frame_stack):
+                warnings.warn(
+                    "This model has no record of the env that it was trained in, and is scored with the default "
+                    "options. If it had others, pass Agent(model, normalizer, **options).",
+                    stacklevel=2,
+                )
         self.depth = frame_stack or max(math.prod(stacked[name]) // math.prod(shapes[name]) for name in stacked)
         self._axes = {name: _stack_axis(name, shapes[name], stacked[name], self.depth) for name in stacked}
         for name, shape in shapes.items():
@@ -73,7 +74,7 @@ class Agent:
             elif name in TACTILE:
                 self.env_kwargs["tactile_shape"] = shape[1:3]
         self.env_kwargs |= _common_options(setups, given=env_kwargs)
-        self.env_kwargs |= {name: value for name, value in env_kwargs.items() if name not in NOT_PASSED_ON}
+        self.env_kwargs |= {name: value for name, value in env_kwargs.items() if name not in (*TEST_OPTIONS, "threads")}
         self._normalizes_first = self.normalizer is not None and all(
             math.prod(self.normalizer.observation_space[name].shape) == math.prod(shapes[name]) for name in shapes
         )
@@ -144,9 +145,11 @@ def _unrecorded_shapes(stacked: dict[str, Shape], depth: int | None, options: di
     if "tactile_shape" in options:
         last_sizes["tactile_depth"] = options["tactile_shape"][-1]
     depths = [shape[-1] // last_sizes[name] for name, shape in shapes.items() if name in last_sizes]
+    if "state" in shapes:  # if that was stacked after all, the model refuses an observation of one step
+        depths.append(1)
     if not (depth or depths):
         raise InputError("This model's frame stack cannot be told from its sensors. Pass frame_stack=, or 1 for none.")
-    depth = depth or max(*depths, 1)
+    depth = depth or max(depths)
     return {name: (*shape[:-1], last_sizes.get(name, max(shape[-1] // depth, 1))) for name, shape in shapes.items()}
 
 

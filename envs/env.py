@@ -35,7 +35,7 @@ class Setup(TypedDict):
     """What a model that was trained in an env needs again in order to be scored.
 
     The env's action space carries it, since learners save that space with the model. It holds nothing of the test:
-    no task, split, step limit or moved camera.
+    no task, split, noise, physics rate, step limit or moved camera.
     """
 
     shapes: dict[str, tuple[int, ...]]  # of each sensor's observation

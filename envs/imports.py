@@ -85,6 +85,8 @@ def join_run(run: str) -> None:
     for name in [name for name in list(sys.modules) if module_file(name) in files and is_users(name)]:
         if name != "__main__":
             del sys.modules[name]
+            package, _, member = name.rpartition(".")
+            getattr(sys.modules.get(package), "__dict__", {}).pop(member, None)
     if stale:
         importlib.invalidate_caches()
 

@@ -230,7 +230,8 @@ class Method:
     def pretrain(self, data, out):
         with open("trained.log", "a") as log:
             print(*(file.name for file in out.iterdir()), file=log)
-        parts = [fitting.PART, json.loads(Path("settings.json").read_text()), importlib.import_module("plug" + "in").PART]
+        parts = [fitting.PART, json.loads(Path("settings.json").read_text())]
+        parts.append(importlib.import_module("plug" + "in").PART)
         parts.append(load_file("start.safetensors")["part"][0])
         (out / "partial").touch()
         if Path("stop").exists():
@@ -242,7 +243,8 @@ class Method:
 
 def test_a_learner_trains_again_when_anything_that_it_read_has_changed(brief_films):
     def learned():
-        status = command(*["run", "--suite", "suite.yaml", "--profile", "tiny.yaml", "--workers", "1", "--timeout", "0", "--cache", "cache"])
+        options = ["--profile", "tiny.yaml", "--workers", 1, "--timeout", 0, "--cache", "cache"]
+        status = command("run", "--suite", "suite.yaml", *options)
         sys.modules.pop("plugin", None)  # as in a new process
         newest = max(Path("runs/suite/checkpoints/mine").glob("*/action.npy"), key=lambda file: file.stat().st_mtime_ns)
         return status, np.load(newest)[3:].tolist(), Path("trained.log").read_text().splitlines()

@@ -17,7 +17,7 @@ from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks.conditions import Impaired
 from wrenchbench.benchmarks.force_prediction import evaluate_forces
-from wrenchbench.benchmarks.regression import compare
+from wrenchbench.benchmarks.regression import check_alike, compare
 from wrenchbench.benchmarks.results import Results
 from wrenchbench.envs.files import superseding
 from wrenchbench.envs.registry import expert_of
@@ -297,7 +297,7 @@ def test_the_caller_may_change_the_test_and_such_rows_are_not_compared_with_othe
     assert changed.privileged and not usual.privileged and changed.records != usual.records
     with pytest.raises(wrenchbench.InputError, match=r"force_noise was 0.1 and is 0.0.*physics_hz was 480 and is 360"):
         compare([usual], [changed])
-    assert not compare([usual], [wrenchbench.evaluate(pressing(image_size=8), "SkewerZucchini", 8)])[0].regressed
+    check_alike(usual, wrenchbench.evaluate(pressing(image_size=8, yielding=False), "SkewerZucchini", 1))
     with pytest.raises(wrenchbench.InputError, match="Unknown condition 'task'"):
         wrenchbench.evaluate(pressing(), "PegInsert", conditions={"task": "VaseWipe"})
 

@@ -53,9 +53,7 @@ def make_env(
         check_choice("wrench_source", wrench_source, WRENCH_SOURCES)
         rig.estimator = fitted_estimator(rig.sensor_model, rig.physics_hz)
     env = WrenchEnv(rig, **options)
-    env.setup["options"] |= changed_options(
-        make_env, noise=noise, physics_hz=physics_hz, yielding=yielding, wrench_source=wrench_source
-    )
+    env.setup["options"] |= changed_options(make_env, yielding=yielding, wrench_source=wrench_source)
     return env
 
 
