@@ -38,7 +38,8 @@ def tune(
     yielding: bool = True,
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
-    config = load_policy(checkpoint, tasks[0]).network.config
+    policy = load_policy(checkpoint, tasks[0])
+    config = policy.network.config
     if isinstance(config, ActConfig):
         kind = "per_task"
     elif isinstance(config, ConditionedConfig):
@@ -50,6 +51,8 @@ def tune(
     else:
         kind = "no_force"
     grid = GRIDS[kind] | {"rotational_stiffness": ROTATIONAL_STIFFNESSES}
+    if not getattr(policy, "maskable", True):
+        grid["history_weight"] = (1.0,)
     if not yielding:
         grid["yielding"] = (False,)
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]

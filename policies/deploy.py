@@ -86,8 +86,11 @@ def _commands(
 class ChunkPolicy:
     """Runs a network in the loop: it keeps the histories, and decides again every few steps, on a fresh frame."""
 
-    def __init__(self, network: Network, settings: Deployment) -> None:
-        self.network, self.settings = network, settings
+    def __init__(self, network: Network, settings: Deployment, maskable: bool = True) -> None:
+        """`maskable` is whether the network was trained with its force history masked at times."""
+        if settings.history_weight < 1 and not maskable:
+            raise InputError("This model was never trained without its force history, so history_weight must be 1.")
+        self.network, self.settings, self.maskable = network, settings, maskable
         self._tokenize = Runner(network.tokenizer, "forward", traceable=not network.config.tokenizer.vae)
         self._predict = Runner(
             network, "predict", history_weight=settings.history_weight, steps=settings.denoising_steps
@@ -137,8 +140,10 @@ class ChunkPolicy:
         steps = (np.arange(HORIZON) + (self._step - 1) % self.settings.executed_steps).clip(0, HORIZON - 1)
         return self._predicted[steps].reshape(-1, 2, self.modality.shape[1]).swapaxes(0, 1)
 
-    def without_wrenches(self) -> "ChunkPolicy":
-        """The same policy with its force history masked."""
+    def without_wrenches(self) -> "ChunkPolicy | None":
+        """The same policy with its force history masked, unless it was never trained for that."""
+        if not self.maskable:
+            return None
         return ChunkPolicy(self.network, self.settings.model_copy(update={"history_weight": 0.0}))
 
     def _decide(self) -> None:

@@ -63,7 +63,8 @@ def load_policy(
     path, loaded = _open(checkpoint, task)
     settings = validate(Deployment, loaded.deployment.model_dump() | deployment, "The deployment")
     if isinstance(loaded.network, Network):
-        return ChunkPolicy(loaded.network.to(device), settings)
+        never_masked = loaded.provenance.get("training", {}).get("wrench_dropout") == 0
+        return ChunkPolicy(loaded.network.to(device), settings, not (loaded.network.config.force and never_masked))
     if isinstance(loaded.network, Conditioned):
         return ConditionedPolicy(loaded.network.to(device), settings)
     if not isinstance(loaded.network, Act):

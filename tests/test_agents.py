@@ -59,8 +59,8 @@ def test_a_loaded_model_sees_its_frame_stack_whatever_its_sensor(sensor, depth, 
 @pytest.mark.parametrize("kind", ["native", "dummy", "closed processes"])
 def test_a_model_keeps_its_envs_options_and_none_of_the_tests(kind, tmp_path):
     kept = {"stiffness": 300, "rotational_stiffness": 5, "grip_force": 12, "camera_hz": 20, "yielding": False}
-    kept |= {"noise": wrenchbench.SensorModel(delay=3), "physics_hz": 600}
     options = {"split": "validation", "max_episode_steps": 7, "moved_camera": 0.1, **BLIND, **kept}
+    options |= {"noise": wrenchbench.SensorModel(delay=3), "physics_hz": 600}
     if kind == "native":
         envs = WrenchVecEnv("PegInsert", 1, **options)
     elif kind == "dummy":
@@ -88,10 +88,13 @@ def test_a_model_with_no_record_of_its_env_must_be_told(sensor, tmp_path):
     model = new_model(VecFrameStack(WrenchVecEnv("PegInsert", 1, sensors=[sensor], stiffness=300, **SIZES), 3))
     old = reloaded(model, tmp_path)
     delattr(old.action_space, SETUP_ATTRIBUTE)
-    with pytest.raises(wrenchbench.InputError, match="no record of the env"):
-        Agent(old)
     if sensor == "wrist_rgb":
+        with pytest.warns(match="no record of the env"):
+            assert "stiffness" not in Agent(old).env_kwargs
         assert_acts_as_in_training(Agent(old, stiffness=300), model)
+    elif sensor == "state":
+        with pytest.warns(match="through faults such as policy_error.*shape"):
+            wrenchbench.evaluate(Agent(old, stiffness=300), "PegInsert", 1)
     else:
         with pytest.raises(wrenchbench.InputError, match="frame stack cannot be told"):
             Agent(old, stiffness=300)

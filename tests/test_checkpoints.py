@@ -168,6 +168,16 @@ def test_a_mismatched_header_is_refused(tmp_path, edit, message):
         wrenchbench.load_policy(tmp_path / "edited.safetensors", task="VaseWipe")
 
 
+def test_a_model_that_never_saw_its_history_masked_is_not_run_so(tmp_path):
+    checkpoint = Checkpoint.load(MUSE)
+    checkpoint.provenance["training"]["wrench_dropout"] = 0.0
+    checkpoint.save(tmp_path / "unmasked.safetensors")
+    with pytest.raises(wrenchbench.InputError, match="history_weight must be 1"):
+        wrenchbench.load_policy(tmp_path / "unmasked.safetensors")
+    policy = wrenchbench.load_policy(tmp_path / "unmasked.safetensors", history_weight=1)
+    assert wrenchbench.evaluate_force(policy, "InsertHDMI", 1).records[0].masked is None
+
+
 def test_foreign_missing_and_non_finite_checkpoints_are_refused(tmp_path):
     save_file({"weight": torch.zeros(1)}, tmp_path / "foreign.safetensors")
     checkpoint = Checkpoint.load(MUSE)
