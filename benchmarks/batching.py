@@ -3,7 +3,7 @@
 import secrets
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,8 +16,8 @@ from wrenchbench.benchmarks.journal import Batch, Journal
 from wrenchbench.benchmarks.trials import Probe, Setup, Trial, overruling
 from wrenchbench.envs.agents import is_model
 from wrenchbench.envs.executor import Fresh, Supervised, Workers, batches, resolved, spread, supervised
-from wrenchbench.envs.identity import identity
-from wrenchbench.envs.inputs import Inputs, watching
+from wrenchbench.envs.identity import contents, identity
+from wrenchbench.envs.inputs import Inputs, changed_during_run, watching
 from wrenchbench.envs.policy import declared_identity
 from wrenchbench.envs.rollout import build_policy
 
@@ -39,6 +39,12 @@ class _Work:
     call: str  # tells this call of `run_trials` from any other
     index: int
     watched: bool  # whether to note all that it reads
+
+
+class _Inspection(NamedTuple):
+    setup: Setup
+    probe: Probe | None
+    inputs: Inputs
 
 
 @dataclass
@@ -88,31 +94,58 @@ def _run(
     title: str, works: Sequence[_Work], seeds: Sequence[int], workers: Workers, journal: Journal | None
 ) -> list[Outcome]:
     inputs = journal.inputs if journal else Inputs()
-    setups, jobs, owners = [], [], []
-    for work, (setup, probe, read) in zip(works, _inspections(works, seeds, workers, journal), strict=True):
-        inputs.join(read)
-        _tell(work.trial, setup, probe, read if journal else Inputs())
-        setups.append(setup)
-        for job in _jobs(work, probe, seeds, journal):
+    # The first episode, the second and the first again, as far as there are two.
+    probed = (seeds[0], seeds[1 % len(seeds)], seeds[0]) if isinstance(workers, Supervised) or journal else ()
+    inspections = _inspections(works, probed, workers)
+    jobs, owners = [], []
+    for work, found in zip(works, inspections, strict=True):
+        inputs.join(found.inputs)
+        _tell(work.trial, found.setup, found.probe, found.inputs if journal else Inputs())
+        for job in _jobs(work, found.probe, seeds, journal):
             jobs.append(job)
             owners.append(work.index)
-    outcomes = [Outcome(setup, []) for setup in setups]
+    outcomes = [Outcome(found.setup, []) for found in inspections]
     with tqdm(desc=title, total=len(works) * len(seeds), unit="episode", leave=False, delay=2.0) as bar:
         for owner, batch in zip(owners, spread(jobs, workers), strict=True):
             inputs.join(batch.inputs)
             outcomes[owner].records.extend(batch.records)
             bar.update(len(batch.records))
+    for work, found in zip(works, inspections, strict=True):
+        _check_unchanged(work, found, probed, workers)
     return outcomes
 
 
-def _inspections(
-    works: Sequence[_Work], seeds: Sequence[int], workers: Workers, journal: Journal | None
-) -> Iterator[tuple[Setup, Probe | None, Inputs]]:
-    """Users' code runs on the workers, and ours here."""
-    probed = seeds[:2] if isinstance(workers, Supervised) or journal else ()
-    theirs = spread([partial(_inspect, work, probed) for work in works if work.trial.runs_users_code], workers)
-    for work in works:
-        yield next(theirs) if work.trial.runs_users_code else _inspect(work, ())
+def _inspections(works: Sequence[_Work], probed: Sequence[int], workers: Workers) -> list[_Inspection]:
+    """Users' code runs on the workers, and ours here.
+
+    What a policy sets once, in whichever episode comes first, shows only beside a new instance. So for each method, one
+    in a process of its own starts with the second episode.
+    """
+    theirs = [work for work in works if work.trial.runs_users_code]
+    witnesses = list({work.trial.method: work for work in reversed(theirs) if probed}.values())
+    jobs: list[Callable[[], _Inspection]] = [partial(_inspect, work, probed) for work in theirs]
+    jobs += [Fresh(partial(_inspect, work, probed[1:2], anew=True)) for work in witnesses]
+    finished = spread(jobs, workers)
+    found = [next(finished) if work.trial.runs_users_code else _inspect(work, ()) for work in works]
+    for witness, second in zip(witnesses, finished, strict=True):
+        if _marks(second) != _marks(found[witness.index])[1:2]:
+            for work in (work for work in theirs if work.trial.method == witness.trial.method):
+                found[work.index] = found[work.index]._replace(probe=Probe(_marks(found[work.index]), repeats=False))
+    return found
+
+
+def _marks(inspection: _Inspection) -> tuple[str, ...]:
+    return inspection.probe.marks if inspection.probe else ()
+
+
+def _check_unchanged(work: _Work, before: _Inspection, probed: Sequence[int], workers: Workers) -> None:
+    """A file that a policy only names may be another's, or its own output. If one has changed, a probe tells."""
+    for path in sorted(before.inputs.guessed):
+        if contents(path) != before.inputs.read[path]:
+            (now,) = spread([Fresh(partial(_inspect, work, probed[:1], anew=True))], workers)
+            if _marks(now) != _marks(before)[:1]:
+                raise changed_during_run(path)
+            return
 
 
 def _jobs(work: _Work, probe: Probe | None, seeds: Sequence[int], journal: Journal | None) -> list[Callable[[], Batch]]:
@@ -136,7 +169,7 @@ def _tell(trial: Trial, setup: Setup, probe: Probe | None, inputs: Inputs) -> No
         warnings.warn(
             f"{trial.method} keeps state from one episode to the next, or is random beyond its seed. So each task's "
             "episodes run in order in one process, and start again after an interruption. To share them out, let "
-            "reset(instruction, seed) set all of its state, and seed its own generators there.",
+            "reset(instruction, seed) set all of its state, counters and timings too, and seed its generators there.",
             stacklevel=1,
         )
     elif inputs.unknown:
@@ -153,28 +186,20 @@ def _load(work: _Work, anew: bool = False) -> _Loaded:
     _latest.clear()
     # Python reads a module once, however many trials use it.
     inputs = Inputs({path: found for path, found in earlier.items() if work.watched and path.endswith(".py")})
-    named = Inputs()
     if work.watched:  # before they are loaded, or a file that is replaced meanwhile would pass for the one in use
-        named.add_named((), work.trial.users_modules)
+        inputs.add_named((), work.trial.users_modules)
     with watching(inputs, work.watched):
         policy = build_policy(work.trial.source)
-    if work.watched and not declared_identity(policy):
-        named.add_named(_texts(policy), ())
-        inputs.update(named)
     _latest.append(_Loaded(work, policy, inputs))
     return _latest[0]
 
 
-def _texts(policy: Any) -> list[str]:
-    return [str(value) for value in getattr(policy, "__dict__", {}).values() if isinstance(value, str | Path)]
-
-
-def _inspect(work: _Work, probed: Sequence[int]) -> tuple[Setup, Probe | None, Inputs]:
-    loaded = _load(work)
+def _inspect(work: _Work, probed: Sequence[int], anew: bool = False) -> _Inspection:
+    loaded = _load(work, anew)
     with watching(loaded.inputs, work.watched):
         setup = work.trial.setup(loaded.policy)
         probe = work.trial.probe(loaded.policy, probed, loaded.inputs) if probed else None
-    return setup, probe, _batch([], loaded).inputs
+    return _Inspection(setup, probe, _batch([], loaded).inputs)
 
 
 def _play(work: _Work, seeds: Sequence[int], kept: Batch | None, path: Path | None, anew: bool = False) -> Batch:
@@ -195,4 +220,5 @@ def _play(work: _Work, seeds: Sequence[int], kept: Batch | None, path: Path | No
 
 def _batch(records: list, loaded: _Loaded) -> Batch:
     unknown = "" if declared_identity(loaded.policy) else loaded.inputs.unknown
-    return Batch(records=records, files=loaded.inputs.files, unknown=unknown)
+    files = loaded.inputs.files
+    return Batch(records=records, files=files, guessed=loaded.inputs.guessed & files.keys(), unknown=unknown)

@@ -62,7 +62,8 @@ def evaluate(
         seed: Chooses the episodes: those from `seed` × 1,000,000 on.
         split: "test", "validation" or "train".
         workers: A number of processes, None for one a core, or a Dask scheduler's address. With 1, the policy runs in
-            this process. The result is the same for any of them.
+            this process. The result is the same for any of them, except that each worker computes on one
+            thread, which may round otherwise than this process does.
         conditions: Changes to the test itself: the env's `noise`, `physics_hz` or `moved_camera`. The result records
             them, and the first two mark it as privileged.
 

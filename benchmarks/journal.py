@@ -20,12 +20,13 @@ class Batch(BaseModel):
 
     records: list[Record | ForceRecord]
     files: dict[str, str]
+    guessed: set[str]
     unknown: str
 
     @property
     def inputs(self) -> Inputs:
         """What must be unchanged for the records to count."""
-        return Inputs(dict(self.files), unknown=self.unknown)
+        return Inputs(dict(self.files), guessed=set(self.guessed), unknown=self.unknown)
 
     def save(self, path: Path) -> None:
         """Leaves out the faults, whose cause may be mended by the next run."""

@@ -94,11 +94,11 @@ class LearnerStage:
 
     def _learn(self, datasets: Mapping[Data, EpisodeDataset], out: Path, inputs: Inputs, cache: Path) -> None:
         source = self.entry.source
-        options = Survey()
-        options.digest(self.entry.options)
-        inputs.add_named(options.texts, [locate_module(source)])
         with watching(inputs, ignored=[cache]), seeded_generators(self.entry.seed), without_exit(source):
             learner = built(source, self.entry.options)
+            survey = Survey()
+            survey.digest((self.entry.options, learner))
+            inputs.add_named(survey.texts, [locate_module(source)])
             if self.stage == "pretrain":
                 learner.pretrain(datasets["pretraining"], out)
             else:
@@ -120,8 +120,10 @@ def load(source: str, options: Mapping[str, Any], folder: Path) -> Policy:
     return built(source, options).policy(folder)
 
 
-def train_learners(entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers) -> dict[str, Path]:
-    """Runs the stages that have not run on their present inputs.
+def train_learners(
+    entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers, inputs: Inputs
+) -> dict[str, Path]:
+    """Runs the stages that have not run on their present inputs, and joins those to the run's `inputs`.
 
     Returns:
         What each learner has left, which is copied to `out/<name>/<a hash of it>`.
@@ -139,6 +141,8 @@ def train_learners(entries: Mapping[str, LearnerEntry], study: Study, out: Path,
                 place = study.cache / "models" / identity(learner, stage, study.data_key(data), earlier)
                 stages[name] = LearnerStage(entry, stage, place.resolve(), start, declared[name] is not None)
         done = _run_all({each.place: each for each in stages.values()}, study, workers)
+        for folder in done.values():
+            inputs.join(Inputs.from_log(folder.with_suffix(".inputs")))
         folders |= {name: done[each.place] for name, each in stages.items()}
     return {name: _copied(folder, out / name) for name, folder in folders.items()}
 

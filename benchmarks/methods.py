@@ -27,6 +27,7 @@ from wrenchbench.benchmarks.touch_config import TouchRecipe
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.executor import Workers
+from wrenchbench.envs.inputs import Inputs
 from wrenchbench.envs.provenance import default_cache
 from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
@@ -55,6 +56,7 @@ class Methods:
     checkpoints: dict[str, Path] = field(default_factory=dict)
     scripts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     own: dict[str, Any] = field(default_factory=dict)  # the provenance of users' methods
+    inputs: Inputs = field(default_factory=Inputs)  # what users' learners have read
     _taught: dict[str, Path] = field(default_factory=dict)
 
     @cached_property
@@ -92,9 +94,8 @@ class Methods:
         self.own = {name: {"sha256": policy_digest(source)} for name, source in suite.own.items() if name in methods}
         entries = {name: entry for name, entry in suite.learners.items() if name in methods}
         if entries:
-            self._taught = learners.train_learners(
-                entries, Study(self.sizes, self.recipes, self.cache), out, self.workers
-            )
+            study = Study(self.sizes, self.recipes, self.cache)
+            self._taught = learners.train_learners(entries, study, out, self.workers, self.inputs)
         for name, entry in entries.items():
             counts = {role: sum(tasks.values()) for role, tasks in self.sizes.episodes.items()}
             self.own[name] |= entry.model_dump(mode="json") | {"episodes": counts, "weights": self._taught[name].name}

@@ -99,6 +99,7 @@ def run_suite(
     }
     details = provenance(run.seed) | source.provenance()
     journal = run.journal([*methods, *impaired], tasks)
+    journal.inputs.join(source.inputs)
     options = {label: options_of(condition) for label, (_, condition) in impaired.items()}
     has_users_code = any(map(is_reference, (*tasks, *(suite.own.get(method) for method in methods))))
     with supervised(run.workers, run.timeout) if has_users_code else nullcontext(run.workers) as workers:

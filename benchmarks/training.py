@@ -120,7 +120,8 @@ class Plan:
     def _trained(self, progress: Path, log: Path) -> Model:
         with torch_threads(self.training.threads), torch.random.fork_rng():
             torch.manual_seed(self.training.seed)
-            return train(*self.prepare(shared_out(self.training)), progress, self.name, log)
+            network, batches = self.prepare(shared_out(self.training))
+            return train(network, batches, progress, self.name, log)
 
 
 def train_all(lineages: Iterable[Sequence[Plan]], out: Path, workers: Workers) -> None:

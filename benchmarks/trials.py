@@ -50,11 +50,11 @@ class Probe:
     """What a few episodes show of a user's policy.
 
     Attributes:
-        identity: That of its state, its actions and its record after the first episode.
-        repeats: Whether all three are the same when that episode comes again after another.
+        marks: For each episode in turn, the identity of its state, its actions and its record.
+        repeats: Whether an episode has the same mark whatever came before it.
     """
 
-    identity: str
+    marks: tuple[str, ...]
     repeats: bool
 
 
@@ -126,14 +126,13 @@ class Trial(ABC):
         )
 
     def probe(self, policy: Any, seeds: Sequence[int], inputs: Inputs) -> Probe:
-        """Plays the first episode, the second, and the first again. What the policy's state names joins `inputs`."""
+        """Plays these episodes in turn. What the policy's state names joins `inputs`."""
         marks = []
-        for seed in (seeds[0], seeds[1 % len(seeds)], seeds[0]):
+        for seed in seeds:
             actions = hashlib.sha256()
             records = list(self.play(Overheard(policy, actions), [seed]))
-            if seed == seeds[0]:
-                marks.append(identity(state_of(policy, self.users_modules, inputs), actions.hexdigest(), records))
-        return Probe(identity=marks[0], repeats=marks[0] == marks[-1])
+            marks.append(identity(state_of(policy, self.users_modules, inputs), actions.hexdigest(), records))
+        return Probe(tuple(marks), repeats=len(set(zip(seeds, marks, strict=True))) == len(set(seeds)))
 
 
 class Overheard:

@@ -14,9 +14,9 @@ from typing import Generic, TypeVar
 import joblib
 
 from wrenchbench.envs.errors import InputError, needing_extra
-from wrenchbench.envs.imports import current_run, join_run
+from wrenchbench.envs.imports import current_run, join_run, without_exit
 from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.supervision import ADVICE, Supervisor, WorkerLost, watched
+from wrenchbench.envs.supervision import ADVICE, Supervisor, WorkerLost, end_with_parent, watched
 
 T = TypeVar("T")
 CONNECTION_SECONDS = 20
@@ -90,7 +90,7 @@ def spread(jobs: Sequence[Callable[[], T]], workers: Workers) -> Iterator[T]:
     caller = _Caller(Path.cwd(), versions(), current_run())
     sent = [partial(_run, job, caller) for job in jobs]
     if not jobs or place == 1 or (isinstance(place, int) and len(jobs) == 1):
-        return (job() for job in jobs)
+        return map(_without_exit, jobs)
     if isinstance(place, int):
         return _on_cores(sent, place)
     if isinstance(place, str):
@@ -111,7 +111,7 @@ def _on_cores(jobs: Sequence[Callable[[], T]], processes: int) -> Iterator[T]:
 
     pool = joblib.Parallel(processes, return_as="generator", batch_size=1, max_nbytes=None)
     try:
-        yield from pool(joblib.delayed(job)() for job in jobs)
+        yield from pool(joblib.delayed(_on_a_core)(job, os.getpid()) for job in jobs)
     except TerminatedWorkerError as error:
         raise WorkerLost(f"A worker crashed or was killed, perhaps for want of memory. {ADVICE}") from error
 
@@ -143,4 +143,15 @@ def _run(job: Callable[[], T], caller: _Caller) -> T:
         raise InputError(f"A worker cannot see {caller.folder}. Run from a folder that all the machines share.")
     with _ONE_JOB, contextlib.chdir(caller.folder):
         join_run(caller.run)
+        return _without_exit(job)
+
+
+def _without_exit(job: Callable[[], T]) -> T:
+    with without_exit("Your code"):
         return job()
+
+
+def _on_a_core(job: Callable[[], T], parent: int) -> T:
+    if os.getpid() != parent:  # joblib runs the jobs here if it cannot start processes
+        end_with_parent()
+    return job()

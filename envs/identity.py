@@ -5,6 +5,8 @@ is kept, resumed or extended is filed under its identity, and is used again only
 dates and samples of behaviour never stand in for it. `inputs.py` adds what a user's code turns out to read as it runs.
 """
 
+import ast
+import copyreg
 import hashlib
 import inspect
 import io
@@ -27,9 +29,10 @@ from wrenchbench.assets import ASSETS
 from wrenchbench.envs.code_files import is_ours, is_users, reachable_code, strings_in
 
 ABSENT = "absent"
+REMEMBERED_BYTES = 2**24
 # Of the libraries that we import, those whose versions can move a result.
 NUMERICAL_LIBRARIES = {"cv2", "mujoco", "numba", "numpy", "onnxruntime", "scipy", "torch"}
-_VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
+VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
 _WITHOUT_CONTENT = (io.TextIOBase, logging.Logger, type(threading.Lock()), type(threading.RLock()))
 
 
@@ -49,8 +52,10 @@ def contents(path: str | Path) -> str:
         return identity([(file.relative_to(path).as_posix(), contents(file)) for file in progress])
     if not path.is_file():
         return ABSENT
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    status = path.stat()
+    if status.st_size < REMEMBERED_BYTES:
+        return _file_digest(path)
+    return _large_file_digest(path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def code_identity(*modules: str) -> str:
@@ -62,7 +67,7 @@ def code_identity(*modules: str) -> str:
     code = reachable_code(modules)
     ours = {name: _our_source(file) for name, file in sorted(code.files.items()) if is_ours(name)}
     theirs = {name: file for name, file in sorted(code.files.items()) if not is_ours(name)}
-    named = {text for file in theirs.values() for text in strings_in(file) if _VARIABLE_NAME.fullmatch(text)}
+    named = {text for file in theirs.values() for text in strings_in(file) if VARIABLE_NAME.fullmatch(text)}
     return identity(
         ours,
         _our_scenes() if "wrenchbench.assets" in ours else None,
@@ -150,7 +155,10 @@ class Survey:
             return (value.__wrapped__,)
         if hasattr(type(value), "model_fields"):  # pydantic also remembers which fields were given
             return type(value), dict(value)
-        reduced = value.__reduce_ex__(4)
+        if torch and isinstance(value, torch.jit.ScriptModule):
+            return [str(part.code) for part in value.modules() if hasattr(part, "code")], dict(value.state_dict())
+        reducer = copyreg.dispatch_table.get(type(value))
+        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
@@ -160,11 +168,19 @@ def _definition(defined: FunctionType | type) -> Any:
         members = {name: member for name, member in vars(defined).items() if not _is_bookkeeping(name, member)}
         return defined.__bases__, members
     source: Any = defined.__code__
-    with suppress(OSError):  # the text is the same under every version of Python, where there is one
-        source = inspect.getsource(defined.__code__)
+    with suppress(OSError, SyntaxError):  # the text is the same under every version of Python, where there is one
+        source = _without_comments(inspect.getsource(defined.__code__))
     names = _names_in(defined.__code__)
     cells = [cell.cell_contents for cell in defined.__closure__ or ()]
     return source, defined.__defaults__, defined.__kwdefaults__, cells, _named(defined.__globals__, names, ())
+
+
+def _without_comments(source: str) -> str:
+    tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return ast.unparse(tree)
 
 
 def _is_bookkeeping(name: str, member: Any) -> bool:
@@ -185,6 +201,17 @@ def _named(namespace: Mapping[str, Any], names: list[str], within: tuple[ModuleT
         if isinstance(value, ModuleType) and is_users(value.__name__) and value not in within:
             found[name] = _named(vars(value), names, (*within, value))
     return found
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(4096)
+def _large_file_digest(path: Path, *_status: int) -> str:
+    """A process reads such a file again only once it has been written to."""
+    return _file_digest(path)
 
 
 def _hashed(*pieces: Any) -> str:

@@ -16,7 +16,7 @@ from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.inputs import Inputs, note, watching
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)")
-_READ_AT_IMPORT: dict[str, Inputs] = {}  # by module, since Python runs each only once
+_READ_BY_MODULE: dict[str, Inputs] = {}  # Python runs a module only once, and it may keep what it reads later on
 _run = ""
 
 
@@ -80,8 +80,8 @@ def join_run(run: str) -> None:
     if run == _run:
         return
     _run = run
-    stale = [name for name, inputs in _READ_AT_IMPORT.items() if not inputs.hold(vouched=True)]
-    files = {path for name in stale for path in _READ_AT_IMPORT.pop(name).files}
+    stale = [name for name, inputs in _READ_BY_MODULE.items() if not inputs.hold(vouched=True)]
+    files = {path for name in stale for path in _READ_BY_MODULE.pop(name).files}
     for name in [name for name in list(sys.modules) if module_file(name) in files and is_users(name)]:
         if name != "__main__":
             del sys.modules[name]
@@ -89,6 +89,15 @@ def join_run(run: str) -> None:
             getattr(sys.modules.get(package), "__dict__", {}).pop(member, None)
     if stale:
         importlib.invalidate_caches()
+
+
+@contextmanager
+def reading(module: str) -> Iterator[Inputs]:
+    """Wraps code of a user's module that sets it up, and yields all that such code has read since its import."""
+    inputs = _READ_BY_MODULE.setdefault(module, Inputs())
+    with watching(inputs):
+        yield inputs
+    note(inputs)
 
 
 @contextmanager
@@ -107,8 +116,6 @@ def _file_of(reference: str) -> Path | None:
 
 def _imported_module(name: str) -> ModuleType:
     if name not in sys.modules:
-        with watching(Inputs()) as inputs:
-            importlib.import_module(name)
-        _READ_AT_IMPORT[name] = inputs
-    note(_READ_AT_IMPORT.get(name, Inputs()))
-    return importlib.import_module(name)
+        _READ_BY_MODULE.pop(name, None)
+    with reading(name):
+        return importlib.import_module(name)

@@ -6,6 +6,7 @@ code names them. Code that connects to a server or starts a program depends on w
 
 import json
 import os
+import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,7 @@ from typing import Any
 from wrenchbench.assets import ASSETS
 from wrenchbench.envs.code_files import is_installed, is_ours, is_users, module_file, reachable_code, strings_in
 from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.identity import ABSENT, contents, identity
+from wrenchbench.envs.identity import ABSENT, VARIABLE_NAME, contents, identity
 from wrenchbench.envs.provenance import default_cache
 
 MODEL_SUFFIXES = {".safetensors", ".onnx", ".pt", ".pth", ".ckpt", ".bin", ".keras", ".pb", ".tflite", ".gguf"}
@@ -27,6 +28,7 @@ LISTING = os.sep  # ends the name of a folder whose list of entries was read
 LONGEST_NAME = 1000
 _OUR_FOLDERS = ("assets", "benchmarks", "controllers", "demonstrations", "envs", "policies")
 _IMPORT_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "pkgutil", "pkg_resources")
+_NAME_ENDING = re.compile(r"(?:[-_/]?[\w-]*[{%*][^/]*|[-_][\w-]*|/[\w-]+|)(\.\w+)")
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
@@ -37,12 +39,14 @@ class Inputs:
     Attributes:
         read: The contents that each file had when it was first read, by its absolute path.
         written: The files that the work itself wrote, which are no inputs even if it read them.
+        guessed: The files in `read` that its code only names, and that it may never have opened.
         unknown: What else the work depended on, if it reached beyond files. Such work is never used again.
         log: A file to which each addition is appended, so that it outlasts a kill and forked processes share it.
     """
 
     read: dict[str, str] = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
+    guessed: set[str] = field(default_factory=set)
     unknown: str = ""
     log: Path | None = None
 
@@ -80,7 +84,8 @@ class Inputs:
 
     def add_file(self, path: str | Path) -> None:
         """Takes a file as an input, with the contents that it has now."""
-        if (name := os.path.abspath(path)) not in self.read:  # noqa: PTH100  # a link may come to lead elsewhere
+        name = os.path.abspath(path)  # noqa: PTH100  # a link may come to lead elsewhere
+        if name not in self.read or name in self.guessed:
             self._add("read", name, _state(name))
 
     def add_named(self, texts: Iterable[str], modules: Iterable[str]) -> None:
@@ -88,17 +93,23 @@ class Inputs:
 
         A relative name may start from the working folder, or from that of any of the code's files.
         """
-        sources = [file for name, file in reachable_code(modules).files.items() if not is_ours(name)]
-        named = [(Path.cwd(), text) for text in texts]
-        named += [(base, text) for file in sources for text in strings_in(file) for base in (Path.cwd(), file.parent)]
-        for base, text in set(named):
-            for file in named_files(text, base):
-                self.add_file(file)
+        with _unwatched():
+            sources = [file for name, file in reachable_code(modules).files.items() if not is_ours(name)]
+            named = [
+                (base, text) for file in sources for text in strings_in(file) for base in (Path.cwd(), file.parent)
+            ]
+        named += [(Path.cwd(), text) for text in texts]
+        named += [(Path.cwd(), os.environ.get(text, "")) for _, text in named if VARIABLE_NAME.fullmatch(text)]
+        files = {os.path.abspath(file) for base, text in set(named) for file in named_files(text, base)}  # noqa: PTH100
+        for name in sorted(files - self.read.keys()):
+            self._add("guessed", name, _state(name))
 
     def update(self, other: "Inputs") -> None:
         """Takes the inputs of other work too."""
-        for path in other.read.keys() - self.read.keys():
-            self._add("read", path, other.read[path])
+        for path, found in other.read.items():
+            kind = "guessed" if path in other.guessed else "read"
+            if path not in self.read or (kind == "read" and path in self.guessed):
+                self._add(kind, path, found)
         for path in other.written - self.written:
             self._add("written", path)
         if other.unknown:
@@ -110,18 +121,21 @@ class Inputs:
         Raises:
             InputError: If the two parts have read different versions of one file.
         """
-        for path, found in other.files.items():
-            versions = {found, self.read.get(path, found)}
-            if len(versions) > 1 and ABSENT not in versions and path not in self.written and path[-1] != LISTING:
-                raise InputError(
-                    f"{path} changed during the run, whose result would mix two versions of it. "
-                    "Run it again, on a copy that nothing writes to."
-                )
+        for path in (self.files.keys() & other.files.keys()) - self.guessed - other.guessed:
+            versions = {self.read[path], other.read[path]}
+            if len(versions) > 1 and ABSENT not in versions and path[-1] != LISTING:
+                raise changed_during_run(path)
         self.update(other)
 
     def _add(self, kind: str, subject: str, found: str = "") -> None:
         if kind == "read":
+            if subject in self.guessed:
+                self.guessed.remove(subject)
+                del self.read[subject]
             self.read.setdefault(subject, found)
+        elif kind == "guessed":
+            self.read.setdefault(subject, found)
+            self.guessed.add(subject)
         elif kind == "written":
             self.written.add(subject)
         else:
@@ -131,14 +145,26 @@ class Inputs:
                 log.write(json.dumps((kind, subject, found)) + "\n")
 
 
+def changed_during_run(path: str) -> InputError:
+    """The error for a result that would mix two versions of a file."""
+    return InputError(
+        f"{path} changed during the run, whose result would mix two versions of it. "
+        "Run it again, on a copy that nothing writes to."
+    )
+
+
 def named_files(text: str, base: Path) -> list[Path]:
     """The file of weights or data that `text` names, or the weights in the folder that it names and in its subfolders.
 
-    A folder that holds `base` is too wide to mean any of its files.
+    A folder that holds `base` is too wide to mean any of its files. The end of a name, such as "_best.onnx", means all
+    the weights of that kind in `base` and its subfolders.
     """
     if len(text) > LONGEST_NAME or "\n" in text:
         return []
     with _unwatched(), suppress(OSError, ValueError, RuntimeError):  # most texts are no paths
+        if ending := _NAME_ENDING.fullmatch(text):
+            suffix = ending[1]
+            return sorted((*base.glob(f"*{suffix}"), *base.glob(f"*/*{suffix}"))) if suffix in MODEL_SUFFIXES else []
         path = base / Path(text).expanduser()
         if path.suffix.lower() in MODEL_SUFFIXES | DATA_SUFFIXES and not path.is_dir():
             return [path]

@@ -84,7 +84,9 @@ def task_class(task: str) -> Any:
     if imports.is_reference(task):
         from wrenchbench.envs.sim.task import checked
 
-        return checked(imports.imported(task))
+        found = imports.imported(task)
+        with imports.reading(imports.module_and_name(task)[0]), imports.without_exit(task):
+            return checked(found)
     check_choice("task", task, _MODULES)
     return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{_MODULES[task]}:{task}")
 

@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from pickle import PicklingError
 from queue import LifoQueue
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -112,14 +114,14 @@ class _Worker:
             raise WorkerLost(ADVICE)
         if self._pool is None:
             limits = {name: os.environ.get(name, os.environ.get("OMP_NUM_THREADS", "1")) for name in THREAD_LIMITS}
-            self._pool = loky.ProcessPoolExecutor(1, env=limits, initializer=_end_with_parent)
+            self._pool = loky.ProcessPoolExecutor(1, env=limits, initializer=end_with_parent)
         try:
             return self._pool.submit(watched, job, self._report, self._timeout).result()
         except loky.process_executor.TerminatedWorkerError:
             self.stop()
             report = self._report.read_text("utf-8", "replace") if self._report.exists() else ""
             raise post_mortem(report, self._timeout) from None
-        except BrokenExecutor as error:
+        except (BrokenExecutor, PicklingError) as error:
             cause = str(error.__cause__).strip('"\n').splitlines()[-1]
             raise InputError(f"The policy cannot be sent to another process ({cause}). Use one worker.") from error
 
@@ -168,8 +170,9 @@ def watched(job: Callable[[], Any], report: Path, timeout: float) -> Any:
         return job()
 
 
-def _end_with_parent() -> None:
-    """After a `kill -9` of the run, nothing else would stop its workers."""
+@cache
+def end_with_parent() -> None:
+    """Has this worker process end when the one that started it does, even by `kill -9`."""
     import psutil
 
     def wait(parent: psutil.Process) -> None:

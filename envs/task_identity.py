@@ -1,20 +1,22 @@
 """The identity of a task: what its episodes depend on, and what its demonstrations do."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from wrenchbench.assets import ASSETS
 from wrenchbench.envs.code_files import is_users
 from wrenchbench.envs.identity import Survey, code_identity, contents, identity
-from wrenchbench.envs.imports import is_reference, locate_module
-from wrenchbench.envs.inputs import Inputs, named_files, watching
-from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.imports import is_reference, locate_module, reading, without_exit
+from wrenchbench.envs.inputs import LISTING, named_files
+from wrenchbench.envs.registry import make_expert, task_class
+from wrenchbench.envs.rollout import POLICY_ERRORS
+from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.sim.world import scene_of
 
-SAMPLED_SCENES = 20  # for the files that scenes name, beside those that the code does
+SAMPLED_EPISODES = 20
 _FILE_ATTRIBUTE = re.compile(r"""\bfile\w*\s*=\s*(["'])(.*?)\1""")
 
 
@@ -38,10 +40,10 @@ def task_definition(task: str) -> str:
     """
     found = task_class(task)
     survey = _PortableSurvey()
-    with watching(Inputs()) as inputs:
-        scenes = [scene_of(found(np.random.default_rng(seed), True).mjcf) for seed in range(SAMPLED_SCENES)]
-    files = {survey.digest(match[0]) for scene in scenes for match in _FILE_ATTRIBUTE.finditer(_xml(scene))}
-    read = {state for path, state in inputs.files.items() if not path.endswith(".py")}
+    with reading(locate_module(task)) as inputs, without_exit(task):
+        scenes = _sampled_scenes(found)
+    files = {survey.digest(match[0]) for scene in scenes for match in _FILE_ATTRIBUTE.finditer(scene)}
+    read = {contents(path) for path in inputs.files if not path.endswith((".py", LISTING))}
     return identity(survey.digest([_members(kind) for kind in found.__mro__ if is_users(kind.__module__)]), files, read)
 
 
@@ -50,19 +52,29 @@ def demonstrations_identity(task: str, *modules: str) -> str:
     simulator = ("wrenchbench.envs.sim.make", *modules)
     if not is_reference(task):
         return identity(task, code_identity(task_class(task).__module__, *simulator))
-    module = locate_module(task)
-    with watching(Inputs()) as inputs:
-        task_class(task)
-    inputs.add_named((), [module])
-    data = {state for path, state in inputs.files.items() if not path.endswith(".py")}
-    return identity(task_class(task).__qualname__, task_definition(task), data, code_identity(module, *simulator))
+    return identity(
+        task_class(task).__qualname__, task_definition(task), code_identity(locate_module(task), *simulator)
+    )
+
+
+@lru_cache(8)
+def _sampled_scenes(task: Any) -> set[str]:
+    """Starts some episodes, so that the task and its expert read their files. PyMJCF names those by their hashes."""
+    env = make_env(task, sensors=["proprio", "state"], control="target")
+    expert = make_expert(env) if "expert" in task.scripts else None
+    scenes = set()
+    for seed in range(SAMPLED_EPISODES):
+        observation, info = env.reset(seed=seed)
+        scene = scene_of(env.rig.task.mjcf)  # type: ignore[attr-defined]
+        scenes.add(scene if isinstance(scene, str) else scene.xml)
+        if expert:
+            with suppress(*POLICY_ERRORS):  # which are reported where the expert is used
+                expert.reset(info["instruction"], seed)
+                expert.act(observation)
+        env.step(env.rig.command)
+    return scenes
 
 
 def _members(kind: type) -> dict[str, Any]:
     own = {name: member for name, member in vars(kind).items() if name == "__init__" or not name.startswith("__")}
     return {name: member for name, member in own.items() if name not in ("scripts", "_abc_impl")}
-
-
-def _xml(scene: Any) -> str:
-    """A PyMJCF model names each of its files by a hash of it."""
-    return scene if isinstance(scene, str) else scene.xml

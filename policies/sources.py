@@ -1,9 +1,11 @@
 """Whatever `--policy` may name: a checkpoint, `expert`, or a user's `module:name`."""
 
 import inspect
+import traceback
 from functools import partial
 from pathlib import Path
 
+from wrenchbench.envs.code_files import is_installed
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.identity import Survey, code_identity
 from wrenchbench.envs.imports import imported, is_reference, locate_module, module_and_name
@@ -63,4 +65,11 @@ def _own_policy(reference: str, task: str | None) -> Policy:
     """A factory that has a parameter called `task` is told the task."""
     found = imported(reference)
     wants_task = is_factory(found) and "task" in inspect.signature(found).parameters
-    return build_policy(partial(found, task=task) if wants_task else found)
+    try:
+        return build_policy(partial(found, task=task) if wants_task else found)
+    except InputError:
+        raise
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not is_installed(frame.filename)]
+        place = f", at line {frames[-1].lineno} of {frames[-1].filename}" if frames else ""
+        raise InputError(f"Cannot make {reference}: {type(error).__name__}: {error}{place}") from error

@@ -1,6 +1,7 @@
 """What counts as the same work: values, files, code, and what a user's code reads."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def test_a_survey_follows_cycles_and_names_what_it_cannot_see():
     cycle = [threading.Lock(), Path("weights.onnx")]
     cycle.append(cycle)
     survey = Survey()
-    survey.digest(cycle)
+    survey.digest([cycle, re.compile("a"), np.tanh])
     assert not survey.opaque and "weights.onnx" in survey.texts
     survey.digest(step for step in range(3))
     assert survey.opaque == {"generator"}
@@ -173,6 +174,7 @@ def test_a_users_task_is_defined_by_its_code_and_meshes_and_not_by_its_place_or_
     first = task_definition(own_task("a"))
     assert task_definition(own_task("b")) == first
     assert task_definition(own_task("c", "9.0)", "8.0)")) == first
+    assert task_definition(own_task("e", "        self.pad = ", "        # A comment\n        self.pad = ")) == first
     assert task_definition(own_task("d", '"not_stamped"', '"blank"')) != first
     with Path("b/stamp.obj").open("a") as mesh:
         mesh.write("v 0 0 0.05\n")
@@ -188,6 +190,31 @@ def test_a_dataset_goes_on_after_a_harmless_edit_and_not_after_one_that_changes_
     with pytest.raises(wrenchbench.InputError, match="episode 0 comes out otherwise"):
         collected(3, "9.0)", "8.0)")
     assert len(Store("data/Stamp").seeds()) == 2 and Store("data/Stamp").path(0).stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_dataset_does_not_go_on_after_a_file_that_its_task_reads_has_changed(workers, monkeypatch):
+    monkeypatch.setattr("wrenchbench.demonstrations.collect.BATCH", 1)
+    own_task("a")
+    Path("a/moved.py").write_text(
+        "import functools, numpy as np, a_task\n"
+        "offset = functools.cache(lambda: np.loadtxt('offset' + '.csv'))\n"
+        "class Moved(a_task.Stamp):\n"
+        "    def arrange(self, world):\n"
+        "        self.pad = self.pad + offset()\n"
+        "        super().arrange(world)\n"
+    )
+    Path("offset.csv").write_text("0.001")
+    collect("a/moved.py:Moved", 2, Path("data"), workers, sensors=["proprio"])
+    Path("offset.csv").write_text("0.002")
+    with pytest.raises(wrenchbench.InputError, match="episode 0 comes out otherwise"):
+        collect("a/moved.py:Moved", 4, Path("data"), workers, sensors=["proprio"])
+
+
+def test_a_task_that_exits_is_an_error(capsys):
+    task = own_task("a", "        held = ", "        raise SystemExit\n        held = ")
+    assert command("collect", "--tasks", task, "--workers", 1) == 2
+    assert "called sys.exit()" in capsys.readouterr().err
 
 
 def test_an_import_follows_a_source_that_has_grown_and_refuses_one_that_was_replaced():
@@ -219,6 +246,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 from nets import fitting
+START = "start"
 
 class Fixed:
     env_kwargs = {"sensors": ["proprio"]}
@@ -232,7 +260,7 @@ class Method:
             print(*(file.name for file in out.iterdir()), file=log)
         parts = [fitting.PART, json.loads(Path("settings.json").read_text())]
         parts.append(importlib.import_module("plug" + "in").PART)
-        parts.append(load_file("start.safetensors")["part"][0])
+        parts.append(load_file(f"{START}.safetensors")["part"][0])
         (out / "partial").touch()
         if Path("stop").exists():
             raise KeyboardInterrupt

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,7 +49,7 @@ class Sinking:
         return -self.speed * np.eye(7)[2]
 """
 INTERRUPTED = 130
-PROBE = [0, 1, 0]
+PROBE = [0, 1, 0, 1]
 
 
 def write_policy(make="pass", later="pass", stop="raise KeyboardInterrupt"):
@@ -123,6 +124,15 @@ def test_weights_that_change_during_a_run_stop_it(capsys):
     assert not Path("runs/suite/results.json").exists()
 
 
+@pytest.mark.parametrize(("written", "status"), [("speed.safetensors", 2), ("experts/1.safetensors", 0)])
+def test_a_file_that_is_only_named_stops_the_run_if_the_policy_has_changed_with_it(written, status):
+    make = "self.weights = load_file('speed.safetensors'), 'experts'"
+    write_policy(make, stop=f"ctypes.CDLL(None).rename(b'other', b'{written}')")
+    write_weights(0.9)
+    save_file({"speed": np.array([0.4])}, "other")
+    assert evaluate()[0] == status
+
+
 def test_a_short_trial_keeps_the_results_and_the_progress_of_other_runs():
     write_policy()
     evaluate(episodes=8)
@@ -174,6 +184,8 @@ def test_a_policy_that_exits_fails_its_episode_and_a_run_of_only_faults_fails(ca
     assert faults == [(13, "policy_error: SystemExit: 0")]
     write_policy(make="self.act = lambda observation: 1 / 0")
     assert evaluate(episodes=2)[0] == 1 and "every episode ended in a fault" in capsys.readouterr().err
+    write_policy(make="1 / 0")
+    assert evaluate()[0] == 2 and re.search("ZeroDivisionError.* line 10 of .*pol.py", capsys.readouterr().err)
     write_policy(make="sys.exit()")
     assert evaluate()[0] == 2 and "called sys.exit()" in capsys.readouterr().err
     Path("pol.py").write_text("raise SystemExit")
@@ -215,13 +227,14 @@ class Wandering:
     def act(self, observation):
         draws = {
             "own": self.generator.random,
+            "once": lambda: vars(self).setdefault("first_place", observation["proprio"][1]) * 10 + 0.5,
             "late": lambda: float(self.episodes > 11),
             "global": lambda: (random.random() + np.random.rand() + torch.rand(1).item()) / 3,  # noqa: NPY002
         }
         return np.array([draws[self.kind]() - 0.5, 0, -1, 0, 0, 0, 0])
 
 
-@pytest.mark.parametrize("kind", ["own", "late", "global"])
+@pytest.mark.parametrize("kind", ["own", "once", "late", "global"])
 def test_scores_do_not_depend_on_the_workers_whatever_state_a_policy_keeps(kind, recwarn):
     alone, shared = (wrenchbench.evaluate(Wandering(kind), "PegInsert", 13, workers=count) for count in (1, 2))
     assert alone.records == shared.records
@@ -231,6 +244,13 @@ def test_scores_do_not_depend_on_the_workers_whatever_state_a_policy_keeps(kind,
 def test_a_workers_crash_is_an_error_in_python_too():
     with pytest.raises(WorkerLost, match=r"crashed \(Aborted\)"):
         wrenchbench.evaluate(Wandering("crash"), "PegInsert", 11, workers=2)
+
+
+def test_a_policy_that_cannot_be_sent_to_workers_gets_advice():
+    policy = pressing()
+    policy.lock = threading.Lock()
+    with pytest.raises(wrenchbench.InputError, match=r"cannot be sent.*lock.*Use one worker"):
+        wrenchbench.evaluate(policy, "PegInsert", 11, workers=2)
 
 
 def test_scoring_leaves_the_callers_generators_as_they_were():

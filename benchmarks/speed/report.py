@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 
 from wrenchbench.benchmarks.evaluation import evaluate_all
+from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.report import write_report
 from wrenchbench.benchmarks.results import Results, provenance
 from wrenchbench.benchmarks.speed.bench import Bench, seconds
 from wrenchbench.benchmarks.suite_config import load_suite
 from wrenchbench.benchmarks.tables import tables
-from wrenchbench.policies.sources import policy_source
 
 
 def lines(bench: Bench) -> Iterator[str]:
     suite, path = load_suite("backward_transfer"), bench.scratch / "report.html"
-    players = {(method, task): policy_source(method, task) for method in suite.methods for task in suite.tasks}
+    source = Methods(workers=1)
+    source.find_checkpoints(list(suite.methods), suite.tasks, bench.scratch)
+    players = {(method, task): source.policy(suite, method, task) for method in suite.methods for task in suite.tasks}
     results = Results(
         suite=suite.title, provenance=provenance(0), rows=tuple(evaluate_all(players, bench.seeds, "test", 1))
     )
