@@ -16,7 +16,11 @@ from wrenchbench.policies.network import evened
 
 
 class Labels:
-    """Plays an episode's training labels through the deployment path, as a perfect network would predict them."""
+    """Plays an episode's training labels through the deployment path, as a perfect network would predict them.
+
+    This is kinder than a network in two ways. The true wrench stands for the predicted one, even on pretraining tasks,
+    where no network is taught it. And the recorded poses run ahead of a stalled tool, which makes the spring push.
+    """
 
     def __init__(self, episode, settings, commanded=False):
         self.commanded = commanded
@@ -28,10 +32,14 @@ class Labels:
     def reset(self, instruction, seed):
         self.step, self.commands = 0, []
 
+    def place(self, proprio):
+        """The step of the episode that the next chunk follows on from."""
+        return self.step
+
     def act(self, observation):
         if self.step % self.settings.executed_steps == 0:
             proprio = observation["proprio"].astype(float)
-            ahead = (self.step + np.arange(1, 17)).clip(0, len(self.poses) - 1)
+            ahead = (self.place(proprio) + np.arange(1, 17)).clip(0, len(self.poses) - 1)
             last = self.commands[-1] if self.commands else proprio
             self.commands = to_commands(
                 motion.encode(self.poses[ahead], proprio),
@@ -45,6 +53,17 @@ class Labels:
         return self.commands[(self.step - 1) % self.settings.executed_steps]
 
 
+class NearestLabels(Labels):
+    """Goes on from the nearest recorded pose, as a network would, and predicts `share` of the true wrench."""
+
+    def __init__(self, episode, settings, share):
+        super().__init__(episode, settings)
+        self.wrenches = share * self.wrenches
+
+    def place(self, proprio):
+        return np.linalg.norm(self.poses[:, :3] - proprio[:3], axis=1).argmin()
+
+
 PROFILE = load_profile("cpu")
 ACHIEVED = sorted({*PROFILE.episodes["pretraining"], *PROFILE.episodes["finetuning"], *EVALUATION_TASKS})
 COMMANDED = sorted({*PROFILE.visuotactile.tasks, *EVALUATION_TASKS})
@@ -53,7 +72,7 @@ COMMANDED = sorted({*PROFILE.visuotactile.tasks, *EVALUATION_TASKS})
 @pytest.mark.parametrize(
     ("task", "commanded"), [(task, False) for task in ACHIEVED] + [(task, True) for task in COMMANDED]
 )
-def test_labels_succeed_through_the_deployment_path(task, commanded):
+def test_labels_with_the_true_wrench_succeed_through_the_deployment_path(task, commanded):
     settings = Deployment(stiffness=1000) if commanded else load_recipes()["muse"].deployment
     env, scores = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target")), []
     for seed in range(10 if task in EVALUATION_TASKS or "Peg" in task else 5):
@@ -61,6 +80,18 @@ def test_labels_succeed_through_the_deployment_path(task, commanded):
         scores.append(run_episode(env, Labels(env.episode(seed), settings, commanded), seed).score)
     # A replay cannot answer a touch that comes a step early, and in a tilted bore one such touch is a jam.
     assert np.mean(scores) >= (0.6 if "Peg" in task and not commanded else 0.8)
+
+
+@pytest.mark.parametrize(("task", "failure"), [("ConnectorInsert", "jammed"), ("SkewerZucchini", "not_pierced")])
+def test_achieved_poses_stall_against_a_resistance_unless_the_wrench_is_predicted(task, failure):
+    # Each chunk starts again from the achieved pose, so only the expected wrench can supply the 9 or 10 N.
+    settings = load_recipes()["muse"].deployment
+    env = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target", split="validation"))
+    for seed in range(3):
+        run_episode(env, wrenchbench.make_expert(env), seed)
+        episode = env.episode(seed)
+        assert run_episode(env, NearestLabels(episode, settings, share=1), seed).score == 1
+        assert run_episode(env, NearestLabels(episode, settings, share=0), seed).failure == failure
 
 
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):

@@ -1,7 +1,7 @@
 title: Backward transfer
 description: >-
-  Each policy was pretrained with vision alone on many tasks, these three among them. Some then gained force sensing
-  from five other tasks. Does the new sense help on the old tasks, where force was never taught?
+  Each policy was pretrained with vision alone on many tasks, these three among them. Some then learned to read force
+  on five other tasks. Does the new sense help on the old tasks, where force was never taught?
 tasks: [WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse]
 methods:
   muse: force in the policy; fine-tuned with experience replay

@@ -1,9 +1,10 @@
 title: Force ladder
 description: >-
-  How much of each contact task can be done without feeling? The two blind scripts know the geometry only as well as a
-  camera could, and use the best settings that a search found on the validation split. The expert knows more than they
-  do, so its lead shows only that the task is hard to do blind. What sensing adds is shown by muse, with and without it.
-  It never learned the last eight tasks; the visuotactile and scooping suites show what sensing adds to those.
+  Does each contact task need position control, force in the controller, or force in the policy? The two blind scripts
+  read no force themselves, know the geometry only as well as a camera could, and use the best settings that a search
+  found on the validation split. The expert knows more than they do, so its lead shows only that the task is hard to do
+  blind. What force in the policy adds is shown by muse, with its force history given and masked. It never learned the
+  last eight tasks, which the visuotactile and scooping suites cover.
 tasks:
   [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
@@ -11,11 +12,11 @@ tasks:
    Scoop]
 episodes: 100
 methods:
-  rigid: position control, no force anywhere
-  compliant: force in the controller alone; soft, with a push and a wiggle
+  rigid: position control, by a spring so stiff that the controller hardly gives way
+  compliant: force in the controller alone; soft, with a force setpoint and a wiggle
   expert: feels its way
-  muse: learned, from observations alone
-  muse_masked: the same, with its force history masked
+  muse: force in the policy; learned, from observations alone
+  muse_masked: force in the controller alone; muse, with its force history masked
 differences:
   - [[expert, rigid], ""]
   - [[expert, compliant], ""]

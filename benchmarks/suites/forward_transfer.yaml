@@ -1,7 +1,7 @@
 title: Forward transfer
 description: >-
-  These three tasks are among the five that bring force sensing to a policy that was pretrained with vision alone. How much
-  do the force, the compliance that it drives, and the pretraining each add?
+  These three tasks are among the five on which a policy that was pretrained with vision alone learns to read force. How
+  much do the force, the compliance that it drives, and the pretraining each add?
 tasks: [VaseWipe, PegInsert, PickPlace]
 methods:
   muse: force in the policy; pretrained, then fine-tuned with experience replay

@@ -7,7 +7,7 @@ tasks: [Scoop]
 episodes: 100
 replays: 10
 methods:
-  diffusion: a FiLM-conditioned 1D U-Net; pose and wrench in, reference pose and wrench out
+  diffusion: force in the policy; a FiLM-conditioned 1D U-Net; pose and wrench in, reference pose and wrench out
   act: the same with ACT's transformer
   flow: the same U-Net, by flow matching
   diffusion_pose_only: force in the controller alone; no wrench in or out of the policy
@@ -17,9 +17,9 @@ methods:
 conditions:
   camera_moved: [diffusion, diffusion_real_views]
 differences:
-  - [[diffusion, diffusion_pose_only], force]
-  - [[act, act_pose_only], force]
-  - [[flow, flow_pose_only], force]
+  - [[diffusion, diffusion_pose_only], force in the policy]
+  - [[act, act_pose_only], force in the policy]
+  - [[flow, flow_pose_only], force in the policy]
   - [[diffusion, diffusion_real_views], novel views]
   - [[diffusion+camera_moved, diffusion_real_views+camera_moved], "novel views, under a moved camera"]
 shown: [diffusion, act, flow, diffusion_pose_only, act_pose_only, flow_pose_only]
