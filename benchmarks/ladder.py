@@ -20,8 +20,8 @@ LEADERS = 6
 EVIDENCE = (*RUNGS, "muse", "muse_masked")
 ENOUGH = 0.9
 RULE = (
-    f"A rung is enough where its script scores at least {ENOUGH}. Force feedback is needed only where, by paired 95% "
-    "intervals, muse beats the better script and muse_masked, and muse_masked does not beat that script."
+    f"A rung is enough where its script scores at least {ENOUGH}. Force in the policy is needed only where, by paired "
+    "95% intervals, muse beats the better script and muse_masked, and muse_masked does not beat that script."
 )
 
 
@@ -37,8 +37,8 @@ def verdict(scores: Mapping[str, np.ndarray]) -> str:
         return "compliance is enough"
     blind = max(RUNGS, key=lambda rung: scores[rung].mean())
     if beats("muse", blind) and beats("muse", "muse_masked") and not beats("muse_masked", blind):
-        return "force feedback is needed"
-    return "neither script is enough, but a need for force feedback is not shown"
+        return "force in the policy is needed"
+    return "neither script is enough, but a need for force in the policy is not shown"
 
 
 def search(

@@ -1,7 +1,5 @@
 """The episode store: a folder for each task, with one compressed HDF5 file for each episode."""
 
-import hashlib
-import io
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 from tqdm import tqdm
 
+from wrenchbench.demonstrations import checksums
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.files import replacing, superseding
@@ -23,9 +22,6 @@ from wrenchbench.envs.settings import parse_versioned
 
 FORMAT = 1
 CHUNK_BYTES = 2**20
-HEADER_BYTES = 512  # HDF5's user block, which holds the checksum of all that follows it
-CHECKSUM_MARK = b"wrenchbench sha256 "
-HDF5_MARK = b"\x89HDF"
 
 
 class _Manifest(BaseModel, extra="allow"):
@@ -128,21 +124,20 @@ class Store:
 
     def write(self, episode: Episode) -> None:
         """Stores an episode under its seed. Another that is there already is set aside."""
-        buffer = io.BytesIO()  # HDF5 itself does not fail cleanly on a full disk
-        with h5py.File(buffer, "w", userblock_size=HEADER_BYTES) as file:
-            file.attrs.update(
-                format=FORMAT, instruction=episode.instruction, score=episode.score, failure=episode.failure
-            )
+        path = self.path(episode.seed, episode.score == 1.0)
+        facts = {
+            "format": FORMAT,
+            "instruction": episode.instruction,
+            "score": episode.score,
+            "failure": episode.failure,
+        }
+        with superseding(path.parent) as scratch, checksums.writing(scratch / path.name, facts) as file:
             for name, values in episode.streams.items():
                 rows = min(len(values), max(CHUNK_BYTES // max(values[:1].nbytes, 1), 1))
                 chunks = (rows, *values.shape[1:]) if rows else True
-                file.create_dataset(f"streams/{name}", data=values, chunks=chunks, **hdf5plugin.Zstd(clevel=1))
-                file[f"times/{name}"] = episode.times[name]
-        data = buffer.getbuffer()
-        data[:HEADER_BYTES] = _header(data)
-        path = self.path(episode.seed, episode.score == 1.0)
-        with superseding(path.parent) as scratch:
-            (scratch / path.name).write_bytes(data)
+                compression = hdf5plugin.Zstd(clevel=1)
+                file.create_dataset(f"streams/{name}", data=values, chunks=chunks, fletcher32=True, **compression)
+                file.create_dataset(f"times/{name}", data=episode.times[name], fletcher32=True)
 
     def read(
         self, seed: int, streams: Collection[str] | None = None, succeeded: bool = True, optional: Collection[str] = ()
@@ -164,7 +159,7 @@ class Store:
     @contextmanager
     def _opened(self, path: Path) -> Iterator[h5py.File]:
         try:
-            with h5py.File(_checked(path)) as file:
+            with checksums.reading(path) as file:
                 if file.attrs["format"] != FORMAT:
                     raise OSError(f"it has format {file.attrs['format']}, and this version reads format {FORMAT}")
                 yield file
@@ -182,16 +177,3 @@ class Store:
 
     def _shelf(self, succeeded: bool) -> Path:
         return self.folder if succeeded else self.folder / "failed"
-
-
-def _header(data: bytes | memoryview) -> bytes:
-    checksum = hashlib.sha256(memoryview(data)[HEADER_BYTES:]).hexdigest()
-    return (CHECKSUM_MARK + checksum.encode()).ljust(HEADER_BYTES, b"\0")
-
-
-def _checked(path: Path) -> io.BytesIO:
-    """The file's bytes, before HDF5 sees any of them. One that starts with HDF5's own mark has no checksum."""
-    data = path.read_bytes()
-    if not data.startswith(HDF5_MARK) and data[:HEADER_BYTES] != _header(data):
-        raise OSError("it does not match its checksum, and so has been damaged or edited")
-    return io.BytesIO(data)

@@ -256,7 +256,7 @@ def _watched_path(watch: _Watch, path: Any) -> str | None:
 
 def _opened(watch: _Watch, path: Any, _mode: Any = None, flags: int = 0) -> None:
     name = _watched_path(watch, path)
-    if name is None or Path(name).is_dir():
+    if name is None or name in sys.path or Path(name).is_dir() or _is_importing_a_library():
         return
     if flags & _WRITING:
         _replaced(watch, None, name)
@@ -290,6 +290,15 @@ def _started(watch: _Watch, *_: Any) -> None:
     caller = next((name for name in _callers() if name.partition(".")[0] not in sys.stdlib_module_names), None)
     if is_users(caller) and module_file(caller or "") and not watch.inputs.unknown:
         watch.inputs._add("unknown", "starts another program")
+
+
+def _is_importing_a_library() -> bool:
+    """What a library reads as it loads is part of its installation, and a process that had loaded it would not."""
+    frame: Any = sys._getframe()
+    while (frame := frame.f_back) and not is_users(module := frame.f_globals.get("__name__")):
+        if frame.f_code.co_name == "<module>" and module_file(module):
+            return True
+    return False
 
 
 def _callers() -> Iterator[str]:

@@ -89,15 +89,20 @@ def test_other_settings_and_damaged_files_are_refused(tmp_path):
         store.read(0)
 
 
-def test_no_flipped_bit_goes_unnoticed(tmp_path):
-    store = collect("InsertHDMI", 1, tmp_path, workers=1, image_size=8)
-    whole = store.path(0).read_bytes()
-    for place in [*range(0, 1200, 7), *np.random.default_rng(0).integers(len(whole), size=300)]:
+def test_no_flipped_bit_gives_other_data(tmp_path):
+    store = collect("InsertHDMI", 1, tmp_path, workers=1, sensors=["proprio", "wrist_rgb"], image_size=8)
+    whole, wanted, refused = store.path(0).read_bytes(), vars(store.read(0)), 0
+    texts = whole.index(b"GCOL")
+    places = [*range(120), *range(texts, texts + 100), *np.random.default_rng(0).integers(len(whole), size=1000)]
+    for place in places:
         damaged = bytearray(whole)
         damaged[place] ^= 1 << place % 8
         store.path(0).write_bytes(damaged)
-        with pytest.raises(wrenchbench.InputError, match="checksum"):
-            store.read(0, ["proprio"])
+        try:
+            np.testing.assert_equal(vars(store.read(0)), wanted)
+        except wrenchbench.InputError:
+            refused += 1
+    assert refused > len(places) / 2  # the other bytes are unused
 
 
 @pytest.mark.parametrize("text", ["[]", "3", "null", "{}", "", '{"format": 1, "env": []}', "[" * 10**5], ids=len)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import zarr
 from conftest import EXAMPLES, command, make
-from imagecodecs.numcodecs import Jpegxl
+from imagecodecs.numcodecs import Jpegxl, register_codecs
 from scipy.spatial.transform import Rotation
 
 import wrenchbench
@@ -51,6 +51,7 @@ def clock_frames(times, shape=(16, 16)):
 
 
 def put(group, arrays):
+    register_codecs(codecs=["imagecodecs_jpegxl"], verbose=False)
     for name, values in arrays.items():
         codec = {"chunks": (1, *values.shape[1:]), "compressors": Jpegxl(lossless=True)} if values.ndim == 4 else {}
         group.create_array(name, data=np.ascontiguousarray(values), **codec)

@@ -284,7 +284,7 @@ def test_episodes_of_other_weights_or_another_rig_file_are_set_aside(lab, tmp_pa
     def recorded(speed, **changes):
         np.save("weights.npy", speed * SIDEWAYS)
         options = ["--tasks", "VaseWipe", "--episodes", 1, "--max-steps", 3, "--out", "out"]
-        assert command("evaluate", "--policy", "on_rig:Net", "--rig", lab.rig(changes), *options) == 0
+        assert command("evaluate", "--policy", "on_rig:Net", "--rig", lab.rig(**changes), *options) == 0
         return episode.read_bytes()
 
     first = recorded(1.0)

@@ -124,7 +124,7 @@ def test_an_interval_of_errors_is_students():
     [
         (95, 100, 100, 0, "position control is enough"),
         (40, 95, 100, 0, "compliance is enough"),
-        (0, 30, 80, 25, "force feedback is needed"),
+        (0, 30, 80, 25, "force in the policy is needed"),
         (0, 30, 80, 60, "not shown"),  # it keeps a lead without force
         (0, 30, 32, 0, "not shown"),
         (80, 30, 80, 0, "not shown"),
