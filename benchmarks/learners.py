@@ -8,24 +8,35 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from filelock import FileLock
+from pydantic import Field, NonNegativeInt
 
-from wrenchbench.benchmarks.config import Data
-from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.benchmarks.suite_config import LearnerEntry
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import Workers, spread
-from wrenchbench.envs.identity import Survey, code_identity, contents, identity
-from wrenchbench.envs.imports import imported, locate_module, without_exit
-from wrenchbench.envs.inputs import Inputs, watching
+from wrenchbench.benchmarks.profiles.schema import Data
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.identity import Survey, code_identity, contents, identity
+from wrenchbench.common.inputs import Inputs, watching
+from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.settings import Settings
+from wrenchbench.common.user_code import imported, locate_module, without_exit
 from wrenchbench.envs.policy import Policy, declared_identity
 from wrenchbench.envs.rollout import seeded_generators
 from wrenchbench.policies.dataset import EpisodeDataset
+from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.studies.places import Code
 
 SIGHT = ("proprio", "wrist_rgb")
 DATA_OF_STAGE: dict[str, Data] = {"pretrain": "pretraining", "adapt": "finetuning"}
+
+
+class LearnerEntry(Settings):
+    """A user's own learning method."""
+
+    source: Code
+    options: dict[str, Any] = Field(default={})  # for its constructor
+    stages: tuple[Literal["pretrain", "adapt"], ...] = Field(default=("pretrain", "adapt"), min_length=1)
+    seed: NonNegativeInt = 0
 
 
 class Learner(Protocol):
@@ -162,7 +173,7 @@ def _run_all(stages: Mapping[Path, LearnerStage], study: Study, workers: Workers
         needed.add("pretraining")
     datasets = {data: _dataset(study, data, workers) for data in sorted(needed)}
     jobs = [partial(stage.run, datasets, study.cache) for stage in waiting.values()]
-    return done | dict(zip(waiting, spread(jobs, workers), strict=True))
+    return done | dict(zip(waiting, parallel_map(jobs, workers), strict=True))
 
 
 def _dataset(study: Study, data: Data, workers: Workers) -> EpisodeDataset:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import shipped_checkpoints
-from wrenchbench.benchmarks import ladder, learners
-from wrenchbench.benchmarks.config import (
-    SEED_MARK,
+from wrenchbench.benchmarks import learners
+from wrenchbench.benchmarks.profiles.schema import (
     Profile,
     Recipe,
     load_profile,
@@ -17,25 +16,28 @@ from wrenchbench.benchmarks.config import (
     load_scoop_recipes,
     load_touch_recipes,
 )
-from wrenchbench.benchmarks.predictors import predictor
-from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.benchmarks.retrain_scoop import ScoopStudy
-from wrenchbench.benchmarks.retrain_touch import TouchStudy
-from wrenchbench.benchmarks.scoop_config import ScoopRecipe
-from wrenchbench.benchmarks.suite_config import PREDICTORS, RUNGS, Suite
-from wrenchbench.benchmarks.touch_config import TouchRecipe
+from wrenchbench.benchmarks.scoring import ladder
+from wrenchbench.benchmarks.scoring.ladder import RUNGS
+from wrenchbench.benchmarks.scoring.predictors import predictor
+from wrenchbench.benchmarks.scoring.results import SEED_MARK
+from wrenchbench.benchmarks.suites.schema import PREDICTORS, Suite
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.inputs import Inputs
+from wrenchbench.common.parallel import Workers
+from wrenchbench.common.provenance import default_cache
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import Workers
-from wrenchbench.envs.inputs import Inputs
-from wrenchbench.envs.provenance import default_cache
 from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.envs.sensors import CAMERAS
-from wrenchbench.policies import ranks
+from wrenchbench.policies.force_conditioned.sizes import ScoopRecipe
+from wrenchbench.policies.force_conditioned.study import ScoopStudy
 from wrenchbench.policies.loading import digest, load_policy, locate
+from wrenchbench.policies.muse.study import Study
 from wrenchbench.policies.sources import is_checkpoint, policy_digest, policy_source
-from wrenchbench.policies.trainer import default_device
+from wrenchbench.policies.training import ranks
+from wrenchbench.policies.training.trainer import default_device
+from wrenchbench.policies.vt_muse.sizes import TouchRecipe
+from wrenchbench.policies.vt_muse.study import TouchStudy
 
 # For force errors: a fresh prediction at every frame from the whole history, as the mean of 8 untempered samples.
 FORCE_DEPLOYMENT: dict[str, Any] = {"executed_steps": 4, "history_weight": 1.0, "temperature": 1.0, "wrench_samples": 8}

@@ -5,9 +5,9 @@ The reference acts only through the spring, so a jump of the reference or of the
 
 import numpy as np
 
+from wrenchbench.common.jit import jit, jit_no_alloc
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.arm import forward_kinematics, joint_velocity
-from wrenchbench.controllers.compiled import compiled, lean
 from wrenchbench.controllers.frames import (
     Mat,
     Vec,
@@ -41,7 +41,7 @@ def state_at_rest(joints: np.ndarray) -> np.ndarray:
     return state
 
 
-@compiled
+@jit
 def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
     """soft u u' + stiff (I - u u'), which has no singular direction."""
     u = unit(soft_direction)
@@ -53,7 +53,7 @@ def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
     )
 
 
-@compiled
+@jit
 def spring_of(previous: np.ndarray, command: np.ndarray) -> Spring:
     """What stays the same through a step, in which the reference glides from `previous` to `command`."""
     return (
@@ -67,14 +67,14 @@ def spring_of(previous: np.ndarray, command: np.ndarray) -> Spring:
     )
 
 
-@lean
+@jit_no_alloc
 def control(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.ndarray, dt: float) -> None:
     """Advances `state` by `dt`. `phase` goes from 0 to 1 in a step."""
     accelerate(state, spring, phase, wrench_tool, dt)
     move(state, dt)
 
 
-@lean
+@jit_no_alloc
 def accelerate(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.ndarray, dt: float) -> Vec:
     """Sets the twist, and returns the commanded position."""
     positions, rotations, (stiffness, rotational_stiffness), expected = spring
@@ -95,7 +95,7 @@ def accelerate(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.
     return position
 
 
-@lean
+@jit_no_alloc
 def move(state: np.ndarray, dt: float) -> None:
     """Turns the joints by the twist, after `accelerate`."""
     joints, speeds = state[JOINTS], state[JOINT_SPEEDS]

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled, lean
+from wrenchbench.common.jit import jit, jit_no_alloc
 from wrenchbench.controllers.frames import (
     Mat,
     Vec,
@@ -33,21 +33,21 @@ SINGULARITY_DAMPING = 0.015
 HOME = (2.87, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, -0.27)
 
 
-@compiled
+@jit
 def turned(x: Vec, y: Vec, angle: float) -> tuple[Vec, Vec]:
     """Two axes after a turn about the third."""
     s, c = math.sin(angle), math.cos(angle)
     return combine(x, c, y, s), combine(y, c, x, -s)
 
 
-@compiled
+@jit
 def next_joint(j: int, p: Vec, x: Vec, y: Vec, z: Vec) -> tuple[Vec, Vec, Vec]:
     """From link j's frame, the origin and the y and z axes at its far end. The x axis stays."""
     p = add(p, combine(z, DH_D[j], x, DH_A[j]))
     return p, combine(y, DH_COS_ALPHA[j], z, DH_SIN_ALPHA[j]), combine(z, DH_COS_ALPHA[j], y, -DH_SIN_ALPHA[j])
 
 
-@lean
+@jit_no_alloc
 def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, Mat]:
     """The TCP's pose. Row j of `jacobian` (6, 6) receives the base-frame twist of joint j at unit speed."""
     p, x, y, z = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
@@ -62,7 +62,7 @@ def forward_kinematics(joints: np.ndarray, jacobian: np.ndarray) -> tuple[Vec, M
     return p, (x, y, z)
 
 
-@lean
+@jit_no_alloc
 def damped_solve(rows: np.ndarray, wanted: np.ndarray, lower: np.ndarray, out: np.ndarray) -> None:
     """The six weights that combine `rows` (6, 6) into `wanted`, by least squares that stay small at a singularity.
 
@@ -88,7 +88,7 @@ def damped_solve(rows: np.ndarray, wanted: np.ndarray, lower: np.ndarray, out: n
         out[i] /= lower[i, i]
 
 
-@lean
+@jit_no_alloc
 def joint_velocity(
     joints: np.ndarray, jacobian: np.ndarray, twist: np.ndarray, dt: float, room: np.ndarray, out: np.ndarray
 ) -> None:
@@ -104,7 +104,7 @@ def joint_velocity(
         out[i] *= share
 
 
-@compiled
+@jit
 def inverse_kinematics(position: np.ndarray, rotation: np.ndarray, near: tuple[float, ...] = HOME) -> np.ndarray:
     """The joint angles, on the branch of `near`, that put the TCP at a base-frame pose."""
     joints, jacobian, error, speed = np.array(near), np.empty((6, 6)), np.empty(6), np.empty(6)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.frames import (
     Mat,
     add,
@@ -76,13 +76,13 @@ def target_action(
     return np.concatenate((position, columns, scalars, soft_direction, (rotational_stiffness,), wrench), dtype=float)
 
 
-@compiled
+@jit
 def rotation_of(pose: np.ndarray) -> Mat:
     """The rotation of a command or of `proprio`, which begin alike."""
     return from_columns(vec_at(pose, ROTATION), vec_at(pose, ROTATION + 3))
 
 
-@compiled
+@jit
 def drag(move_tool: np.ndarray) -> np.ndarray:
     """The expected wrench that carries the tool through `move_tool` in one step without stretching the spring."""
     wrench = np.empty(6)
@@ -91,7 +91,7 @@ def drag(move_tool: np.ndarray) -> np.ndarray:
     return wrench
 
 
-@compiled
+@jit
 def moved(command: np.ndarray, move: np.ndarray, proprio: np.ndarray) -> np.ndarray:
     """`command` with its reference shifted by `move`."""
     position, rotation = vec_at(proprio, POSITION), rotation_of(proprio)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.frames import norm
 
 
@@ -31,7 +31,7 @@ class AdaptiveCompliance:
         return _plan(wrenches, self.window, self.gain, (self.low_force, self.high_force), (stiff, self.soft))
 
 
-@compiled
+@jit
 def _plan(
     wrenches: np.ndarray, window: int, gain: float, forces: tuple, stiffnesses: tuple
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +45,7 @@ def _plan(
     return profile, soft
 
 
-@compiled
+@jit
 def wrench_profile(wrenches: np.ndarray, window: int) -> np.ndarray:
     """The sample of greatest force in each step, under a centred moving average that repeats the ends."""
     steps = len(wrenches)

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.arm import next_joint, turned
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import Vec, add, combine, cross, dot, put_vec, scale, sub, vec_at
 
 GRAVITY = 9.81
@@ -41,7 +41,7 @@ def nominal_parameters() -> np.ndarray:
     return np.array(rows)
 
 
-@compiled
+@jit
 def regressor(angles: np.ndarray, speeds: np.ndarray, accelerations: np.ndarray) -> np.ndarray:
     """Each joint's torque for a unit of each parameter, (6, 6, SIZE), by the Newton-Euler recursion in base axes."""
     torques, joints = np.zeros((6, 6, SIZE)), np.empty((6, 6))
@@ -74,13 +74,13 @@ def regressor(angles: np.ndarray, speeds: np.ndarray, accelerations: np.ndarray)
     return torques
 
 
-@compiled
+@jit
 def _swing(spin: Vec, spin_rate: Vec, offset: Vec) -> Vec:
     """How much more a point of a link accelerates than one `offset` behind it."""
     return add(cross(spin_rate, offset), cross(spin, cross(spin, offset)))
 
 
-@compiled
+@jit
 def _share(force: Vec, moment: Vec, origin: Vec, joints: np.ndarray, out: np.ndarray) -> None:
     """What a wrench about `origin` asks of the first `len(out)` joints, each given by a point and an axis."""
     for j in range(len(out)):

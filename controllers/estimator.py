@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers import dynamics
 from wrenchbench.controllers.arm import damped_solve, forward_kinematics
 from wrenchbench.controllers.command import SAMPLE_HZ
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import apply_transposed, put_vec, vec_at
 
 SMOOTHING = 0.35  # the share of each new residual that is taken in
@@ -53,7 +53,7 @@ class Estimator:
         return wrenches
 
 
-@compiled
+@jit
 def estimate(parameters: np.ndarray, state: np.ndarray, sample: np.ndarray) -> None:
     """Takes in one sample. The pseudoinverse is damped, so a wrench that the joints cannot feel reads as zero."""
     first = not state.any()
@@ -70,14 +70,14 @@ def estimate(parameters: np.ndarray, state: np.ndarray, sample: np.ndarray) -> N
         state[row] += (1.0 if first else STEADYING) * (state[row - 1] - state[row])
 
 
-@compiled
+@jit
 def _between(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The regressor, (6, parameters), and the torques, midway between two samples."""
     middle = (before[:3] + after[:3]) / 2
     return dynamics.regressor(middle[0], middle[1], (after[1] - before[1]) * SAMPLE_HZ).reshape(6, -1), middle[2]
 
 
-@compiled
+@jit
 def _averaged_rows(log: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The regressor with the torques as its last column, under windows that overlap by half."""
     stride = len(window) // 2

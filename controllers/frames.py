@@ -9,98 +9,98 @@ from typing import Any
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 
 Vec = tuple[float, float, float]
 Mat = tuple[Vec, Vec, Vec]
 AnyVec = Any  # a Vec or an array of three floats
 
 
-@compiled
+@jit
 def vec_at(values: np.ndarray, start: int) -> Vec:
     return values[start], values[start + 1], values[start + 2]
 
 
-@compiled
+@jit
 def put_vec(values: np.ndarray, start: int, v: Vec) -> None:
     values[start], values[start + 1], values[start + 2] = v
 
 
-@compiled
+@jit
 def mat_of(m: np.ndarray) -> Mat:
     """The columns of nine values in row-major order, which is how MuJoCo stores them."""
     return (m[0], m[3], m[6]), (m[1], m[4], m[7]), (m[2], m[5], m[8])
 
 
-@compiled
+@jit
 def add(a: AnyVec, b: AnyVec) -> Vec:
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
-@compiled
+@jit
 def sub(a: AnyVec, b: AnyVec) -> Vec:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@compiled
+@jit
 def scale(a: AnyVec, s: float) -> Vec:
     return a[0] * s, a[1] * s, a[2] * s
 
 
-@compiled
+@jit
 def combine(a: AnyVec, s: float, b: AnyVec, t: float) -> Vec:
     """a s + b t."""
     return add(scale(a, s), scale(b, t))
 
 
-@compiled
+@jit
 def dot(a: AnyVec, b: AnyVec) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@compiled
+@jit
 def cross(a: AnyVec, b: AnyVec) -> Vec:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@compiled
+@jit
 def norm(a: AnyVec) -> float:
     return math.sqrt(dot(a, a))
 
 
-@compiled
+@jit
 def unit(a: AnyVec) -> Vec:
     """The direction of `a`; zero stays zero."""
     return scale(a, 1.0 / max(norm(a), 1e-300))
 
 
-@compiled
+@jit
 def limit(a: AnyVec, length: float) -> Vec:
     """`a`, shortened to at most `length`."""
     return scale(a, length / max(norm(a), length))
 
 
-@compiled
+@jit
 def apply(m: Mat, v: AnyVec) -> Vec:
     return add(combine(m[0], v[0], m[1], v[1]), scale(m[2], v[2]))
 
 
-@compiled
+@jit
 def apply_transposed(m: Mat, v: AnyVec) -> Vec:
     return dot(m[0], v), dot(m[1], v), dot(m[2], v)
 
 
-@compiled
+@jit
 def product(a: Mat, b: Mat) -> Mat:
     return apply(a, b[0]), apply(a, b[1]), apply(a, b[2])
 
 
-@compiled
+@jit
 def transposed(m: Mat) -> Mat:
     return (m[0][0], m[1][0], m[2][0]), (m[0][1], m[1][1], m[2][1]), (m[0][2], m[1][2], m[2][2])
 
 
-@compiled
+@jit
 def from_columns(first: AnyVec, second: AnyVec) -> Mat:
     """The rotation of a 6D representation, by Gram-Schmidt."""
     x = unit(first)
@@ -108,7 +108,7 @@ def from_columns(first: AnyVec, second: AnyVec) -> Mat:
     return x, cross(z, x), z
 
 
-@compiled
+@jit
 def exp(rotvec: AnyVec) -> Mat:
     angle = norm(rotvec)
     x, y, z = unit(rotvec)
@@ -121,7 +121,7 @@ def exp(rotvec: AnyVec) -> Mat:
     )
 
 
-@compiled
+@jit
 def log(r: Mat) -> Vec:
     sine = scale((r[1][2] - r[2][1], r[2][0] - r[0][2], r[0][1] - r[1][0]), 0.5)
     cosine = 0.5 * (r[0][0] + r[1][1] + r[2][2] - 1.0)
@@ -135,13 +135,13 @@ def log(r: Mat) -> Vec:
     return scale(axis, angle if dot(axis, sine) >= 0.0 else -angle)
 
 
-@compiled
+@jit
 def turn_between(start: Mat, end: Mat) -> Vec:
     """The rotation vector, in base axes, that takes `start` to `end`."""
     return log(product(end, transposed(start)))
 
 
-@compiled
+@jit
 def point_in(
     origin: np.ndarray, axes: np.ndarray, start: np.ndarray, rotation: np.ndarray, length: float
 ) -> tuple[Vec, Vec]:
@@ -150,19 +150,19 @@ def point_in(
     return apply_transposed(frame, sub(combine(start, 1.0, along, length), origin)), apply_transposed(frame, along)
 
 
-@compiled
+@jit
 def rotation_matrix(rotvec: np.ndarray) -> np.ndarray:
     """(3,) -> (3, 3)."""
     return np.array(transposed(exp(rotvec)))
 
 
-@compiled
+@jit
 def rotation_vector(matrix: np.ndarray) -> np.ndarray:
     """(3, 3) -> (3,)."""
     return np.array(log(mat_of(matrix.ravel())))
 
 
-@compiled
+@jit
 def rotation_from_6d(columns: np.ndarray) -> np.ndarray:
     """(6,) -> (3, 3)."""
     return np.array(transposed(from_columns(vec_at(columns, 0), vec_at(columns, 3))))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.command import SAMPLE_HZ
-from wrenchbench.controllers.compiled import compiled
 
 
-@compiled
+@jit
 def interval_means(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The mean between each two `edges` of the straight lines through (n, channels). Beyond its ends, those hold."""
     knots = np.sort(np.concatenate((times, edges)))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.frames import norm, vec_at
 
 FORCE_LIMIT = 20.0  # N
 TORQUE_LIMIT = 6.0  # N·m
 
 
-@compiled
+@jit
 def over_limit(wrench: np.ndarray) -> bool:
     return norm(vec_at(wrench, 0)) > FORCE_LIMIT or norm(vec_at(wrench, 3)) > TORQUE_LIMIT

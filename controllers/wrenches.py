@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.frames import add, apply, cross, mat_of, put_vec, vec_at
 
 
-@compiled
+@jit
 def transformed(wrench_b: np.ndarray, a_from_b: np.ndarray) -> np.ndarray:
     """A wrench in b's axes about b's origin, in a's axes about a's origin."""
     rotation, wrench_a = mat_of(a_from_b[:3, :3].flatten()), np.empty(6)

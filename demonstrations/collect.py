@@ -8,17 +8,17 @@ from typing import Any
 
 from tqdm import tqdm
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.parallel import Workers, batches, parallel_map
+from wrenchbench.common.user_code import begin_run
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.executor import Workers, batches, spread
-from wrenchbench.envs.imports import begin_run
 from wrenchbench.envs.registry import env_id, expert_of, short_name
 from wrenchbench.envs.rollout import prepare, run_episode
-from wrenchbench.envs.task_identity import demonstrations_identity
+from wrenchbench.envs.sim.task_identity import demonstrations_identity
 
-SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
+RECORDED_SENSORS = ("proprio", "wrist_wrench", "finger_wrench", "joint_state", "wrist_rgb")
 BATCH = 25
 TOLERATED_FAILURES = 20  # beyond one for each success
 
@@ -28,7 +28,7 @@ def collect(
     episodes: int,
     folder: Path,
     workers: Workers = None,
-    sensors: Sequence[str] = SENSORS,
+    sensors: Sequence[str] = RECORDED_SENSORS,
     image_size: int = 96,
     **options: Any,
 ) -> Store:
@@ -62,7 +62,7 @@ def collect(
     ) as bar:
         while seeds := _still_wanted(episodes, successes, failures):
             jobs = [partial(_fill, task, options, store, made_by, batch) for batch in batches(seeds, BATCH)]
-            for outcomes in spread(jobs, workers):
+            for outcomes in parallel_map(jobs, workers):
                 for seed, succeeded in outcomes.items():
                     (successes if succeeded else failures).add(seed)
                 tried = len(successes) + len(failures)
@@ -107,7 +107,7 @@ def _compare_all(
     task: str, options: dict[str, Any], store: Store, workers: Workers, seeds: Sequence[int]
 ) -> Iterator[tuple[int, bool]]:
     jobs = [partial(_compare, task, options, store, batch) for batch in batches(seeds, BATCH)]
-    return itertools.chain.from_iterable(spread(jobs, workers))
+    return itertools.chain.from_iterable(parallel_map(jobs, workers))
 
 
 def _compare(task: str, options: dict[str, Any], store: Store, seeds: Sequence[int]) -> list[tuple[int, bool]]:

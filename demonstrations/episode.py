@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wrenchbench.envs.images import fitted
+from wrenchbench.common.images import crop_and_resize
 from wrenchbench.envs.sensors import CAMERAS, SENSORS
 
 FRAME_STRIDES = (1, 4, 2, 5, 10, 20)  # the default camera rate's is early, for episodes too short to tell
@@ -48,5 +48,5 @@ def _fitted(images: np.ndarray, shape: tuple[int, ...], axis: int) -> np.ndarray
     """`axis` is that of the rows."""
     if images.shape[axis : axis + 2] == tuple(shape):
         return images
-    each = [fitted(image, shape[0], shape[1]) for image in images.reshape(-1, *images.shape[axis:])]
+    each = [crop_and_resize(image, shape[0], shape[1]) for image in images.reshape(-1, *images.shape[axis:])]
     return np.reshape(each, (*images.shape[:axis], *shape, *images.shape[axis + 2 :]))

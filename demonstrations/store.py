@@ -12,13 +12,13 @@ import numpy as np
 from pydantic import BaseModel
 from tqdm import tqdm
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import atomic_path, superseding
+from wrenchbench.common.identity import contents, identity
+from wrenchbench.common.provenance import versions
+from wrenchbench.common.settings import parse_versioned
 from wrenchbench.demonstrations import checksums
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing, superseding
-from wrenchbench.envs.identity import contents, identity
-from wrenchbench.envs.provenance import versions
-from wrenchbench.envs.settings import parse_versioned
 
 FORMAT = 1
 CHUNK_BYTES = 2**20
@@ -76,7 +76,7 @@ class Store:
                     raise self._refusal(
                         f"their source or their code has changed, and episode {seed} comes out otherwise"
                     )
-        with replacing(self._manifest) as scratch:
+        with atomic_path(self._manifest) as scratch:
             manifest = setup | {"versions": versions(), "identity": made_by}
             scratch.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 

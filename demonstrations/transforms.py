@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BeforeValidator, model_validator
 from scipy.spatial.transform import Rotation, Slerp
 
+from wrenchbench.common.settings import Settings
 from wrenchbench.controllers.poses import pose
-from wrenchbench.envs.settings import Settings
 
 MAX_DISTANCE = 5.0  # m; further than this, the unit is wrong
 ROTATION_TOLERANCE = 0.02  # values that were rounded to two decimals pass

@@ -4,10 +4,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers import command as cmd
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import cross, norm, vec_at
-from wrenchbench.envs.errors import InputError
 
 MAX_STIFFNESS, MAX_ROTATIONAL_STIFFNESS = 1e5, 500.0
 _TARGET = (
@@ -82,7 +82,7 @@ def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.nda
     return values
 
 
-@compiled
+@jit
 def _first_bad_row(values: np.ndarray, ignored: np.ndarray, target: bool) -> int:
     for index, row in enumerate(values):
         bad = _first_fault(row) >= 0 if target else not np.isfinite(row).all()
@@ -91,7 +91,7 @@ def _first_bad_row(values: np.ndarray, ignored: np.ndarray, target: bool) -> int
     return -1
 
 
-@compiled
+@jit
 def _scale_delta(values: np.ndarray) -> int:
     """Turns a delta into a move in place. Returns the first entry that is not finite, or -1."""
     for i in range(len(values)):
@@ -101,7 +101,7 @@ def _scale_delta(values: np.ndarray) -> int:
     return -1
 
 
-@compiled
+@jit
 def _first_fault(values: np.ndarray) -> int:
     """The first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1.
 

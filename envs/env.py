@@ -8,9 +8,9 @@ from typing import Any, TypedDict
 import gymnasium
 import numpy as np
 
+from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs import actions
-from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Rig, Verdict
 from wrenchbench.envs.sensors import (
     CAMERAS,

@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.common.errors import InputError, check_choice
 
 # A policy chooses what it observes, and how its actions are carried out.
 OBSERVATION_OPTIONS = ("sensors", "image_size", "camera_hz", "tactile_shape", "render_mode")

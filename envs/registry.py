@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from wrenchbench.envs import imports, step_limit
-from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.common import user_code
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.envs import step_limit
 
 if TYPE_CHECKING:
     from wrenchbench.envs.policy import Policy
@@ -15,8 +16,8 @@ _TASKS_OF_MODULE = {
     "wipe": "WhiteboardWipe VaseWipe RagWipe SpongeWipe",
     "insert": "PegInsert PegInsertDiverse RectangularPegInsert PurplePegInsert WhitePegInsert GreenPegInsert",
     "fittings": "EthernetInsert ConnectorInsert LightbulbInsert SkewerZucchini",
-    "orders": "PickPlace CanInBowl WhiteCupOnSaucer PickPlaceDiverse PepperInPot GrapesInPot PepperOnPlate "
-    "BeansInBowl PearInBowl BlockInBowl PizzaInBin RedCupOnSaucer",
+    "pick_place_variants": "PickPlace CanInBowl WhiteCupOnSaucer PickPlaceDiverse PepperInPot GrapesInPot "
+    "PepperOnPlate BeansInBowl PearInBowl BlockInBowl PizzaInBin RedCupOnSaucer",
     "throw": "ThrowInBin",
     "opening": "OpenDrawer OpenCupboard",
     "push": "PushDisc PushT",
@@ -31,7 +32,7 @@ _STEP_LIMITS = {
     "wipe": 200,
     "insert": 220,
     "fittings": 220,
-    "orders": 200,
+    "pick_place_variants": 200,
     "throw": 160,
     "opening": 200,
     "push": 240,
@@ -54,10 +55,10 @@ def tasks() -> list[str]:
 
 def env_id(task: str) -> str:
     """The Gymnasium id of one of `tasks()`, or of a user's `module:Class` or `file.py:Class`, which it registers."""
-    if not imports.is_reference(task):
+    if not user_code.is_reference(task):
         check_choice("task", task, _MODULES)
         return f"wrenchbench/{task}-v0"
-    name = f"wrenchbench/{'.'.join(imports.module_and_name(task))}-v0"
+    name = f"wrenchbench/{'.'.join(user_code.module_and_name(task))}-v0"
     found = task_class(task)
     known = gymnasium.registry.get(name)
     if known is None or known.kwargs["task"] is not found or known.max_episode_steps != found.max_steps:
@@ -77,15 +78,15 @@ def origin(name: str) -> str:
 
 
 def is_task(name: str) -> bool:
-    return name in _MODULES or imports.is_reference(name)
+    return name in _MODULES or user_code.is_reference(name)
 
 
 def task_class(task: str) -> Any:
-    if imports.is_reference(task):
+    if user_code.is_reference(task):
         from wrenchbench.envs.sim.task import checked
 
-        found = imports.imported(task)
-        with imports.reading(imports.module_and_name(task)[0]), imports.without_exit(task):
+        found = user_code.imported(task)
+        with user_code.reading(user_code.module_and_name(task)[0]), user_code.without_exit(task):
             return checked(found)
     check_choice("task", task, _MODULES)
     return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{_MODULES[task]}:{task}")

@@ -11,12 +11,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from wrenchbench.envs.agents import Agent, is_model
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.imports import without_exit
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.supervision import heartbeat
+from wrenchbench.common.user_code import without_exit
 from wrenchbench.envs.policy import Policy, chosen_options
 from wrenchbench.envs.registry import env_id
-from wrenchbench.envs.supervision import heartbeat
+from wrenchbench.envs.sb3_policy import Agent, is_model
 
 PolicySource = Policy | Callable[[], Policy]
 POLICY_ERRORS = (Exception, SystemExit)  # what fails an episode, where anything else stops the run

@@ -5,10 +5,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from gymnasium import spaces
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.command import ACTION_HZ, POSITION, ROTATION, SAMPLE_HZ, WIDTH
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import apply_transposed, mat_of, put_vec, vec_at
-from wrenchbench.envs.errors import InputError, check_choice
 
 STEPS_PER_FRAME = 4  # at the cameras' default rate, which is that of demonstrations
 SAMPLES = SAMPLE_HZ // ACTION_HZ  # in one step
@@ -108,7 +108,7 @@ class SensorModel:
 NOISELESS = SensorModel(0.0, 0.0, 0.0, 0.0, angle_noise=0.0, velocity_noise=0.0, joint_torque_noise=0.0)
 
 
-@compiled
+@jit
 def measure(
     sample: int,
     true: np.ndarray,
@@ -135,7 +135,7 @@ def measure(
         out[c] = min(max(queue[sample, c] + bias[c] + table[0, c] * normal[sample, c], -table[2, c]), table[2, c])
 
 
-@compiled
+@jit
 def read_proprio(position: np.ndarray, rotation: np.ndarray, width: float, start: np.ndarray, out: np.ndarray) -> None:
     """`start` is the rotation at the episode's start. Each rotation is nine values."""
     tool = mat_of(rotation)

@@ -13,7 +13,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 
 NO_LIMIT = -1  # as Gymnasium spells it
 ENDLESS = sys.maxsize  # the `max_steps` of a rig with no limit

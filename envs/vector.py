@@ -13,10 +13,10 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.interrupts import uninterrupted
 from wrenchbench.envs import actions
 from wrenchbench.envs.env import Observation, WrenchEnv, check_reset_options
-from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.interrupts import uninterrupted
 from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.step_limit import apply_limit
 

@@ -10,14 +10,15 @@ from pydantic import Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import replacing, superseding
-from wrenchbench.envs.inputs import note
-from wrenchbench.envs.settings import Settings, parse_versioned
-from wrenchbench.policies.config import Deployment, NetworkConfig
-from wrenchbench.policies.diffusion_policy import DiffusionPolicy
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import atomic_path, superseding
+from wrenchbench.common.inputs import note
+from wrenchbench.common.settings import Settings, parse_versioned
+from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.force_conditioned.config import ConditionedConfig
 from wrenchbench.policies.force_conditioned.network import Conditioned
+from wrenchbench.policies.muse.config import NetworkConfig
+from wrenchbench.policies.muse.diffusion_policy import DiffusionPolicy
 from wrenchbench.policies.muse.network import Muse
 from wrenchbench.policies.vt_muse.config import ActConfig, EncoderConfig, TouchCoderConfig
 from wrenchbench.policies.vt_muse.encoder import Encoder
@@ -60,7 +61,7 @@ class Checkpoint:
             deployment=self.deployment,
             provenance=self.provenance,
         )
-        with replacing(Path(path)) as scratch:
+        with atomic_path(Path(path)) as scratch:
             scratch.write_bytes(save(tensors, {"wrenchbench": header.model_dump_json()}))
 
     def publish(self, path: Path) -> None:

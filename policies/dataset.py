@@ -13,13 +13,13 @@ import torch
 from torch.utils.data import Dataset
 from tqdm import tqdm
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.files import build_once, mapped
+from wrenchbench.common.identity import code_identity, identity
+from wrenchbench.common.provenance import default_cache
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import mapped, once
-from wrenchbench.envs.identity import code_identity, identity
-from wrenchbench.envs.provenance import default_cache
 from wrenchbench.envs.sensors import SENSORS
-from wrenchbench.policies.corpus import Sources, episodes
+from wrenchbench.policies.training.samples import Sources, episodes
 
 STREAMS = (*SENSORS, "command", "action", "reward")
 PER_ACTION = ("command", "action", "reward")
@@ -54,7 +54,7 @@ class EpisodeDataset(Dataset):
         data = [store.identity(count) for store, count in sources]
         name = identity(code_identity(__name__), sorted(self.streams), data)
         self._folder = (Path(cache or default_cache()) / "corpora" / name).resolve()
-        once(self._folder / "index.json", lambda scratch: _unpack(sources, self.streams, scratch))
+        build_once(self._folder / "index.json", lambda scratch: _unpack(sources, self.streams, scratch))
         self._index = json.loads((self._folder / "index.json").read_bytes())
 
     def windowed(self, history: int, horizon: int) -> "EpisodeDataset":

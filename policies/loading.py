@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.settings import validate
 from wrenchbench.envs.registry import origin, short_name, tasks
-from wrenchbench.envs.settings import validate
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deploy import ChunkPolicy
 from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
 from wrenchbench.policies.force_conditioned.network import Conditioned
-from wrenchbench.policies.network import Network
+from wrenchbench.policies.muse.base import Network
+from wrenchbench.policies.muse.deploy import ChunkPolicy
 from wrenchbench.policies.vt_muse.deploy import ActPolicy, Memory
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act

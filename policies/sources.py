@@ -5,10 +5,10 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-from wrenchbench.envs.code_files import is_installed
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.identity import Survey, code_identity
-from wrenchbench.envs.imports import imported, is_reference, locate_module, module_and_name
+from wrenchbench.common.code_files import is_installed
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.identity import Survey, code_identity
+from wrenchbench.common.user_code import imported, is_reference, locate_module, module_and_name
 from wrenchbench.envs.policy import Policy
 from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, tasks
 from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory

@@ -6,10 +6,10 @@ import gymnasium
 import pytest
 
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.config import Profile, load_profile, load_recipes, load_touch_recipes
-from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.benchmarks.retrain_touch import TouchStudy
+from wrenchbench.benchmarks.profiles.schema import Profile, load_profile, load_recipes, load_touch_recipes
 from wrenchbench.envs.registry import task_class
+from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.vt_muse.study import TouchStudy
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -67,12 +67,14 @@ def tiny_profile(**network):
 
 @pytest.fixture
 def brief_films(monkeypatch):
-    monkeypatch.setattr("wrenchbench.benchmarks.video.STEPS_PER_PICTURE", 100)
+    monkeypatch.setattr("wrenchbench.benchmarks.reporting.video.STEPS_PER_PICTURE", 100)
 
 
 @pytest.fixture
 def toy_size(monkeypatch, brief_films):
-    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # tracing would take longer than these runs
+    monkeypatch.setattr(
+        "wrenchbench.policies.deployment.runtime.LARGEST", 0
+    )  # tracing would take longer than these runs
     profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
     monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
 

@@ -21,9 +21,12 @@ pretraining: &brief {steps: 80, batch: 16}
 finetuning: *brief
 """
 # Training saves every second here, so that an interruption finds progress to resume from.
-PROGRAM = (
-    "from wrenchbench.policies import trainer; trainer.SAVE_EVERY = 1; import wrenchbench.benchmarks.cli as c; c.main()"
-)
+PROGRAM = """
+from wrenchbench.benchmarks.cli import main
+from wrenchbench.policies.training import trainer
+trainer.SAVE_EVERY = 1
+main()
+"""
 SUITE = "run --suite backward_transfer --retrain --methods muse --tasks PegInsertDiverse --episodes 50"
 LARGEST_DISK = 4 * 2**30
 

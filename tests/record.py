@@ -9,8 +9,8 @@ from test_golden import DATA, replay
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
-from wrenchbench.benchmarks.config import load_scoop_recipes, load_touch_recipes
-from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.benchmarks.profiles.schema import load_scoop_recipes, load_touch_recipes
 
 
 def golden():

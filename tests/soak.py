@@ -13,7 +13,7 @@ import wrenchbench
 from wrenchbench.controllers.frames import combine, dot, put_vec, sub, vec_at
 from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.envs.sim.native import watching_ticks
-from wrenchbench.envs.sim.raycast import PLANE, geom_view, hit, normal_at
+from wrenchbench.envs.sim.rendering.raycast import PLANE, geom_view, hit, normal_at
 from wrenchbench.envs.sim.rig import STOP_CAUSES
 
 SOFTEST = 0.02  # m by which a falling sponge may sink into the table

@@ -4,8 +4,8 @@ import pytest
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.envs.sim.camera import Cameras
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.envs.sim.rendering.camera import Cameras
 from wrenchbench.envs.sim.world import World
 
 

@@ -14,11 +14,11 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.config import load_profile, load_recipes, load_scoop_recipes, load_touch_recipes
-from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.benchmarks.retrain_touch import provenance
+from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes, load_scoop_recipes, load_touch_recipes
 from wrenchbench.policies.checkpoint import AnyConfig, Checkpoint
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.vt_muse.study import provenance
 
 DATA = Path(__file__).parent / "data"
 MUSE = CHECKPOINTS / "muse.safetensors"

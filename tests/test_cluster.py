@@ -15,7 +15,7 @@ from conftest import EXAMPLES, command, tiny_profile
 from distributed import LocalCluster
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.demonstrations.store import Store
 
 
@@ -28,7 +28,7 @@ def write_profile(path, **training):
 
 def test_a_cluster_that_loses_a_worker_gives_a_local_runs_records_episodes_and_weights(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("wrenchbench.benchmarks.batching.BATCH", 2)
+    monkeypatch.setattr("wrenchbench.benchmarks.scoring.batching.BATCH", 2)
     profile, killed = write_profile(tmp_path / "toy.yaml"), []
 
     def work(out, *place):

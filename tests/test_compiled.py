@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 
 CONTROL_LAWS = """
 import numpy as np
@@ -41,6 +41,6 @@ def test_a_cache_that_cannot_be_stamped_is_not_used(monkeypatch):
 
     monkeypatch.setattr(IndexDataCacheFile, "__init__", renaming)
     with pytest.warns(UserWarning, match="cannot be kept up to date"):
-        double = compiled(lambda value: 2 * value)
+        double = jit(lambda value: 2 * value)
     assert double(4) == 8
     assert double.stats.cache_path is None

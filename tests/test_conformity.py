@@ -9,8 +9,8 @@ import pytest
 from conftest import make, presses
 
 import wrenchbench
-from wrenchbench.benchmarks import conformity
-from wrenchbench.benchmarks.conformity import as_bytes, play_expert
+from wrenchbench.benchmarks.checks import conformity
+from wrenchbench.benchmarks.checks.conformity import as_bytes, play_expert
 from wrenchbench.envs.registry import EVALUATION_TASKS, task_class
 
 pytestmark = pytest.mark.parametrize("task", wrenchbench.tasks())

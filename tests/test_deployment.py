@@ -4,15 +4,15 @@ import torch
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile, load_recipes
+from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
-from wrenchbench.policies import motion
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deploy import to_commands
+from wrenchbench.policies.deployment import motion
+from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.modalities import WRENCHES
-from wrenchbench.policies.network import evened
+from wrenchbench.policies.muse.base import evened
 
 
 class Labels:
@@ -97,7 +97,7 @@ def test_achieved_poses_stall_against_a_resistance_unless_the_wrench_is_predicte
 def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
     policy = wrenchbench.load_policy(study.cache / "out" / "muse.safetensors")
     network, contexts = policy.network, []
-    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # a traced graph would not call the spy
+    monkeypatch.setattr("wrenchbench.policies.deployment.runtime.LARGEST", 0)  # a traced graph would not call the spy
     blend = network.blend_summaries
     monkeypatch.setattr(network, "blend_summaries", lambda seen, weight: contexts.append(seen) or blend(seen, weight))
     episode = study.sources("finetuning")[0][0].read(0)

@@ -6,10 +6,10 @@ import pytest
 from conftest import command, make
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.benchmarks.replay_report import pooled
-from wrenchbench.benchmarks.replay_scores import score_replays
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.benchmarks.profiles.schema import load_profile
+from wrenchbench.benchmarks.reporting.replay_report import pooled
+from wrenchbench.benchmarks.scoring.replay_scores import score_replays
 from wrenchbench.controllers import dynamics
 from wrenchbench.controllers.arm import HOME
 from wrenchbench.controllers.estimator import Estimator
@@ -112,7 +112,7 @@ def test_an_arm_that_does_not_yield_keeps_its_place_under_a_load():
 
 
 def test_recovered_force_is_accurate_on_held_out_replays(monkeypatch):
-    monkeypatch.setattr("wrenchbench.benchmarks.replay_scores.TRACKER_SCALES", (1.0,))
+    monkeypatch.setattr("wrenchbench.benchmarks.scoring.replay_scores.TRACKER_SCALES", (1.0,))
     scoops = load_profile("cpu").scooping.scoops.model_copy(update={"views": 0})
     records = score_replays(scoops, "validation", range(3), workers=1).replays
     assert pooled(records, "contact_error") < min(0.5, 0.25 * pooled(records, "true_force"))

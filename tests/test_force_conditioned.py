@@ -6,19 +6,20 @@ import torch
 from conftest import command, make, tiny_profile
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile, load_scoop_recipes
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.profiles.schema import load_profile, load_scoop_recipes
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.controllers import command as cmd
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.rollout import prepare, run_episode
 from wrenchbench.envs.sim.world import DOWN
-from wrenchbench.policies import flow, motion
 from wrenchbench.policies.config import Deployment
+from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.force_conditioned.config import Augmentation
 from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
 from wrenchbench.policies.force_conditioned.network import Conditioned
 from wrenchbench.policies.force_conditioned.samples import Picker, Replays
+from wrenchbench.policies.nn import flow
 
 PLAIN = Augmentation(novel_share=0, kick=0, kick_decay=0.5, force_noise=0)
 TRAINING = tiny_profile().scooping.training.model_copy(update={"history_dropout": 0.0, "batch": 200})
@@ -132,7 +133,7 @@ def test_the_paper_profile_builds_each_head_on_a_resnet():
 
 
 def test_the_suite_goes_from_nothing_to_a_report(tmp_path, toy_size, monkeypatch, capsys):
-    monkeypatch.setattr("wrenchbench.benchmarks.replay_scores.TRACKER_SCALES", (1.0, 4.0))
+    monkeypatch.setattr("wrenchbench.benchmarks.scoring.replay_scores.TRACKER_SCALES", (1.0, 4.0))
     monkeypatch.setattr(
         "wrenchbench.envs.tasks.scoop.Scoop.max_steps", 8
     )  # of untrained policies; replays set their own

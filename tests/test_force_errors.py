@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import wrenchbench
-from wrenchbench.benchmarks import force_prediction as force
-from wrenchbench.benchmarks.predictors import predictor
+from wrenchbench.benchmarks.scoring import force_prediction as force
+from wrenchbench.benchmarks.scoring.predictors import predictor
 from wrenchbench.policies.modalities import WRENCHES, Depths
 
 
@@ -28,7 +28,7 @@ def test_depth_errors_match_a_worked_case():
 @pytest.mark.parametrize("modality", [WRENCHES, Depths((6, 8))])
 def test_contact_is_where_the_net_force_is(modality):
     options = predictor("zero", [], modality).env_kwargs
-    (shown,) = force.demonstrate("VaseWipe", "test", [0], options, modality)
+    (shown,) = force.expert_episodes("VaseWipe", "test", [0], options, modality)
     assert len(shown.contact) == shown.felt.shape[1] == modality.shape[0] * len(shown.observations)
     assert not shown.contact[: len(shown.contact) // 5].any() and shown.contact[-1]
 
@@ -40,7 +40,7 @@ class Clairvoyant:
         self.late, self.env_kwargs = late, {"sensors": ["finger_wrench"]}
 
     def reset(self, instruction, seed):
-        (shown,) = force.demonstrate("VaseWipe", "test", [seed], self.env_kwargs)
+        (shown,) = force.expert_episodes("VaseWipe", "test", [seed], self.env_kwargs)
         self.future, self.step = [observation["finger_wrench"] for observation in shown.observations], 0
         self.future += [shown.felt[:, -6:]] * 20
 
@@ -74,7 +74,7 @@ def test_a_policys_env_options_cannot_change_the_forces_that_it_is_scored_on():
 
 def test_a_masked_policy_does_not_read_the_wrenches():
     policy = wrenchbench.load_policy("muse")
-    (shown,) = force.demonstrate("VaseWipe", "validation", [0], policy.env_kwargs)
+    (shown,) = force.expert_episodes("VaseWipe", "validation", [0], policy.env_kwargs)
     before = [force.predictions(each, shown) for each in (policy, policy.without_wrenches())]
     for observation in shown.observations:
         observation["finger_wrench"] *= 0.5

@@ -15,17 +15,17 @@ from conftest import EXAMPLES, command, tiny_profile
 from safetensors.numpy import save_file
 
 import wrenchbench
-from wrenchbench.benchmarks import retrain_touch
-from wrenchbench.benchmarks.config import load_touch_recipes
+from wrenchbench.benchmarks.profiles.schema import load_touch_recipes
+from wrenchbench.common import identity as identities
+from wrenchbench.common.code_files import reachable_code
+from wrenchbench.common.identity import Survey, code_identity, contents, identity
+from wrenchbench.common.inputs import Inputs, watching
+from wrenchbench.common.user_code import begin_run, imported, locate_module
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.demonstrations.formats.convert import export_dataset, import_dataset
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs import identity as identities
-from wrenchbench.envs.code_files import reachable_code
-from wrenchbench.envs.identity import Survey, code_identity, contents, identity
-from wrenchbench.envs.imports import begin_run, imported, locate_module
-from wrenchbench.envs.inputs import Inputs, watching
-from wrenchbench.envs.task_identity import task_definition
+from wrenchbench.envs.sim.task_identity import task_definition
+from wrenchbench.policies.vt_muse import study as vt_muse_study
 
 pytestmark = pytest.mark.usefixtures("users_folder")
 
@@ -100,13 +100,13 @@ def test_an_environment_variable_counts_if_the_code_names_it(monkeypatch):
 )
 def test_weights_are_named_by_the_code_that_prepares_them(old, new, counts, monkeypatch):
     def weights():
-        study = retrain_touch.TouchStudy(tiny_profile().visuotactile, load_touch_recipes(), Path("cache"))
+        study = vt_muse_study.TouchStudy(tiny_profile().visuotactile, load_touch_recipes(), Path("cache"))
         return study._plan(study.recipes["act_vision"].stages(study.profile, "PullKey")).weights
 
-    before, source = weights(), Path(retrain_touch.__file__).read_text()
+    before, source = weights(), Path(vt_muse_study.__file__).read_text()
     assert old in source
     Path("edited.py").write_text(source.replace(old, new))
-    monkeypatch.setattr(retrain_touch, "__file__", str(Path("edited.py").resolve()))
+    monkeypatch.setattr(vt_muse_study, "__file__", str(Path("edited.py").resolve()))
     assert (weights() != before) == counts
 
 

@@ -7,8 +7,8 @@ import pytest
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile
-from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.benchmarks.profiles.schema import load_profile
 from wrenchbench.envs.sim.world import DOWN, yawed
 from wrenchbench.envs.tasks import throw
 

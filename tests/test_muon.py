@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from wrenchbench.policies.muon import Muon, orthogonalise
+from wrenchbench.policies.training.muon import Muon, orthogonalise
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

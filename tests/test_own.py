@@ -15,9 +15,9 @@ from conftest import EXAMPLES, command
 
 import wrenchbench
 from wrenchbench import testing
-from wrenchbench.benchmarks.config import load_profile
-from wrenchbench.benchmarks.results import Results
-from wrenchbench.benchmarks.suite_config import load_suite
+from wrenchbench.benchmarks.profiles.schema import load_profile
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.benchmarks.suites.schema import load_suite
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.registry import task_class
@@ -163,7 +163,7 @@ def test_a_users_task_is_collected_evaluated_and_filmed_on_workers(tmp_path, cap
 
 
 def test_without_a_display_view_writes_a_video_with_touch_and_forces(monkeypatch, capsys):
-    monkeypatch.setattr("wrenchbench.benchmarks.view.has_viewer", lambda: False)
+    monkeypatch.setattr("wrenchbench.benchmarks.reporting.view.has_viewer", lambda: False)
     assert command("view", "InsertHDMI", "--policy", "act_touch") == 0
     frames, steps = iio.imread("runs/view.mp4", plugin="FFMPEG"), re.search(r"in (\d+) steps", capsys.readouterr().out)
     assert frames.shape == ((int(steps[1]) + 1) // 2 + 1, 360, 480 + 240 + 480, 3)

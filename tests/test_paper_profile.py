@@ -11,16 +11,16 @@ import yaml
 from safetensors.torch import save_file
 
 import wrenchbench
-from wrenchbench.benchmarks.config import load_profile, load_recipes, load_touch_recipes
-from wrenchbench.benchmarks.retrain import Study
-from wrenchbench.benchmarks.retrain_touch import TouchStudy
-from wrenchbench.benchmarks.touch_config import TouchProfile
+from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes, load_touch_recipes
 from wrenchbench.envs.rollout import prepare
 from wrenchbench.policies.checkpoint import build_network
-from wrenchbench.policies.layers import Block
-from wrenchbench.policies.pretrained import load_mar_blocks
+from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.nn.layers import Block
+from wrenchbench.policies.nn.pretrained import load_mar_blocks
 from wrenchbench.policies.vt_muse.config import VitConfig
 from wrenchbench.policies.vt_muse.parts import Vit
+from wrenchbench.policies.vt_muse.sizes import TouchProfile
+from wrenchbench.policies.vt_muse.study import TouchStudy
 
 TORCH_TO_MAR = {
     "self_attn.in_proj_": "attn.qkv.",

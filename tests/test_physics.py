@@ -6,7 +6,7 @@ import pytest
 from conftest import make, presses
 
 import wrenchbench
-from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.benchmarks.checks.conformity import play_expert
 from wrenchbench.controllers.command import drag
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sensors import SensorModel

@@ -13,17 +13,17 @@ import yaml
 from conftest import command
 
 import wrenchbench
+from wrenchbench.common.images import crop_and_resize
 from wrenchbench.controllers import admittance
 from wrenchbench.controllers.arm import inverse_kinematics
 from wrenchbench.controllers.resampling import interval_means
-from wrenchbench.envs.images import fitted
 from wrenchbench.envs.real import loop, operator
 from wrenchbench.envs.real.config import Device
 from wrenchbench.envs.real.devices.gelsight import GelCalibration, cleaned
 from wrenchbench.envs.real.emulator import gels
 from wrenchbench.envs.real.make import load_rig
 from wrenchbench.envs.real.streams import Stream
-from wrenchbench.envs.sim import gel
+from wrenchbench.envs.sim.rendering import gel
 from wrenchbench.envs.sim.world import DOWN
 
 RIG = {
@@ -95,8 +95,8 @@ def test_a_stream_is_resampled_at_the_times_of_its_events():
 
 def test_a_frame_is_cut_from_the_middle():
     image = np.pad(np.full((40, 40, 3), 200, np.uint8), ((0, 0), (12, 12), (0, 0)))
-    assert fitted(image, 8, 8).min() == 200 and fitted(image, 10, 16).min() == 0
-    assert fitted(np.pad(image, ((20, 20), (8, 8), (0, 0))), 8, 8, border=0.25).min() == 200
+    assert crop_and_resize(image, 8, 8).min() == 200 and crop_and_resize(image, 10, 16).min() == 0
+    assert crop_and_resize(np.pad(image, ((20, 20), (8, 8), (0, 0))), 8, 8, border=0.25).min() == 200
 
 
 def test_a_gel_calibrated_with_one_ball_gives_the_depth_of_another(tmp_path, capsys):

@@ -19,8 +19,8 @@ from conftest import command, make
 from test_tracks import CALIBRATION, circle
 
 import wrenchbench
-from wrenchbench.benchmarks.results import Results
-from wrenchbench.benchmarks.robot import record_episode
+from wrenchbench.benchmarks.real_robot import record_episode
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.replay.studio import BASE_FROM_BOARD
 from wrenchbench.demonstrations.replay.track_files import write_track
@@ -313,7 +313,7 @@ def test_replay_runs_on_the_rig_with_the_wrench_from_its_joints(lab, tmp_path):
 def test_fit_learns_the_dynamics_on_a_computer_that_is_often_late(lab, tmp_path, monkeypatch):
     step, pauses = WrenchEnv.step, itertools.cycle([0] * 7 + [0.1])
     monkeypatch.setattr(WrenchEnv, "step", lambda env, action: time.sleep(next(pauses)) or step(env, action))
-    monkeypatch.setattr("wrenchbench.envs.strict.EXERCISE_SECONDS", 4)
+    monkeypatch.setattr("wrenchbench.controllers.position_control.EXERCISE_SECONDS", 4)
     monkeypatch.setattr(EmulatedOperator, "set_up", lambda *_: Scene("", False))
     lab.operator.ask("set_up", None, "train", 0)
     rig = lab.rig(home=[0.47, 0, 0.22, 2.2214, -2.2214, 0])

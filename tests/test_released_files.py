@@ -10,7 +10,7 @@ from conftest import command
 
 import wrenchbench
 from wrenchbench import testing
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.demonstrations.store import Store
 

@@ -15,8 +15,8 @@ import soak
 from conftest import command, make
 
 import wrenchbench
-from wrenchbench.benchmarks import evaluation
-from wrenchbench.benchmarks.results import Results
+from wrenchbench.benchmarks.scoring import evaluation
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.envs.registry import expert_of
 
@@ -88,8 +88,7 @@ def test_a_name_is_no_formula_in_the_exported_table(tmp_path):
 def test_compiled_code_follows_a_change_to_what_it_imports(tmp_path):
     (package := tmp_path / "mine").mkdir()
     (package / "outer.py").write_text(
-        "from mine.inner import SIZE\nfrom wrenchbench.controllers.compiled import compiled\n"
-        "print(compiled(lambda: SIZE)())"
+        "from mine.inner import SIZE\nfrom wrenchbench.common.jit import jit\nprint(jit(lambda: SIZE)())"
     )
     for size in (1, 20):
         (package / "inner.py").write_text(f"SIZE = {size}")

@@ -12,8 +12,8 @@ import torch
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.policies.runtime import Runner
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.policies.deployment.runtime import Runner
 
 
 def actions(policy, task):
@@ -25,7 +25,7 @@ def actions(policy, task):
 @pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse", "act_vision", "flow", "act"])
 def test_a_traced_policy_acts_as_it_does_in_torch(name, monkeypatch):
     traced = actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe")
-    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)
+    monkeypatch.setattr("wrenchbench.policies.deployment.runtime.LARGEST", 0)
     plain = actions(wrenchbench.load_policy(name, "WhiteboardWipe"), "WhiteboardWipe")
     np.testing.assert_allclose(traced, plain, rtol=1e-4, atol=1e-3)
 

@@ -5,8 +5,8 @@ import pytest
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.envs.tasks import scoop, stroke
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.envs.tasks import scoop, scoop_path
 from wrenchbench.envs.tasks.scoop_scripts import Scooper
 
 
@@ -18,7 +18,7 @@ class Hovering(Scooper):
         self.offset = np.array([-short, 0.0, lift])
 
     def begin(self):
-        self.path = stroke.plan(self.task.start, self.task.source)
+        self.path = scoop_path.plan(self.task.start, self.task.source)
         far = np.clip((self.path.lip[:, :1] - self.task.source[0]) / 0.03, 0, 1)
         self.path.lip[:] += self.offset * np.hstack((far, far, np.arange(len(far))[:, None].clip(0, 10) / 10))
 

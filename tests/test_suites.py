@@ -11,12 +11,12 @@ from safetensors.numpy import load_file
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
-from wrenchbench.benchmarks import ladder, tuning
-from wrenchbench.benchmarks.config import load_profile, load_recipes
-from wrenchbench.benchmarks.results import Results
-from wrenchbench.benchmarks.shipped import names
+from wrenchbench.benchmarks.config_files import names
+from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes
+from wrenchbench.benchmarks.scoring import ladder, tuning
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.benchmarks.speed.envs import rates
-from wrenchbench.benchmarks.suite_config import load_suite
+from wrenchbench.benchmarks.suites.schema import load_suite
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import prepare, run_episode
 

@@ -8,12 +8,12 @@ import pytest
 from conftest import make
 
 import wrenchbench
-from wrenchbench.benchmarks.conformity import as_bytes, play_expert
+from wrenchbench.benchmarks.checks.conformity import as_bytes, play_expert
 from wrenchbench.envs.env import WrenchEnv
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sim import gel
+from wrenchbench.envs.sim.rendering import gel
+from wrenchbench.envs.sim.rendering.tactile import untouched_images
 from wrenchbench.envs.sim.rig import SimRig
-from wrenchbench.envs.sim.tactile import untouched_images
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import make
 
-from wrenchbench.benchmarks.conformity import play_expert
+from wrenchbench.benchmarks.checks.conformity import play_expert
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.sim.world import DOWN
 from wrenchbench.envs.tasks import bottle

@@ -10,6 +10,7 @@ from conftest import command
 from scipy.spatial.transform import Rotation
 
 from wrenchbench import InputError
+from wrenchbench.common.settings import read_yaml, validate
 from wrenchbench.controllers.poses import looking_at, pose
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.calibration import Calibration
@@ -17,7 +18,6 @@ from wrenchbench.demonstrations.replay.track import Track, arm_path, smoothed
 from wrenchbench.demonstrations.replay.track_files import read_track, write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.settings import read_yaml, validate
 from wrenchbench.envs.sim.world import DOWN, View
 
 CAMERA = studio.CAMERA.pose

@@ -8,14 +8,18 @@ import torch
 from conftest import tiny_profile
 
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.policies import corpus, diffusion, motion, trainer
-from wrenchbench.policies.batches import Batches
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.config import Deployment, HeadConfig, TokenizerConfig
-from wrenchbench.policies.encoders import Tokenizer, embed_text
+from wrenchbench.policies.config import Deployment, HeadConfig
+from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse import modes
-from wrenchbench.policies.normalise import Standardiser, WrenchWhitener
+from wrenchbench.policies.muse.config import TokenizerConfig
+from wrenchbench.policies.muse.encoders import Tokenizer, embed_text
+from wrenchbench.policies.muse.samples import Batches
+from wrenchbench.policies.nn import diffusion
+from wrenchbench.policies.nn.normalise import Standardiser, WrenchWhitener
+from wrenchbench.policies.training import trainer
+from wrenchbench.policies.training.samples import cut_samples
 
 CPU = torch.device("cpu")
 
@@ -52,7 +56,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
     proprio[:, 0], proprio[:, 9] = 0.002 * steps, steps
     wrench = np.broadcast_to(steps[:, None, None, None] * np.array([1, -1])[:, None, None], (41, 2, 6, 6))
     streams = {"proprio": proprio, "finger_wrench": wrench, "slipping": np.isin(np.arange(40), (4, 26))}
-    samples = corpus.cut(Episode(0, "", 1.0, "", streams, {}), force=WRENCHES)
+    samples = cut_samples(Episode(0, "", 1.0, "", streams, {}), force=WRENCHES)
     assert list(samples["step"]) == [0, 8, 12, 16, 20, 24, 28, 32, 36]
     sample = samples[4]
     assert list(sample["frames"]) == [2, 3, 4, 5, 6, 7, 8, 9]
@@ -65,7 +69,7 @@ def test_a_sample_lines_up_its_history_and_its_future():
 
 def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
     episode = study.sources("finetuning")[0][0].read(0)
-    achieved, commanded = (corpus.cut(episode, None, commanded) for commanded in (False, True))
+    achieved, commanded = (cut_samples(episode, None, commanded) for commanded in (False, True))
     assert [name for name in achieved.dtype.names if not np.array_equal(achieved[name], commanded[name])] == ["actions"]
 
 

@@ -16,13 +16,13 @@ from safetensors.numpy import save_file
 import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS
-from wrenchbench.benchmarks.conditions import Impaired
-from wrenchbench.benchmarks.force_prediction import evaluate_forces
-from wrenchbench.benchmarks.regression import check_alike, compare
-from wrenchbench.benchmarks.results import Results
-from wrenchbench.envs.files import superseding
+from wrenchbench.benchmarks.checks.regression import check_alike, compare
+from wrenchbench.benchmarks.scoring.conditions import Impaired
+from wrenchbench.benchmarks.scoring.force_prediction import evaluate_forces
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.common.files import superseding
+from wrenchbench.common.supervision import WorkerLost
 from wrenchbench.envs.registry import expert_of
-from wrenchbench.envs.supervision import WorkerLost
 from wrenchbench.policies.modalities import Depths
 
 pytestmark = pytest.mark.usefixtures("users_folder", "brief_films")

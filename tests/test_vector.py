@@ -18,8 +18,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 
 import wrenchbench
 from wrenchbench import dm
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.envs.interrupts import uninterrupted
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.common.interrupts import uninterrupted
 from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.envs.vector import WrenchVectorEnv
 from wrenchbench.sb3 import Agent, FeelExtractor, WrenchVecEnv

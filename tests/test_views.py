@@ -9,6 +9,7 @@ import pytest
 from conftest import command, make
 from scipy.spatial.transform import Rotation
 
+from wrenchbench.common.settings import write_yaml
 from wrenchbench.controllers.poses import nearby, pose
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.store import Store
@@ -18,8 +19,7 @@ from wrenchbench.demonstrations.views.folders import write_frames
 from wrenchbench.demonstrations.views.novel import ViewSettings, largest_rectangle, rescaled, synthesise
 from wrenchbench.demonstrations.views.splats import Splats, render
 from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
-from wrenchbench.envs.settings import write_yaml
-from wrenchbench.envs.sim.camera import focal_length
+from wrenchbench.envs.sim.rendering.camera import focal_length
 from wrenchbench.envs.sim.world import View
 
 

@@ -11,13 +11,13 @@ from conftest import make
 
 import wrenchbench
 from wrenchbench.assets import CHECKPOINTS
-from wrenchbench.benchmarks.conditions import Impaired
-from wrenchbench.benchmarks.conformity import play_expert
-from wrenchbench.benchmarks.retrain_touch import TouchStudy
-from wrenchbench.envs.sim.tactile import untouched_images
-from wrenchbench.policies import pixels
+from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.benchmarks.scoring.conditions import Impaired
+from wrenchbench.envs.sim.rendering.tactile import untouched_images
 from wrenchbench.policies.checkpoint import Checkpoint, build_network
+from wrenchbench.policies.nn import pixels
 from wrenchbench.policies.vt_muse.encoder import info_nce
+from wrenchbench.policies.vt_muse.study import TouchStudy
 from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
 TASK, CPU = "InsertHDMI", torch.device("cpu")
@@ -123,7 +123,7 @@ def test_act_pretrained_starts_from_the_single_frame_encoder(touch_study):
 
 
 def test_a_deployed_policy_sees_what_training_saw(touch_study, monkeypatch):
-    monkeypatch.setattr("wrenchbench.policies.runtime.LARGEST", 0)  # a traced graph would not call the spy
+    monkeypatch.setattr("wrenchbench.policies.deployment.runtime.LARGEST", 0)  # a traced graph would not call the spy
     policy = wrenchbench.load_policy(touch_study.cache / "out" / "vt_muse", TASK)
     store, inputs, forward = touch_study._shelf._store(TASK), [], policy.network.forward
     monkeypatch.setattr(policy.network, "forward", lambda *given: inputs.append(given) or forward(*given))

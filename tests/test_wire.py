@@ -10,7 +10,7 @@ import pytest
 
 from wrenchbench.controllers.arm import TCP_OFFSET, forward_kinematics
 from wrenchbench.controllers.poses import pose
-from wrenchbench.demonstrations.numbers import read_numbers
+from wrenchbench.demonstrations.number_tables import read_numbers
 from wrenchbench.envs.real.config import NOMINAL_TCP, Finger, NetFt, matrix_of
 from wrenchbench.envs.real.devices import coinft, netft, rtde, wsg
 from wrenchbench.envs.real.devices.ur import wrench_at_tcp

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 if not Path(__path__[0], "envs").is_dir():
     __path__.append(str(Path(__path__[0]).parent))
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 from wrenchbench.envs.registry import env_id, make_expert, register, tasks
 
 if TYPE_CHECKING:
-    from wrenchbench.benchmarks.evaluation import evaluate
-    from wrenchbench.benchmarks.force_prediction import evaluate_force
+    from wrenchbench.benchmarks.scoring.evaluation import evaluate
+    from wrenchbench.benchmarks.scoring.force_prediction import evaluate_force
     from wrenchbench.controllers.command import target_action
     from wrenchbench.envs.sensors import SensorModel
     from wrenchbench.policies.dataset import EpisodeDataset
@@ -36,8 +36,8 @@ __all__ = [
 _LAZY = {
     "EpisodeDataset": "policies.dataset",
     "SensorModel": "envs.sensors",
-    "evaluate": "benchmarks.evaluation",
-    "evaluate_force": "benchmarks.force_prediction",
+    "evaluate": "benchmarks.scoring.evaluation",
+    "evaluate_force": "benchmarks.scoring.force_prediction",
     "load_encoder": "policies.loading",
     "load_policy": "policies.loading",
     "target_action": "controllers.command",

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from wrenchbench.envs.errors import needing_extra
+from wrenchbench.common.errors import needing_extra
 from wrenchbench.envs.registry import env_id
 
 with needing_extra("dm", "wrenchbench.dm"):

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.envs.agents import Agent
+from wrenchbench.common.errors import needing_extra
 from wrenchbench.envs.env import check_reset_options
-from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.registry import env_id
+from wrenchbench.envs.sb3_policy import Agent
 from wrenchbench.envs.sensors import CAMERAS, SAMPLES, SHAPES, TACTILE
 from wrenchbench.envs.vector import stacked
 from wrenchbench.policies.modalities import LEVER

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from wrenchbench.benchmarks import conformity, regression
-from wrenchbench.benchmarks.evaluation import episode_seeds, evaluate_all
-from wrenchbench.benchmarks.results import Results, provenance
-from wrenchbench.envs.executor import Workers
+from wrenchbench.benchmarks.checks import conformity, regression
+from wrenchbench.benchmarks.scoring.evaluation import episode_seeds, evaluate_all
+from wrenchbench.benchmarks.scoring.results import Results, provenance
+from wrenchbench.common.parallel import Workers
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.sources import policy_source
 

@@ -11,8 +11,8 @@ import mujoco
 import numpy as np
 
 from wrenchbench.benchmarks.speed.bench import Bench, medians, seconds
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import env_id, make_expert, short_name, tasks
 from wrenchbench.envs.rollout import run_episode
@@ -103,7 +103,7 @@ def _time_bare(env: Any, episode: _Episode) -> float:
     return elapsed
 
 
-@compiled
+@jit
 def _bare_steps(mj_step: Any, model: int, data: int, arrays: tuple, inputs: np.ndarray) -> None:
     ctrl, applied, active = arrays
     for row in inputs:

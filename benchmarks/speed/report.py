@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from wrenchbench.benchmarks.evaluation import evaluate_all
 from wrenchbench.benchmarks.methods import Methods
-from wrenchbench.benchmarks.report import write_report
-from wrenchbench.benchmarks.results import Results, provenance
+from wrenchbench.benchmarks.reporting.report import write_report
+from wrenchbench.benchmarks.reporting.tables import tables
+from wrenchbench.benchmarks.scoring.evaluation import evaluate_all
+from wrenchbench.benchmarks.scoring.results import Results, provenance
 from wrenchbench.benchmarks.speed.bench import Bench, seconds
-from wrenchbench.benchmarks.suite_config import load_suite
-from wrenchbench.benchmarks.tables import tables
+from wrenchbench.benchmarks.suites.schema import load_suite
 
 
 def lines(bench: Bench) -> Iterator[str]:

@@ -8,7 +8,7 @@ import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from wrenchbench.benchmarks.speed.bench import Bench
-from wrenchbench.demonstrations.collect import SENSORS, collect
+from wrenchbench.demonstrations.collect import RECORDED_SENSORS, collect
 from wrenchbench.envs.sensors import TACTILE
 
 TASK, COUNTS, STEPS = "PegInsert", (50, 500), 30
@@ -21,7 +21,7 @@ def lines(bench: Bench) -> Iterator[str]:
     profile = {"extends": "cpu", "pretraining": brief, "finetuning": brief, "visuotactile": touch}
     (bench.scratch / "brief.yaml").write_text(yaml.safe_dump(profile | {"scooping": {"training": brief}}))
     for count in COUNTS:
-        dataset = collect(TASK, count, bench.scratch, sensors=(*SENSORS, *TACTILE)).folder
+        dataset = collect(TASK, count, bench.scratch, sensors=(*RECORDED_SENSORS, *TACTILE)).folder
         for index, models in enumerate(MODELS):
             out = bench.scratch / f"trained{count}-{index}"
             options = ("--dataset", dataset, "--profile", "brief.yaml", "--cache", out, "--out", out, "--workers", 1)

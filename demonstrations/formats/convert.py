@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.identity import code_identity, contents, identity
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats.recording import Recording
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.identity import code_identity, contents, identity
 
 IMPORTS, EXPORTS = ("umi", "umi_ft", "acp", "univtac"), ("umi", "umi_ft", "lerobot", "robomimic")
 UNREADABLE = (ValueError, KeyError, IndexError, TypeError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.demonstrations.formats import zarr_stores
 from wrenchbench.demonstrations.formats.recording import Frames, Recording, Signal, poses_from
-from wrenchbench.envs.errors import InputError
 
 POSE = "ts_pose_fb_0"
 COMMAND = "ts_pose_command_0"

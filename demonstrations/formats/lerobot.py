@@ -9,11 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from wrenchbench.common.errors import needing_extra
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats.lerobot_stats import ImageStats, NumberStats, Stats
 from wrenchbench.envs.actions import ENTRIES
-from wrenchbench.envs.errors import needing_extra
 from wrenchbench.envs.sensors import SENSORS
 
 with needing_extra("formats", "LeRobot's format"):

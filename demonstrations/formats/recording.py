@@ -8,12 +8,12 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.resampling import interval_means
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.transforms import MAX_DISTANCE, interpolated
-from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sensors import SensorModel, sample_times
 
 SAME_TIME = 1e-5  # s

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers.command import ACTION_HZ, WIDTH
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats import rotations, umi_axes, zarr_stores
 from wrenchbench.demonstrations.formats.recording import Recording, Signal, poses_at, poses_from, poses_of, values_at
-from wrenchbench.envs.errors import InputError
 
 CAMERA_HZ = 60000 / 1001  # a GoPro's, for buffers that have no time stamps
 ROWS_PER_STEP = 3  # UMI trains on every third row

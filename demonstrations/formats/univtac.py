@@ -9,10 +9,10 @@ import cv2
 import h5py
 import numpy as np
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import numbered
 from wrenchbench.controllers.poses import pose
 from wrenchbench.demonstrations.formats.recording import Frames, Recording, Signal, check_shape, poses_from
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import numbered
 
 PHYSICS_HZ = 120
 # Its left finger lies along the hand's y axis, and ours along x.

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 
 Place = Path | zipfile.Path
 BLOSC_SIZE = slice(12, 16)  # where its header gives the length of the whole chunk

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError, needing_extra
 from wrenchbench.demonstrations.formats.recording import IMAGE, Frames, check_shape
 from wrenchbench.demonstrations.formats.zarr_chunks import Place, missing_chunks
-from wrenchbench.envs.errors import InputError, needing_extra
 
 with needing_extra("formats", "This format"):
     import imagecodecs.numcodecs

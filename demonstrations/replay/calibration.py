@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.images import read_image
+from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.transforms import Lens, Transform
-from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.images import read_image
-from wrenchbench.envs.settings import Settings
 
 DICTIONARIES = sorted({name.upper(): name for name in dir(cv2.aruco) if name.startswith("DICT_")})
 MIN_CORNERS, MAX_REPROJECTION_ERROR = 6, 2.0  # pixels

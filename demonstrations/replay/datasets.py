@@ -10,6 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.identity import code_identity
+from wrenchbench.common.settings import read_yaml, write_yaml
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay.calibration import Calibration
@@ -19,14 +22,11 @@ from wrenchbench.demonstrations.replay.track_files import read_track
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.folders import write_frames
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.identity import code_identity
 from wrenchbench.envs.real import make as real
 from wrenchbench.envs.registry import REAL_ID, env_id
-from wrenchbench.envs.settings import read_yaml, write_yaml
 from wrenchbench.envs.sim.bare import Bare
 from wrenchbench.envs.sim.make import make_env
-from wrenchbench.envs.task_identity import demonstrations_identity
+from wrenchbench.envs.sim.task_identity import demonstrations_identity
 
 
 def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | None = None) -> list[Track]:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import superseding
 from wrenchbench.controllers import dynamics
 from wrenchbench.controllers.arm import JOINT_LIMITS, SINGULARITY_DAMPING, forward_kinematics
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.resampling import joint_samples
-from wrenchbench.demonstrations.numbers import read_numbers
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import superseding
+from wrenchbench.demonstrations.number_tables import read_numbers
 from wrenchbench.envs.sensors import SAMPLES
 
 TIME = "t|time|timestamp|times"

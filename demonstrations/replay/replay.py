@@ -10,10 +10,10 @@ import numpy as np
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_from_6d
 from wrenchbench.controllers.poses import pose
+from wrenchbench.controllers.position_control import strict_actions
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.demonstrations.replay.track import Track
-from wrenchbench.envs.strict import strict_actions
 
 OPTIONS: dict[str, Any] = {
     "sensors": ("proprio", "wrist_wrench", "joint_state", "external_rgb"),

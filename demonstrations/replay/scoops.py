@@ -9,6 +9,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from tqdm import tqdm
 
+from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.datasets import arm_paths, claim
@@ -19,9 +21,7 @@ from wrenchbench.demonstrations.replay.tracker import Tracker
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.cameras import FIELD, StereoRecorder
 from wrenchbench.demonstrations.views.novel import ViewSettings, synthesise, with_views
-from wrenchbench.envs.executor import Workers, spread
 from wrenchbench.envs.registry import env_id
-from wrenchbench.envs.settings import Settings
 
 TASK = "Scoop"
 
@@ -45,7 +45,7 @@ def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: W
     """Writes a track for each of the train split's `seeds`, and `calibration.yaml` with its picture of the board."""
     studio.write_calibration(folder)
     jobs = [partial(_write_demonstration, seed, tracker, folder / f"{seed:06d}.csv") for seed in seeds]
-    return list(tqdm(spread(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
+    return list(tqdm(parallel_map(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
 
 
 def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
@@ -56,7 +56,7 @@ def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)
         paths = arm_paths(tracks, folder / "tracks" / "calibration.yaml")
         jobs = [partial(_store_replay, store, *job, settings) for job in zip(paths, seeds, strict=True)]
-        list(tqdm(spread(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
+        list(tqdm(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
     return store
 
 

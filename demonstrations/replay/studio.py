@@ -8,18 +8,18 @@ import mujoco
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from wrenchbench.common.files import atomic_path
+from wrenchbench.common.settings import write_yaml
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.poses import looking_at, pose
 from wrenchbench.demonstrations.replay.calibration import Board, Calibration, Sighting
 from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.transforms import Lens
-from wrenchbench.envs.files import replacing
-from wrenchbench.envs.settings import write_yaml
-from wrenchbench.envs.sim.camera import Cameras, focal_length
+from wrenchbench.envs.sim.rendering.camera import Cameras, focal_length
+from wrenchbench.envs.sim.rendering.shading import halve
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, draw_episode
-from wrenchbench.envs.sim.shading import halve
 from wrenchbench.envs.sim.world import DOWN, View, World
-from wrenchbench.envs.tasks import stroke
+from wrenchbench.envs.tasks import scoop_path
 from wrenchbench.envs.tasks.scoop import Scoop
 
 FPS = 30
@@ -62,15 +62,15 @@ def perform(split: str, seed: int) -> Performance:
     """One scoop, in the scene that `Scoop` has for this split and seed."""
     task, world, rng = _set_up(split, seed)
     model, data, ticks = world.model, world.data, PHYSICS_HZ // SAMPLE_HZ
-    path = stroke.plan(task.start, task.source, rng.uniform(*PACE) * ACTION_HZ / SAMPLE_HZ)
+    path = scoop_path.plan(task.start, task.source, rng.uniform(*PACE) * ACTION_HZ / SAMPLE_HZ)
     wander = gaussian_filter1d(rng.normal(size=path.lip.shape), 0.3 * SAMPLE_HZ, axis=0)
-    height = np.minimum(path.lip[:, 2] - task.source[2] - stroke.RIM_HEIGHT / 2, np.arange(len(wander)) / 1e3)
+    height = np.minimum(path.lip[:, 2] - task.source[2] - scoop_path.RIM_HEIGHT / 2, np.arange(len(wander)) / 1e3)
     wander *= np.interp(height, (0.0, 0.05), (WANDER_IN_BOWL, WANDER))[:, None] / wander.std()
     lips = path.lip + rng.uniform(*PRESS) * path.inward + wander - wander[0]
     weight = model.body_subtreemass[task.spoon] * model.opt.gravity
     poses, forces, score = [], [], 0.0
     for sample, (lip, pitch) in enumerate(zip(lips, path.pitch, strict=True)):
-        hand = stroke.spoon_pose(lip, pitch)
+        hand = scoop_path.spoon_pose(lip, pitch)
         world.place("wrist", hand[:3, 3], hand[:3, :3])
         mujoco.mj_step(model, data, ticks)
         mujoco.mj_rnePostConstraint(model, data)
@@ -93,9 +93,9 @@ def photograph(view: View = CAMERA) -> tuple[np.ndarray, Lens]:
 def write_calibration(folder: Path) -> Path:
     """The camera's pose is not in it: that is to be found from the picture of the board."""
     image, lens = photograph()
-    with replacing(folder / "board.png") as scratch:
+    with atomic_path(folder / "board.png") as scratch:
         iio.imwrite(scratch, image, extension=".png")
-    frames = {"base_from_board": BASE_FROM_BOARD.tolist(), "tool_from_tcp": stroke.SPOON_FROM_TCP.tolist()}
+    frames = {"base_from_board": BASE_FROM_BOARD.tolist(), "tool_from_tcp": scoop_path.SPOON_FROM_TCP.tolist()}
     calibration = Calibration(fps=FPS, sighting=Sighting(image="board.png", camera=lens, board=BOARD), **frames)
     write_yaml(calibration, folder / "calibration.yaml")
     return folder / "calibration.yaml"

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.signal import savgol_filter
 from scipy.spatial.transform import Rotation
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers.admittance import MAX_ANGULAR_SPEED, MAX_SPEED
 from wrenchbench.controllers.arm import MAX_JOINT_SPEED, joint_walk
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.controllers.poses import pose
 from wrenchbench.demonstrations.transforms import interpolated
-from wrenchbench.envs.errors import InputError
 
 MAX_SECONDS, MAX_GAP = 3600.0, 0.5
 # Between two frames, a jump is more than a tracker's scatter and a quick hand together: in metres, and in radians.

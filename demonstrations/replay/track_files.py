@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.files import atomic_path, numbered
 from wrenchbench.controllers.poses import pose
 from wrenchbench.demonstrations.formats import rotations
-from wrenchbench.demonstrations.numbers import Numbers, read_numbers
+from wrenchbench.demonstrations.number_tables import Numbers, read_numbers
 from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.transforms import MAX_DISTANCE, ROTATION_TOLERANCE, is_rigid
-from wrenchbench.envs.errors import InputError, check_choice
-from wrenchbench.envs.files import numbered, replacing
 
 ORDERS = ("xyzw", "wxyz")
 QUATERNION = ("qx", "qy", "qz", "qw")
@@ -55,7 +55,7 @@ def read_track(path: Path, fps: float | None = None, quaternion: str | None = No
 def write_track(track: Track, path: Path) -> None:
     quaternions = rotations.quaternions(rotations.smooth_vectors(track.poses), scalar_first=False)
     rows = np.column_stack((track.frames, track.times, track.poses[:, :3, 3], quaternions))
-    with replacing(path) as scratch:
+    with atomic_path(path) as scratch:
         np.savetxt(scratch, rows, "%.9g", ",", header="frame,time,x,y,z,qx,qy,qz,qw", comments="")
 
 

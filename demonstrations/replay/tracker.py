@@ -7,8 +7,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
+from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.replay.track import Track
-from wrenchbench.envs.settings import Settings
 
 
 class Tracker(Settings):

@@ -7,7 +7,7 @@ import numpy as np
 from wrenchbench.controllers.poses import pose
 from wrenchbench.demonstrations.transforms import Lens
 from wrenchbench.demonstrations.views.stereo import StereoCalibration
-from wrenchbench.envs.sim.camera import focal_length
+from wrenchbench.envs.sim.rendering.camera import focal_length
 from wrenchbench.envs.sim.rig import SimRig
 from wrenchbench.envs.sim.world import View
 

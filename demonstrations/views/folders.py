@@ -7,13 +7,13 @@ import imageio.v3 as iio
 import numpy as np
 from tqdm import tqdm
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import numbered
+from wrenchbench.common.images import IMAGES, read_image
+from wrenchbench.common.settings import read_yaml
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.novel import ViewSettings, cropped, outline, synthesise, with_views
 from wrenchbench.demonstrations.views.stereo import StereoCalibration
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import numbered
-from wrenchbench.envs.images import IMAGES, read_image
-from wrenchbench.envs.settings import read_yaml
 
 BLACK = 8  # a pixel whose channels are all darker is empty, where it lies at the border
 

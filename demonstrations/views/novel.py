@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.jit import jit
+from wrenchbench.common.settings import Settings
 from wrenchbench.controllers.poses import nearby
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.views.splats import Splats, render
 from wrenchbench.demonstrations.views.stereo import Stereo, StereoCalibration
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.settings import Settings
 
 Crop = tuple[slice, slice]
 COVERED = 0.15  # of a pixel; less is a hole
@@ -94,7 +94,7 @@ def outline(solid: np.ndarray) -> np.ndarray:
     return hull > 0
 
 
-@compiled
+@jit
 def largest_rectangle(free: np.ndarray) -> tuple[int, int, int, int]:
     """The top, bottom, left and right of the largest one that is True throughout."""
     heights, best, area = np.zeros(free.shape[1] + 1, np.int64), (0, 0, 0, 0), 0

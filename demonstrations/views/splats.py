@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrenchbench.controllers.compiled import compiled
+from wrenchbench.common.jit import jit
 
 SPREAD = 0.55  # of a splat, in the pixels that it came from
 MIN_VARIANCE, MAX_VARIANCE, REACH = 0.03, 100.0, 2.5  # on the screen, in pixels; and in deviations
@@ -26,7 +26,7 @@ class Splats(NamedTuple):
         return Splats(points[order], points[order, 2] * SPREAD / focal, colours[order])
 
 
-@compiled
+@jit
 def render(
     splats: Splats, camera_from_scene: np.ndarray, matrix: np.ndarray, height: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from pydantic import PositiveFloat
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.transforms import Lens, Transform
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.settings import Settings
 
 BLOCK = 5  # pixels
 MIN_DISPARITY = 0.5  # pixels; what has less is put at that depth

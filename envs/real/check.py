@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wrenchbench.envs.real.cameras import RigCameras
 from wrenchbench.envs.real.config import RigFile
-from wrenchbench.envs.real.eyes import Eyes
 from wrenchbench.envs.real.station import TARE_SECONDS, Station, net
 from wrenchbench.envs.real.streams import Fault, Stream
 from wrenchbench.envs.sensors import SENSORS
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 def check(config: RigFile, operator: Any, push: bool = True) -> Iterator[Finding]:
     """The arm's program is never started, and the gripper is never commanded."""
     try:
-        with Eyes(config, SENSORS) as eyes:
+        with RigCameras(config, SENSORS) as eyes:
             yield from _cameras(eyes)
     except Fault as fault:
         yield Finding(False, fault.detail)
@@ -44,7 +44,7 @@ def check(config: RigFile, operator: Any, push: bool = True) -> Iterator[Finding
         yield Finding(False, fault.detail)
 
 
-def _cameras(eyes: Eyes) -> Iterator[Finding]:
+def _cameras(eyes: RigCameras) -> Iterator[Finding]:
     if not eyes.cameras:
         return
     before = [(camera.count, camera.image()) for camera in eyes.cameras.values()]

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from wrenchbench.common.settings import Settings
 from wrenchbench.controllers.admittance import MAX_ANGULAR_SPEED, MAX_SPEED
 from wrenchbench.controllers.arm import TCP_OFFSET
 from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.safety import FORCE_LIMIT, TORQUE_LIMIT
-from wrenchbench.envs.settings import Settings
 
 
 def _beside_the_rig_file(path: Path, info: ValidationInfo) -> Path:

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from wrenchbench.common.files import superseding
+from wrenchbench.common.settings import Settings, parse_versioned
 from wrenchbench.controllers.dynamics import SIZE
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.envs.files import superseding
-from wrenchbench.envs.settings import Settings, parse_versioned
 
 FORMAT = 1
 

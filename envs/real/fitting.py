@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers.arm import joint_walk
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.frames import rotation_from_6d
 from wrenchbench.controllers.poses import pose
+from wrenchbench.controllers.position_control import exercise, strict_actions
 from wrenchbench.controllers.resampling import joint_samples
 from wrenchbench.envs.env import Observation, WrenchEnv
-from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.devices.rtde import Joints
 from wrenchbench.envs.real.dynamics import save_dynamics
@@ -21,7 +22,6 @@ from wrenchbench.envs.real.make import load_rig, make_env
 from wrenchbench.envs.real.operator import Operator
 from wrenchbench.envs.real.streams import Fault
 from wrenchbench.envs.sensors import SAMPLES
-from wrenchbench.envs.strict import exercise, strict_actions
 
 MAX_UNEXPLAINED = 10.0  # N, half of the usual force limit
 

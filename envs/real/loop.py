@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wrenchbench.common.jit import jit
 from wrenchbench.controllers import admittance
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.arm import HOME, forward_kinematics, inverse_kinematics
-from wrenchbench.controllers.compiled import compiled
 from wrenchbench.controllers.frames import limit, log, norm, put_vec, rotation_from_6d, rotation_vector, vec_at
 from wrenchbench.envs.real.config import RigFile, matrix_of
 from wrenchbench.envs.real.devices.rtde import RATE
@@ -38,7 +38,7 @@ class Order(NamedTuple):
     start: float
 
 
-@compiled
+@jit
 def advance(
     state: np.ndarray,
     sent: np.ndarray,
@@ -68,7 +68,7 @@ def advance(
     return pose_of(sent)
 
 
-@compiled
+@jit
 def pose_of(joints: np.ndarray) -> np.ndarray:
     position, rotation = forward_kinematics(joints, np.empty((6, 6)))
     return np.array(position + log(rotation))

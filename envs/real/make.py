@@ -5,13 +5,13 @@ import inspect
 from pathlib import Path
 from typing import Any
 
+from wrenchbench.common.errors import InputError, check_choice, needing_extra
+from wrenchbench.common.settings import read_yaml, validate
 from wrenchbench.envs.env import WrenchEnv, changed_options
-from wrenchbench.envs.errors import InputError, check_choice, needing_extra
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.operator import Console, Operator
 from wrenchbench.envs.registry import REAL_STEPS, task_class, tasks
 from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS
-from wrenchbench.envs.settings import read_yaml, validate
 from wrenchbench.envs.sim.make import WRENCH_SOURCES
 
 

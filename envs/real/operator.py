@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 from wrenchbench.envs.rig import Verdict
 
 SCORES = {"0": 0.0, "0.5": 0.5, ".5": 0.5, "0,5": 0.5, "1": 1.0}

@@ -15,7 +15,7 @@ import time
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.loop import PERIOD, Loop, warm_up
 from wrenchbench.envs.real.station import Station

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.images import crop_and_resize
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_vector
-from wrenchbench.controllers.gripper import SQUEEZE
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.images import fitted
+from wrenchbench.controllers.gripper import OPEN_WIDTH, SQUEEZE
+from wrenchbench.envs.real.cameras import RigCameras
 from wrenchbench.envs.real.config import RigFile, matrix_of
-from wrenchbench.envs.real.eyes import Eyes
 from wrenchbench.envs.real.loop import GRACE, PERIOD, Order, Reading
 from wrenchbench.envs.real.operator import Operator
 from wrenchbench.envs.real.process import ControlProcess
@@ -23,8 +23,7 @@ from wrenchbench.envs.real.station import TARE_SECONDS
 from wrenchbench.envs.real.streams import Fault
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import CAMERAS, read_proprio
-from wrenchbench.envs.sim.camera import PORTRAIT_SHAPE
-from wrenchbench.envs.sim.world import OPEN_WIDTH
+from wrenchbench.envs.sim.rendering.camera import PORTRAIT_SHAPE
 
 STEP = 1 / cmd.ACTION_HZ
 HOMING = np.array([0.003, 0.015])  # m and rad in a step
@@ -100,7 +99,7 @@ class RealRig:
         self._stop(Fault(cause, "in the policy's process"))
 
     def frame(self, camera: str, size: int) -> np.ndarray:
-        return fitted(self._eyes.cameras[camera].image(), size, size)
+        return crop_and_resize(self._eyes.cameras[camera].image(), size, size)
 
     def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
         return self._eyes.touch(sensor, rows, columns)
@@ -112,7 +111,7 @@ class RealRig:
         cameras = self._eyes.cameras if self._eyes else {}
         if not (shown := [cameras[name] for name in reversed(CAMERAS.values()) if name in cameras]):
             raise InputError("Rendering a real rig needs a camera in its rig file, and a reset.")
-        return fitted(shown[0].image(), *PORTRAIT_SHAPE)
+        return crop_and_resize(shown[0].image(), *PORTRAIT_SHAPE)
 
     def privileged_state(self) -> np.ndarray:
         raise InputError("A real rig has no privileged state.")
@@ -145,7 +144,7 @@ class RealRig:
         self._rest()  # the operator may have taken the arm over at its pendant
         if self.fault or not self._process:
             self._disconnect()
-            self.fault, self._eyes = None, Eyes(self.config, self.sensors)
+            self.fault, self._eyes = None, RigCameras(self.config, self.sensors)
             self._process = ControlProcess(self.config, "joint_state" in self.sensors, self.yielding)
         self._begin()
         self._move_fingers(OPEN_WIDTH)

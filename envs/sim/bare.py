@@ -7,12 +7,12 @@ import numpy as np
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.controllers.poses import pose
+from wrenchbench.controllers.position_control import exercise, strict_actions
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import SensorModel, read_stream
 from wrenchbench.envs.sim.rig import SimRig
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN, World
-from wrenchbench.envs.strict import exercise, strict_actions
 
 
 class Bare(Task):

@@ -3,9 +3,9 @@
 import inspect
 from typing import Any
 
+from wrenchbench.common.errors import check_choice
 from wrenchbench.controllers.estimator import Estimator
 from wrenchbench.envs.env import WrenchEnv, changed_options
-from wrenchbench.envs.errors import check_choice
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SimRig

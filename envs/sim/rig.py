@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 import mujoco
 import numpy as np
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.jit import JIT_DISABLED
 from wrenchbench.controllers import admittance, estimator, gripper
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
-from wrenchbench.controllers.compiled import JIT_DISABLED
-from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel, read_proprio
 from wrenchbench.envs.sim import native, stepping
-from wrenchbench.envs.sim.camera import Cameras
-from wrenchbench.envs.sim.tactile import Gels
+from wrenchbench.envs.sim.rendering.camera import Cameras
+from wrenchbench.envs.sim.rendering.tactile import Gels
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import View, World, scene_of
 

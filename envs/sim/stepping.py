@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from wrenchbench.common.jit import jit, jit_no_alloc, jit_nogil
 from wrenchbench.controllers import admittance, estimator
 from wrenchbench.controllers import command as cmd
-from wrenchbench.controllers.compiled import compiled, lean, threaded
 from wrenchbench.controllers.frames import add, apply_transposed, cross, mat_of, norm, put_vec, sub, vec_at
 from wrenchbench.controllers.gripper import finger_force
 from wrenchbench.controllers.safety import over_limit
@@ -34,7 +34,7 @@ MAX_LINK_FORCE = 50.0  # N on a link above the wrist sensor, where a real arm ma
 RUNNING, STOPPED, COLLIDED, DIVERGED = 0, 1, 2, 3
 
 
-@lean
+@jit_no_alloc
 def read_wrenches(
     external: np.ndarray, centre: np.ndarray, position: np.ndarray, rotation: np.ndarray, out: np.ndarray
 ) -> None:
@@ -51,7 +51,7 @@ def read_wrenches(
         out[WRIST + i] += out[LEFT + i] + out[RIGHT + i]
 
 
-@compiled
+@jit
 def sense(sample: int, true: np.ndarray, sensors: tuple, normal: np.ndarray, out: np.ndarray) -> None:
     """`sensors` has the arguments of `measure`, and an estimator's parameters, which may be empty, and its state."""
     queue, drift, noise_table, parameters, recovery = sensors
@@ -61,7 +61,7 @@ def sense(sample: int, true: np.ndarray, sensors: tuple, normal: np.ndarray, out
         out[WRIST:ANGLE] = recovery[estimator.WRENCH]
 
 
-@lean
+@jit_no_alloc
 def tick_once(
     mj_step: int,
     model: int,
@@ -96,7 +96,7 @@ def tick_once(
     return True
 
 
-@threaded
+@jit_nogil
 def advance(
     mj_step: int,
     physics: tuple,

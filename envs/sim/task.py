@@ -6,8 +6,8 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.world import View, World
 

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrenchbench.assets import ASSETS
+from wrenchbench.common.errors import InputError
 from wrenchbench.controllers.arm import inverse_kinematics
 from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.controllers.poses import nearby
-from wrenchbench.envs.errors import InputError
 from wrenchbench.envs.sim.native import MJ_RAY_MESH
 from wrenchbench.envs.sim.stepping import TCP_SITE
 
 # The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
 DOWN = np.array([[0.0, -1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
 UPRIGHT, UP = np.eye(3), np.array([0.0, 0.0, 1.0])
-OPEN_WIDTH = 0.075
 PAD_INDENTATION = 0.001  # about what the default grip force gives
 
 

@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import UPRIGHT_COSINE, Task
-from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, UP, World, pitched, yawed
+from wrenchbench.envs.sim.world import DOWN, UP, World, pitched, yawed
 from wrenchbench.envs.tasks.script import Blind, Script, towards
 
 WALL, SPOT = np.array([0.66, 0.0, 0.0]), np.array([0.58, 0.0, 0.0])

@@ -7,8 +7,8 @@ import numpy as np
 
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.world import World
-from wrenchbench.envs.tasks.bores import Fit
 from wrenchbench.envs.tasks.insert import WHITE, Insertion, Mating, Pair
+from wrenchbench.envs.tasks.insert_scene import Fit
 from wrenchbench.envs.tasks.insert_scripts import BlindTwister, TwistExpert
 
 SKIN_STRETCH = 0.003  # m, at which the skin tears

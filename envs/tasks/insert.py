@@ -9,7 +9,7 @@ from wrenchbench.controllers.frames import Vec, point_in
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task, draw
 from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, pitched, yawed
-from wrenchbench.envs.tasks.bores import COLLAR, HANDLE_WIDTH, LENGTH, Fit
+from wrenchbench.envs.tasks.insert_scene import COLLAR, HANDLE_WIDTH, LENGTH, Fit
 from wrenchbench.envs.tasks.insert_scripts import BlindInserter, InsertExpert
 
 RED, PURPLE, WHITE, GREEN = (0.85, 0.1, 0.1), (0.55, 0.2, 0.75), (0.95, 0.95, 0.93), (0.15, 0.62, 0.25)

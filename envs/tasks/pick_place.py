@@ -7,10 +7,11 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from wrenchbench.controllers.command import WIDTH
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.stepping import LEFT_FINGER, RIGHT_FINGER
 from wrenchbench.envs.sim.task import Task, draw
-from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, World, yawed
+from wrenchbench.envs.sim.world import DOWN, World, yawed
 from wrenchbench.envs.tasks.script import TRAVEL, Script, towards
 
 LIFTED = 0.015  # m above the table, at which a held object counts as grasped

@@ -8,7 +8,7 @@ from wrenchbench.controllers.poses import looking_at
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import View, World, yawed
-from wrenchbench.envs.tasks import stroke
+from wrenchbench.envs.tasks import scoop_path
 from wrenchbench.envs.tasks.scoop_scripts import BlindScooper, ScoopExpert
 
 RADIUS = 0.0065  # of a piece: a pearl of about 1.5 g
@@ -38,7 +38,7 @@ class Scoop(Task):
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.source = rng.uniform((0.475, -0.025, 0.01), (0.525, 0.025, 0.035))
-        self.target = stroke.TARGET
+        self.target = scoop_path.TARGET
         self.yaw = rng.uniform(-np.pi, np.pi)
         self.start = (0.47, 0.0, 0.1) + rng.uniform(-0.015, 0.015, 3)  # of the spoon's lip
         self.pieces = self.source + _layer(rng, int(rng.integers(PIECES[0], PIECES[1] + 1)))
@@ -54,21 +54,21 @@ class Scoop(Task):
         model = world.model
         world.place("source", self.source, yawed(self.yaw))
         world.place("target", self.target)
-        spoon = stroke.spoon_pose(self.start, stroke.ENTRY_PITCH)
+        spoon = scoop_path.spoon_pose(self.start, scoop_path.ENTRY_PITCH)
         world.place("spoon", spoon[:3, 3], spoon[:3, :3])
         world.qpos[-7 * len(self.pieces) :].reshape(-1, 7)[:, :3] = self.pieces
         self.spoon, self.head = model.body("spoon").id, model.body("spoon_head").id
         return spoon
 
     def arrange(self, world: World) -> None:
-        hand = self.lay_out(world) @ stroke.SPOON_FROM_TCP
+        hand = self.lay_out(world) @ scoop_path.SPOON_FROM_TCP
         world.place_hand(hand[:3, 3], hand[:3, :3], HANDLE_WIDTH)
 
     def judge(self, world: World) -> Verdict:
         pieces, lip = world.body_position[-len(self.pieces) :], world.body_position[self.head]
         carried = self._carried(world)
         in_source, in_target = (_above(pieces, bowl) & ~carried for bowl in (self.source, self.target))
-        self.delivered = int((in_target & (pieces[:, 2] < self.target[2] + stroke.RIM_HEIGHT)).sum())
+        self.delivered = int((in_target & (pieces[:, 2] < self.target[2] + scoop_path.RIM_HEIGHT)).sum())
         spilled = int((~(in_source | in_target | carried) & (pieces[:, 2] < 2 * RADIUS)).sum())
         share = self.delivered / TYPICAL_SCOOP
         held = self.hold(share >= FULL_CREDIT and spilled <= SPILLS_ALLOWED)
@@ -77,7 +77,7 @@ class Scoop(Task):
         # The reward follows the scoopful that is furthest on its way, and the lip to the far side of the floor.
         leading = np.sort(np.linalg.norm(pieces - self.target, axis=1))[:TYPICAL_SCOOP].mean()
         load = min((carried.sum() + in_target.sum()) / TYPICAL_SCOOP, 1.0)
-        reach = np.linalg.norm(lip - self.source - (stroke.FLOOR_RADIUS, 0.0, 0.0)) * (load < HALF_CREDIT)
+        reach = np.linalg.norm(lip - self.source - (scoop_path.FLOOR_RADIUS, 0.0, 0.0)) * (load < HALF_CREDIT)
         reward = self.progress(0.2 * (load + held) - 2 * leading - reach)
         if world.has_dropped(self.spoon):
             return Verdict(score, reward, "", "spoon_not_held")
@@ -102,6 +102,6 @@ def _layer(rng: np.random.Generator, count: int) -> np.ndarray:
     row, column = np.mgrid[-6:7, -6:7].reshape(2, -1)
     grid = (2 * RADIUS + 0.0005) * np.column_stack((column + row % 2 / 2, row * np.sqrt(3) / 2))
     grid += rng.uniform(-RADIUS, RADIUS, 2)
-    outside = np.hypot(*grid.T) > stroke.FLOOR_RADIUS - RADIUS
+    outside = np.hypot(*grid.T) > scoop_path.FLOOR_RADIUS - RADIUS
     order = np.hypot(*(grid - rng.uniform(-0.006, 0.006, 2)).T) + rng.uniform(0.0, 0.01, len(grid)) + outside
     return np.column_stack((grid[np.argsort(order)[:count]], np.full(count, RADIUS))) @ yawed(rng.uniform(0, np.pi))

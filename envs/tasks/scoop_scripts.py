@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from wrenchbench.envs.tasks import stroke
+from wrenchbench.envs.tasks import scoop_path
 from wrenchbench.envs.tasks.script import Blind, Script
 
 PRESSURE = 4.0  # N
@@ -13,12 +13,12 @@ FIRST_DEPTH = 0.005  # m into the surface, which gives about that much through t
 
 
 class Scooper(Script):
-    path: stroke.Stroke
+    path: scoop_path.Stroke
 
     def follow(self, depth: float) -> np.ndarray:
         """The move to this step's place on the path, with the lip aimed `depth` into the surface."""
         lip, pitch, inward = (values[min(self.step + 1, len(values) - 1)] for values in self.path)
-        hand = stroke.spoon_pose(lip + depth * inward, pitch) @ stroke.SPOON_FROM_TCP
+        hand = scoop_path.spoon_pose(lip + depth * inward, pitch) @ scoop_path.SPOON_FROM_TCP
         return self.track(hand[:3, 3], hand[:3, :3])
 
     def inward(self) -> np.ndarray:
@@ -29,7 +29,7 @@ class ScoopExpert(Scooper):
     """Keeps `PRESSURE` on the floor and on the wall."""
 
     def begin(self) -> None:
-        self.path, self.depth = stroke.plan(self.task.start, self.task.source), FIRST_DEPTH
+        self.path, self.depth = scoop_path.plan(self.task.start, self.task.source), FIRST_DEPTH
 
     def plan(self) -> np.ndarray:
         if np.linalg.norm(inward := self.inward()) > 0.9:
@@ -47,7 +47,7 @@ class BlindScooper(Scooper, Blind):
 
     def begin(self) -> None:
         error = self.rng.normal(0.0, (self.LATERAL_ERROR, self.LATERAL_ERROR, self.DEPTH_ERROR))
-        self.path = stroke.plan(self.task.start, self.task.source + error)
+        self.path = scoop_path.plan(self.task.start, self.task.source + error)
 
     def plan(self) -> np.ndarray:
         self.contact_steps = self.contact_steps + 1 if self.inward().any() else 0

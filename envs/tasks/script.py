@@ -10,9 +10,9 @@ import numpy as np
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_vector
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.actions import MAX_ROTATIONAL_STIFFNESS, MAX_STIFFNESS
 from wrenchbench.envs.sensors import LEFT, RIGHT, STEPS_PER_FRAME, WRIST
-from wrenchbench.envs.sim.world import OPEN_WIDTH
 
 SMOOTHING = 0.4  # the share of the last move that carries into the next
 TRAVEL = 0.009  # m in a step, in free space

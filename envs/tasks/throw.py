@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import DOWN, OPEN_WIDTH, World
+from wrenchbench.envs.sim.world import DOWN, World
 from wrenchbench.envs.tasks.pick_place import GOALS, RESTING_STEPS, is_still, pressed_fingers
 from wrenchbench.envs.tasks.script import Script, towards
 

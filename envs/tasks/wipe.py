@@ -10,7 +10,7 @@ from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN, World, yawed
-from wrenchbench.envs.tasks import ink
+from wrenchbench.envs.tasks import wipe_ink
 from wrenchbench.envs.tasks.wipe_scripts import BlindWiper, VaseExpert, WipeExpert
 
 HANDLE_WIDTH = 0.024
@@ -51,7 +51,7 @@ class Wipe(Task):
     curved: ClassVar[bool]
 
     # Each variant draws these.
-    drawing: ink.Drawing
+    drawing: wipe_ink.Drawing
     position: np.ndarray
     rotation: np.ndarray
     hand_start: np.ndarray
@@ -64,7 +64,7 @@ class Wipe(Task):
         self.mjcf = f"""
           <include file="objects/{scene}.xml"/>
           <asset>
-            <texture name="surface" type="2d" builtin="flat" width="{ink.TEXELS}" height="{ink.TEXELS}"/>
+            <texture name="surface" type="2d" builtin="flat" width="{wipe_ink.TEXELS}" height="{wipe_ink.TEXELS}"/>
             <material name="surface" texture="surface"/>
           </asset>
           <worldbody><body name="eraser" childclass="object"><freejoint/>
@@ -99,23 +99,23 @@ class Wipe(Task):
         world.place_hand(self.hand_start, DOWN, HANDLE_WIDTH if self.starts_holding else None)
         self.felt, self.surface = world.model.geom("felt").id, world.model.geom("surface").id
         self.eraser = world.model.body("eraser").id
-        self.texture = slice(start := world.model.texture("surface").adr[0], start + 3 * ink.TEXELS**2)
+        self.texture = slice(start := world.model.texture("surface").adr[0], start + 3 * wipe_ink.TEXELS**2)
         self.middle = tuple(self.point(0.0).tolist())
         self.last_centre = self.hand_start.copy()
 
     def paint(self, world: World) -> None:
         texture = world.texture("surface")
         texture[:] = 255
-        ink.draw(texture.reshape(-1, 3), self.drawing.texels, self.drawing.ink, self.drawing.colour)
+        wipe_ink.draw(texture.reshape(-1, 3), self.drawing.texels, self.drawing.ink, self.drawing.colour)
 
     def judge(self, world: World) -> Verdict:
         drawing = self.drawing
-        removed = ink.rub(
+        removed = wipe_ink.rub(
             *(drawing.marks, drawing.ink, self.last_centre, self.felt_half, world.geom_position, world.geom_rotation),
             *(self.felt, self.surface, world.readings[-3:]),
         )
         if removed > self.removed:
-            ink.draw(world.texels[self.texture].reshape(-1, 3), drawing.texels, drawing.ink, drawing.colour)
+            wipe_ink.draw(world.texels[self.texture].reshape(-1, 3), drawing.texels, drawing.ink, drawing.colour)
             self.removed = removed
         eraser = self.last_centre.tolist()
         reach = math.dist(eraser, world.tcp_position.tolist())
@@ -151,7 +151,7 @@ class WhiteboardWipe(Wipe):
         self.position = rng.uniform((0.52, -0.02, 0.022), (0.55, 0.02, 0.042))
         self.rotation = rotation_matrix(rng.uniform(-1, 1, 3) * (0.06, 0.06, 0.1))
         colour = str(rng.choice(self.colours))
-        self.drawing = ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
+        self.drawing = wipe_ink.Drawing(rng, colour, (0.11, 0.14), 0.04, self.height)
         self.starts_holding = rng.random() < (2 / 3 if held_out else 1 / 2)
         self.eraser_start = (
             rng.uniform((0.33, -0.06, FELT_DEPTH), (0.355, 0.06, FELT_DEPTH)),
@@ -192,7 +192,7 @@ class VaseWipe(Wipe):
         self.position = rng.uniform((0.49, -0.02, 0.092), (0.53, 0.02, 0.112))
         self.rotation = yawed(rng.uniform(-0.1, 0.1))
         colour = "orange" if held_out and rng.random() < 4 / 15 else "purple"
-        self.drawing = ink.Drawing(rng, colour, (self.RADIUS, self.RADIUS), 0.015, self.height)
+        self.drawing = wipe_ink.Drawing(rng, colour, (self.RADIUS, self.RADIUS), 0.015, self.height)
         self.hand_start = (0.49, 0.0, 0.3) + rng.uniform(-0.02, 0.02, 3)
 
     def height(self, xy: np.ndarray) -> np.ndarray:

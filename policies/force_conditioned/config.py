@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
+from wrenchbench.common.settings import Settings
 from wrenchbench.controllers.command import ACTION_HZ
-from wrenchbench.envs.settings import Settings
 from wrenchbench.policies.config import StemConfig, TransformerConfig
 
 OBSERVED_STEPS = 2

@@ -7,10 +7,10 @@ import numpy as np
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.policies.config import HORIZON, Deployment
-from wrenchbench.policies.deploy import check_observation, remember, to_commands
+from wrenchbench.policies.deployment.commands import check_observation, remember, to_commands
+from wrenchbench.policies.deployment.runtime import Runner
 from wrenchbench.policies.force_conditioned.config import MOVE_SIZE, OBSERVED_STEPS, POSE_SIZE
 from wrenchbench.policies.force_conditioned.network import Conditioned
-from wrenchbench.policies.runtime import Runner
 
 
 def state_of(proprio: np.ndarray, wrist_wrench: np.ndarray | None) -> np.ndarray:

@@ -3,15 +3,15 @@
 import torch
 from torch import Tensor
 
-from wrenchbench.policies import diffusion, flow
-from wrenchbench.policies.act import ChunkTransformer
 from wrenchbench.policies.config import HORIZON
 from wrenchbench.policies.force_conditioned.config import OBSERVED_STEPS, POSE_SIZE, WRENCH_SIZE, ConditionedConfig
-from wrenchbench.policies.layers import mlp
 from wrenchbench.policies.model import Model
-from wrenchbench.policies.normalise import Standardiser
-from wrenchbench.policies.stems import build_stem
-from wrenchbench.policies.unet import UNet
+from wrenchbench.policies.nn import diffusion, flow
+from wrenchbench.policies.nn.act import ChunkTransformer
+from wrenchbench.policies.nn.layers import mlp
+from wrenchbench.policies.nn.normalise import Standardiser
+from wrenchbench.policies.nn.stems import build_stem
+from wrenchbench.policies.nn.unet import UNet
 
 PROCESSES = {"diffusion": diffusion, "flow": flow}
 

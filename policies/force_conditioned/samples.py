@@ -7,12 +7,10 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from wrenchbench.common.files import build_once, mapped, records_at
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.files import mapped, once, records_at
-from wrenchbench.policies import motion
-from wrenchbench.policies.batches import Arrays, PickedBatches, step_weights
 from wrenchbench.policies.config import HORIZON, TrainConfig
-from wrenchbench.policies.corpus import cut
+from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.force_conditioned.config import (
     MOVE_SIZE,
     OBSERVED_STEPS,
@@ -22,6 +20,8 @@ from wrenchbench.policies.force_conditioned.config import (
 )
 from wrenchbench.policies.force_conditioned.deploy import state_of
 from wrenchbench.policies.force_conditioned.network import Conditioned
+from wrenchbench.policies.training.batches import Arrays, PickedBatches, step_weights
+from wrenchbench.policies.training.samples import cut_samples
 
 NOISE_LEVER = 0.05  # m, from noise on a force to that on a torque
 SAMPLE = np.dtype(
@@ -39,7 +39,7 @@ SAMPLE = np.dtype(
 class Replays:
     def __init__(self, store: Store, camera: str, image_size: int, folder: Path) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
-        once(folder / "frames", lambda scratch: _write(store, camera, image_size, scratch, folder / "samples"))
+        build_once(folder / "frames", lambda scratch: _write(store, camera, image_size, scratch, folder / "samples"))
         self.frames = mapped(folder / "frames", np.uint8, image_size, image_size, 3)
         self.samples = mapped(folder / "samples", SAMPLE)
 
@@ -93,7 +93,7 @@ def _write(store: Store, camera: str, image_size: int, frames_file: Path, sample
             episode = store.read(seed, ("proprio", "wrist_wrench", "slipping", camera), optional=("novel_rgb",))
             streams, frames = episode.streams, episode.at(camera, np.s_[:], (image_size, image_size))[:, None]
             frames = np.concatenate((frames, streams.get("novel_rgb", frames[:, :0])), axis=1)
-            moves, states = cut(episode, None, stride=1), state_of(streams["proprio"], streams["wrist_wrench"])
+            moves, states = cut_samples(episode, None, stride=1), state_of(streams["proprio"], streams["wrist_wrench"])
             past = (moves["step"][:, None] + np.arange(1 - OBSERVED_STEPS, 1)).clip(0)
             future = (moves["step"][:, None] + np.arange(1, HORIZON + 1)).clip(0, len(states) - 1)
             samples = np.empty(len(moves), SAMPLE)

@@ -3,9 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.policies import diffusion, pretrained
-from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, NetworkConfig
-from wrenchbench.policies.layers import (
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
+from wrenchbench.policies.muse import modes
+from wrenchbench.policies.muse.base import Context, Future, Network
+from wrenchbench.policies.muse.config import NetworkConfig
+from wrenchbench.policies.nn import diffusion, pretrained
+from wrenchbench.policies.nn.layers import (
     Block,
     FilmAdapter,
     GatedCrossAttention,
@@ -15,8 +18,6 @@ from wrenchbench.policies.layers import (
     repeated,
     zeroed,
 )
-from wrenchbench.policies.muse import modes
-from wrenchbench.policies.network import Context, Future, Network
 
 
 class Muse(Network):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wrenchbench.envs.files import records_at
-from wrenchbench.policies.batches import Arrays, PickedBatches, draw_rows, step_weights, surprise_shares
+from wrenchbench.common.files import records_at
 from wrenchbench.policies.config import TrainConfig
+from wrenchbench.policies.training.batches import Arrays, PickedBatches, draw_rows, step_weights, surprise_shares
 from wrenchbench.policies.vt_muse.config import ActConfig
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.trajectories import Trajectories

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from wrenchbench.envs.settings import Settings
+from wrenchbench.common.settings import Settings
 from wrenchbench.policies.config import Activation, StemConfig, TransformerConfig
 
 Pair = tuple[PositiveInt, PositiveInt]  # rows and columns

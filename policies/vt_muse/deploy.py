@@ -5,12 +5,12 @@ from collections import deque
 import numpy as np
 import torch
 
-from wrenchbench.envs.errors import check_choice
+from wrenchbench.common.errors import check_choice
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deploy import check_observation, remember, to_commands
+from wrenchbench.policies.deployment.commands import check_observation, remember, to_commands
+from wrenchbench.policies.deployment.runtime import Runner
 from wrenchbench.policies.model import Model
-from wrenchbench.policies.runtime import Runner
 from wrenchbench.policies.vt_muse.encoder import Encoder
 from wrenchbench.policies.vt_muse.network import Act
 from wrenchbench.policies.vt_muse.trajectories import side_by_side

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wrenchbench.policies.layers import Attention, learned
 from wrenchbench.policies.model import Model
+from wrenchbench.policies.nn.layers import Attention, learned
 from wrenchbench.policies.vt_muse.config import EncoderConfig
 from wrenchbench.policies.vt_muse.latent import LatentModel
 from wrenchbench.policies.vt_muse.parts import Vit

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 from torch.nn import functional
 
-from wrenchbench.policies.layers import Attention, Block, Residual, mlp
-from wrenchbench.policies.pixels import PixelScale, resized
+from wrenchbench.policies.nn.layers import Attention, Block, Residual, mlp
+from wrenchbench.policies.nn.pixels import PixelScale, resized
 from wrenchbench.policies.vt_muse.config import EncoderConfig, LatentConfig
 from wrenchbench.policies.vt_muse.parts import Decoder
 

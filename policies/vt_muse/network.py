@@ -4,13 +4,12 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.controllers.command import WIDTH
-from wrenchbench.policies.act import ChunkTransformer
-from wrenchbench.policies.config import ACTION_SIZE
+from wrenchbench.policies.config import ACTION_SIZE, PROPRIO_SIZE
 from wrenchbench.policies.model import Model
-from wrenchbench.policies.network import PROPRIO_SIZE
-from wrenchbench.policies.normalise import Standardiser
-from wrenchbench.policies.pixels import resized
-from wrenchbench.policies.stems import build_stem
+from wrenchbench.policies.nn.act import ChunkTransformer
+from wrenchbench.policies.nn.normalise import Standardiser
+from wrenchbench.policies.nn.pixels import resized
+from wrenchbench.policies.nn.stems import build_stem
 from wrenchbench.policies.vt_muse.config import ActConfig, TouchCoderConfig
 from wrenchbench.policies.vt_muse.parts import Decoder
 

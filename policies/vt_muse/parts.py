@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.policies import pretrained
-from wrenchbench.policies.layers import blocks, learned, mlp
-from wrenchbench.policies.pixels import PixelScale, untile
+from wrenchbench.policies.nn import pretrained
+from wrenchbench.policies.nn.layers import blocks, learned, mlp
+from wrenchbench.policies.nn.pixels import PixelScale, untile
 from wrenchbench.policies.vt_muse.config import DecoderConfig, VitConfig
 
 

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from wrenchbench.envs.files import mapped, once
+from wrenchbench.common.files import build_once, mapped
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, TACTILE
-from wrenchbench.policies.corpus import Sources, cut, episodes, sample_type
+from wrenchbench.policies.training.samples import Sources, cut_samples, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses
 from wrenchbench.policies.vt_muse.encoder import Encoder
 
@@ -32,7 +32,7 @@ class Trajectories:
         shapes = (senses.image_shape, senses.touch_shape)
         fields: list = [("image", np.uint8, (*shapes[0], 3)), ("touch", np.uint8, (*shapes[1], 3))]
         self._type = np.dtype([*fields, ("depth", np.float32, shapes[1]), ("task", np.int64), ("first", np.int64)])
-        once(folder / "frames", lambda scratch: self._write(sources, senses, labelled, scratch))
+        build_once(folder / "frames", lambda scratch: self._write(sources, senses, labelled, scratch))
         self.folder, self.frames = folder, mapped(folder / "frames", self._type)
         if labelled:
             self.samples = mapped(folder / "samples", sample_type(None))  # their "step" is a row of `frames`
@@ -85,7 +85,7 @@ class Trajectories:
                     frames["depth"], frames["touch"] = (side_by_side(kept[name], 1) for name in TACTILE)
                     file.write(frames.tobytes())
                     if labelled:
-                        samples = cut(episode, None, commanded=True, stride=1)
+                        samples = cut_samples(episode, None, commanded=True, stride=1)
                         samples["step"] += written
                         labels.write(samples.tobytes())
                     written += len(frames)

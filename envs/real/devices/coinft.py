@@ -9,16 +9,16 @@ import numpy as np
 import serial
 from pydantic import BaseModel, Field, PositiveFloat
 
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.onnx_sessions import session
+from wrenchbench.common.settings import read_yaml
 from wrenchbench.controllers.frames import rotation_matrix
+from wrenchbench.controllers.gripper import SIDES
 from wrenchbench.controllers.poses import pose
 from wrenchbench.controllers.wrenches import finger_sensor_axes, transformed
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.onnx_sessions import session
 from wrenchbench.envs.real.config import Finger, Fingers
 from wrenchbench.envs.real.devices.framing import Framer
 from wrenchbench.envs.real.streams import KEPT, Fault, Stream
-from wrenchbench.envs.settings import read_yaml
-from wrenchbench.envs.sim.gel import SIDES
 
 HEADER, CHANNELS, PACKET_SIZE = b"\0\0", 12, 50
 IDLE, STREAM = b"i", b"s"

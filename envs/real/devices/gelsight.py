@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 from scipy import fft
 
-from wrenchbench.envs.errors import InputError
-from wrenchbench.envs.files import superseding
-from wrenchbench.envs.images import fitted
-from wrenchbench.envs.settings import Settings, parse_versioned
+from wrenchbench.common.errors import InputError
+from wrenchbench.common.files import superseding
+from wrenchbench.common.images import crop_and_resize
+from wrenchbench.common.settings import Settings, parse_versioned
 
 FORMAT = 1
 SHAPE = (90, 120)  # at which depth is computed
@@ -50,7 +50,7 @@ class GelCalibration(Settings):
 
 def cleaned(frame: np.ndarray, border: float) -> np.ndarray:
     """At SHAPE, with the markers painted out."""
-    image = fitted(frame, *SHAPE, border)
+    image = crop_and_resize(frame, *SHAPE, border)
     markers = cv2.dilate((image.max(axis=2) < MARKER_GREY).astype(np.uint8), np.ones((3, 3), np.uint8))
     return cv2.inpaint(image, markers, 1, cv2.INPAINT_NS).clip(1).astype(np.float32)
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from wrenchbench.envs.real.devices.gelsight import GelCalibration, calibrate
-from wrenchbench.envs.sim import gel
-from wrenchbench.envs.sim.tactile import pictures, resting_markers
+from wrenchbench.envs.sim.rendering import gel
+from wrenchbench.envs.sim.rendering.tactile import pictures, resting_markers
 
 SHAPE, BALL = (90, 120), 0.008
 

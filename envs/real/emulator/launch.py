@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 from wrenchbench.envs.real.process import python
 
 

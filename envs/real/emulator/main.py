@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.settings import validate, write_yaml
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.controllers.frames import rotation_vector
 from wrenchbench.controllers.wrenches import transformed
-from wrenchbench.envs.errors import InputError, check_choice
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.devices.rtde import RATE
 from wrenchbench.envs.real.dynamics import save_dynamics
@@ -27,7 +28,6 @@ from wrenchbench.envs.real.emulator.plant import Plant
 from wrenchbench.envs.real.emulator.sensors import CoinFts, NetFtBox, Video
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sensors import CAMERAS, SensorModel
-from wrenchbench.envs.settings import validate, write_yaml
 from wrenchbench.envs.sim.bare import fitted_estimator
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SPLITS
 

@@ -3,7 +3,7 @@
 import socket
 from typing import Any
 
-from wrenchbench.envs.errors import InputError
+from wrenchbench.common.errors import InputError
 from wrenchbench.envs.real.emulator.operator import HOST
 
 MAX_BACKLOG = 2**22  # bytes that a client may leave unread before it is dropped

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wrenchbench.envs.errors import InputError, check_choice
+from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.envs.real.devices.framing import Link
 from wrenchbench.envs.real.operator import Scene
 from wrenchbench.envs.real.streams import Fault

@@ -1,0 +1,1 @@
+"""Checks that a task conforms, and that a policy has not regressed."""

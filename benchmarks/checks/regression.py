@@ -1,0 +1,180 @@
+"""The two checks of a checkpoint: the same actions for recorded observations, and no fall in closed-loop score."""
+
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wrenchbench.benchmarks.scoring.evaluation import evaluate_all
+from wrenchbench.benchmarks.scoring.results import Results, Row
+from wrenchbench.benchmarks.scoring.statistics import chance_of_fall
+from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.files import superseding
+from wrenchbench.common.parallel import Workers
+from wrenchbench.envs.actions import ENTRIES
+from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episode
+
+FORMAT = 1
+FALSE_ALARM_RATE = 0.05  # for one comparison, over all of its tests together
+# Far above the rounding differences between processors, and far below anything that changes behaviour.
+TOLERANCES = {
+    "delta": np.full(7, 1e-3),
+    "target": np.repeat((2e-5, 2e-4, 5e-5, 0.01, 2.0, 2e-3, 0.01, 0.02, 2e-3), (3, 6, 1, 1, 2, 3, 1, 3, 3)),
+}
+
+
+class _Tap:
+    """Passes for a policy, and keeps what it is shown and what it does."""
+
+    def __init__(self, policy: PolicySource) -> None:
+        self.policy = build_policy(policy)
+        self.steps: list[dict[str, np.ndarray]] = []
+
+    def reset(self, instruction: str, seed: int) -> None:
+        self.instruction = instruction
+        self.policy.reset(instruction, seed=seed)
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        seen = {name: value.copy() for name, value in observation.items()}
+        self.steps.append(seen | {"action": np.array(self.policy.act(observation))})
+        return self.steps[-1]["action"]
+
+
+def record_actions(policy: PolicySource, task: str, path: str | Path, steps: int = 60, seed: int = 0) -> None:
+    """Saves the first `steps` observations of a validation episode, with the policy's actions, as an .npz file."""
+    env, ready = prepare(policy, task, "validation")
+    tap = _Tap(ready)
+    with env:
+        record = run_episode(env, tap, seed)
+    if record.is_fault:
+        raise InputError(f"The policy failed while it was being recorded: {record.failure}")
+    streams: dict = {name: np.stack([step[name] for step in tap.steps[:steps]]) for name in tap.steps[0]}
+    with superseding(Path(path).parent) as scratch, (scratch / Path(path).name).open("wb") as file:
+        np.savez_compressed(file, format=FORMAT, instruction=tap.instruction, seed=seed, **streams)
+
+
+def changed_action(policy: PolicySource, path: str | Path, slack: float = 1.0) -> str:
+    """Describes the first action that is off the recording by more than `slack` tolerances, or returns ""."""
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            streams = dict(file)
+        version, instruction, seed, actions = (
+            streams.pop(name) for name in ("format", "instruction", "seed", "action")
+        )
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a recording made by record_actions: {error!r}") from error
+    if version != FORMAT:
+        raise InputError(f"{path} has format {version}. This version of wrenchbench reads format {FORMAT}.")
+    control = "delta" if actions.shape[1] == len(ENTRIES["delta"]) else "target"
+    built = build_policy(policy)
+    built.reset(str(instruction), seed=int(seed))
+    for step, recorded in enumerate(actions):
+        action = np.asarray(built.act({name: values[step] for name, values in streams.items()}))
+        if action.shape != recorded.shape:
+            return f"At step {step}, the action has shape {action.shape}, and the recording has {recorded.shape}."
+        for i in np.flatnonzero(~(np.abs(action - recorded) <= slack * TOLERANCES[control])):
+            entry = f"action[{i}] ({ENTRIES[control][i]})"
+            return f"At step {step}, {entry} is {action[i]:.6g}, and the recording has {recorded[i]:.6g}."
+    return ""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A paired comparison on one task, or on all of a method's tasks together."""
+
+    name: str
+    episodes: int
+    before: float
+    after: float
+    chance: float  # of a fall this large if nothing had changed
+    regressed: bool
+    testable: bool  # whether a fall to zero would count
+
+    def __str__(self) -> str:
+        verdict = "REGRESSION" if self.regressed else "ok" if self.testable else "too few successes to test"
+        evidence = f"{self.episodes} episodes, p = {self.chance:.2g}"
+        return f"{self.name}: {self.before:.2f} -> {self.after:.2f} ({evidence}) {verdict}"
+
+
+def check_scored(results: Results) -> None:
+    if not results.scored:
+        raise InputError(f"These {results.suite} results have force errors, and no scores to compare.")
+
+
+def baseline(results: Results, method: str | None) -> list[Row]:
+    """The rows of one method, which has to be named where there are several."""
+    check_scored(results)
+    if method is None and len(results.methods) > 1:
+        raise InputError(
+            f"These results have several methods, so name one. Valid choices: {', '.join(results.methods)}."
+        )
+    check_choice("method", method or results.methods[0], results.methods)
+    return results.rows_of(method or results.methods[0])
+
+
+def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: Workers) -> list[Row]:
+    """Scores each task's policy on the very episodes of `rows`."""
+    return [
+        evaluate_all(
+            {(row.method, row.task): policy_for(row.task)}, [each.seed for each in row.records], row.split, workers
+        )[0]
+        for row in rows
+    ]
+
+
+def check_alike(old: Row, new: Row) -> None:
+    """Raises an error that says how two rows' tests differ, if they do. The policies' own options may differ."""
+    if new.env_id != old.env_id:
+        raise InputError(f"{old.env_id} and {new.env_id} have different episodes. Record a new baseline.")
+    first, second = (_flattened(row.setup | {"privileged": row.privileged}) for row in (old, new))
+    unlike = [name for name in first if name in second and first[name] != second[name]]
+    if unlike:
+        listed = "; ".join(f"{name} was {first[name]} and is {second[name]}" for name in unlike)
+        raise InputError(f"The two runs of {old.task} had unlike setups: {listed}. Record a new baseline.")
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            flat |= {prefix + name: "given"} | _flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
+    """Tests each row of `before` for a fall. Rows pair by task, and by method too where a side has several."""
+    by_method = len({row.method for row in before}) > 1 or len({row.method for row in after}) > 1
+    pairs: dict[str, list[tuple[float, float]]] = {}
+    for old in before:
+        name = f"{old.method} on {old.task}"
+        new = next((row for row in after if row.task == old.task and (row.method == old.method or not by_method)), None)
+        if new is None:
+            raise InputError(
+                f"The new results lack {name}. They have: {', '.join(f'{r.method} on {r.task}' for r in after)}."
+            )
+        check_alike(old, new)
+        scores = {record.seed: record.score for record in new.records if new.split == old.split}
+        if missing := sum(record.seed not in scores for record in old.records):
+            raise InputError(
+                f"The new results lack {missing} of the {old.episodes} episodes of {name}. "
+                "Use the same split and seed, and at least as many episodes."
+            )
+        pairs[name] = [(record.score, scores[record.seed]) for record in old.records]
+        if sum(row.method == old.method for row in before) > 1:
+            pairs.setdefault(f"{old.method} on all tasks", []).extend(pairs[name])
+    level = FALSE_ALARM_RATE / max(len(pairs), 1)
+    changes = []
+    for name, paired in sorted(pairs.items()):
+        old_scores, new_scores = np.transpose(paired)
+        chance, testable = chance_of_fall(new_scores - old_scores), chance_of_fall(-old_scores) < level
+        changes.append(
+            Change(name, len(paired), old_scores.mean(), new_scores.mean(), chance, chance < level, testable)
+        )
+    if not any(change.testable for change in changes):
+        raise InputError("The baseline has too few successes for even a fall to zero to count. Use more episodes.")
+    return changes

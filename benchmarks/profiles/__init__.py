@@ -1,0 +1,1 @@
+"""The shipped profiles, which give each study its size."""

@@ -1,0 +1,1 @@
+"""Turns results and episodes into tables, charts, videos and the HTML report."""

@@ -1,0 +1,154 @@
+"""The report's charts, as SVG."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from wrenchbench.benchmarks.reporting.reconstruction import MOMENTS, Moment
+from wrenchbench.benchmarks.reporting.video import Film
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
+from wrenchbench.envs.registry import short_name
+from wrenchbench.policies.config import FRAMES
+
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a6a53", "#999933", "#332288", "#444444"),
+    *("#f0e442", "#882255", "#bbbbbb", "#99ddbb", "#ffbbaa", "#aa44ee", "#114422", "#ccccff", "#ee2244", "#000000"),
+)
+TIME_AXIS = (0.15, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
+FLOW_RANGE = 0.0002  # m
+STYLE: Any = {
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+class Chart(NamedTuple):
+    title: str
+    note: str
+    svg: bytes
+
+
+@matplotlib.rc_context(STYLE)
+def scores(results: Results) -> bytes:
+    crowded = len(results.tasks) > 4
+    axes = Figure((9, 3.4 + crowded), layout="constrained").subplots()
+    width = 0.8 / len(results.first_seeds)
+    for index, method in enumerate(results.first_seeds):
+        rows = results.rows_of(method)
+        errors = np.abs([np.subtract(row.ci95, row.score) for row in rows]).T
+        places = np.arange(len(rows)) + (index + 0.5) * width - 0.4
+        axes.bar(
+            places,
+            [row.score for row in rows],
+            0.92 * width,
+            yerr=errors,
+            label=method,
+            color=COLOURS[index % len(COLOURS)],
+            error_kw={"linewidth": 1.0 - 0.4 * crowded},
+        )
+    axes.set_xticks(
+        range(len(results.tasks)),
+        list(map(short_name, results.tasks)),
+        rotation=40 * crowded,
+        ha="right" if crowded else "center",
+    )
+    axes.set(ylim=(0, 1.02), ylabel="mean score")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return svg(axes)
+
+
+@matplotlib.rc_context(STYLE)
+def failures(results: Results) -> bytes:
+    methods, tasks = results.first_seeds, results.tasks
+    rows = sorted((row for row in results.scored if row.method in methods), key=lambda row: tasks.index(row.task))
+    causes = sorted({cause for row in rows for cause in row.failures})
+    axes = Figure((9, max(0.9 + 0.28 * len(rows), 0.6 + 0.25 * len(causes))), layout="constrained").subplots()
+    left = np.zeros(len(rows))
+    for index, cause in enumerate(causes):
+        shares = np.array([100 * row.failures[cause] / row.episodes for row in rows])
+        axes.barh(range(len(rows)), shares, left=left, label=cause, color=COLOURS[index % len(COLOURS)])
+        left += shares
+    axes.set_yticks(range(len(rows)), [f"{short_name(row.task)}, {row.method}" for row in rows])
+    axes.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="episodes without full credit (%)")
+    if causes:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return svg(axes)
+
+
+@matplotlib.rc_context(STYLE)
+def forces(film: Film) -> bytes:
+    return svg(_force_axes(film))
+
+
+@matplotlib.rc_context(STYLE)
+def force_picture(film: Film, height: int) -> np.ndarray:
+    """The same chart as RGB pixels."""
+    figure: Any = _force_axes(film).figure
+    figure.set(dpi=100, size_inches=(4.8, height / 100))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
+
+
+def _force_axes(film: Film) -> Axes:
+    axes = Figure((5.4, 3.3)).add_axes((TIME_AXIS[0], 0.15, TIME_AXIS[1] - TIME_AXIS[0], 0.7))
+    times = np.arange(1, len(film.measured) + 1) / ACTION_HZ
+    for axis, name in enumerate(("Fx", "Fy", "Fz")):
+        axes.plot(times, film.measured[:, axis], color=COLOURS[axis], label=f"{name} measured", linewidth=1.4)
+        if film.predicted is not None:
+            axes.plot(
+                times, film.predicted[:, axis], "--", color=COLOURS[axis], label=f"{name} predicted", linewidth=1.1
+            )
+    axes.set(xlim=(0, max(len(times), 1) / ACTION_HZ), xlabel="time (s)", ylabel="net force in tool axes (N)")
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=9, columnspacing=1.0)
+    return axes
+
+
+@matplotlib.rc_context(STYLE)
+def predicted_forces(chunks: np.ndarray, wrenches: np.ndarray) -> bytes:
+    """Whole chunks, end to end, over what was measured. The shapes are those of `force_prediction.errors`."""
+    panels = Figure((9, 2.1), layout="constrained").subplots(1, 4, sharex=True)
+
+    def curves(fingers: np.ndarray) -> np.ndarray:
+        return np.column_stack((fingers.sum(axis=0)[:, :3], (fingers[0, :, 0] - fingers[1, :, 0]) / 2)).T
+
+    times, length = np.arange(wrenches.shape[1]) / SAMPLE_HZ, chunks.shape[2]
+    for axes, name, measured in zip(panels, ("net Fx", "net Fy", "net Fz", "squeeze"), curves(wrenches), strict=True):
+        axes.plot(times, measured, color="#888888", linewidth=1.0)
+        axes.set(title=f"{name} (N)", xlabel="time (s)")
+    for index, chunk in enumerate(chunks[::FRAMES]):
+        span = times[index * length : (index + 1) * length]
+        for axes, predicted in zip(panels, curves(chunk), strict=True):
+            axes.plot(span, predicted[: len(span)], color=COLOURS[5], linewidth=1.2)
+    return svg(panels[0])
+
+
+@matplotlib.rc_context(STYLE)
+def reconstructions(moments: Sequence[Moment]) -> bytes:
+    figure = Figure((9, 3.9), layout="constrained")
+    grid = figure.subplots(4, MOMENTS, height_ratios=(8, 8, 3, 3), subplot_kw={"xticks": [], "yticks": []})
+    for axes in grid.flat:
+        axes.set_frame_on(False)
+    for column, (step, *images) in zip(grid.T, moments, strict=False):
+        column[0].set_title(f"{step / ACTION_HZ:.1f} s", fontsize=10)
+        for axes, image in zip(column, images, strict=True):
+            axes.imshow(image, cmap="coolwarm", vmin=-FLOW_RANGE, vmax=FLOW_RANGE, interpolation="none")
+    for axes, name in zip(grid[:, 0], ("frame", "rebuilt", "change\nof depth", "predicted"), strict=True):
+        axes.set_ylabel(name, rotation=0, ha="right", va="center")
+    return svg(grid[0, 0])
+
+
+def svg(axes: Axes) -> bytes:
+    buffer = io.BytesIO()
+    axes.figure.savefig(buffer, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    return buffer.getvalue()

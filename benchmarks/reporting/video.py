@@ -1,0 +1,95 @@
+"""Films one episode, with the forces that were measured and predicted in it."""
+
+import itertools
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import imageio_ffmpeg
+import numpy as np
+
+from wrenchbench.controllers.command import ACTION_HZ
+from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
+from wrenchbench.envs.sensors import CAMERAS, SAMPLES, WRIST
+from wrenchbench.envs.sim.rendering.camera import PORTRAIT_SHAPE
+
+STEPS_PER_PICTURE = 2
+INSET = 96  # pixels of the wrist camera, in the corner
+HEIGHT = PORTRAIT_SHAPE[0]
+GEL_SHAPE = (HEIGHT // 2, HEIGHT * 2 // 3)
+ENCODERS = {
+    ".mp4": "-c:v libx264 -pix_fmt yuv420p -crf 28 -preset veryfast -threads 1 -f mp4",
+    ".gif": "-vf split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none -f gif",
+}
+
+
+@dataclass(frozen=True)
+class Film:
+    record: Record
+    instruction: str
+    pictures: list[np.ndarray]
+    measured: np.ndarray  # (steps, 3): the net force in tool axes
+    predicted: np.ndarray | None
+    mp4: bytes = b""
+
+    def encoded(self, scratch: Path) -> "Film":
+        """With a video in place of the pictures. It passes through a file under `scratch`."""
+        with TemporaryDirectory(".part", ".film", scratch) as folder:
+            write_video(self.pictures, Path(folder, "film"), ".mp4")
+            return replace(self, pictures=[], mp4=Path(folder, "film").read_bytes())
+
+
+def film(source: PolicySource, task: str, split: str, seed: int, tactile: bool = False) -> Film:
+    env, policy = prepare(source, task, split)
+    rig = env.get_wrapper_attr("rig")
+    pictures, measured, predicted = [], list[np.ndarray](), []
+
+    def shoot() -> None:
+        picture = rig.render()
+        picture[:INSET, -INSET:] = rig.frame("wrist", INSET)
+        pictures.append(np.hstack((picture, np.vstack(rig.touch("tactile_rgb", *GEL_SHAPE)))) if tactile else picture)
+
+    def watch(_observation: dict[str, np.ndarray]) -> None:
+        if len(measured) % STEPS_PER_PICTURE == 0:
+            shoot()
+        measured.append(rig.samples[:, WRIST : WRIST + 3].mean(axis=0))
+        # Few policies predict, and one that does so wrongly is reported with the force errors.
+        with suppress(Exception):
+            predicted.append(policy.predict_wrench()[:, :SAMPLES, :3].sum(axis=0).mean(axis=0))
+
+    with env:
+        record = run_episode(env, policy, seed, watch)
+        shoot()
+    whole = np.shape(predicted) == (len(measured), 3)
+    return Film(
+        record, rig.instruction, pictures, np.reshape(measured, (-1, 3)), np.array(predicted) if whole else None
+    )
+
+
+def film_of(episode: Episode, record: Record) -> Film:
+    """From the frames of a stored episode. What it has not recorded is left out."""
+    steps = np.s_[::STEPS_PER_PICTURE]
+    panels = [episode.at(name, steps, (HEIGHT, HEIGHT)) for name in CAMERAS if name in episode.streams]
+    if "tactile_rgb" in episode.streams:
+        panels.append(episode.at("tactile_rgb", steps, GEL_SHAPE).reshape(-1, HEIGHT, GEL_SHAPE[1], 3))
+    blank = np.full((episode.steps // STEPS_PER_PICTURE + 1, HEIGHT, 8, 3), 255, np.uint8)
+    forces = episode.streams.get("wrist_wrench", np.empty((0, SAMPLES, 6)))[1:, :, :3].mean(axis=1)
+    return Film(record, episode.instruction, list(np.concatenate(panels or [blank], axis=2)), forces, None)
+
+
+def write_video(pictures: Iterable[np.ndarray], path: Path, suffix: str) -> None:
+    """imageio's own writer would not notice that ffmpeg had failed, as on a full disk."""
+    first = next(frames := iter(pictures))
+    source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{len(first)} -r {ACTION_HZ / STEPS_PER_PICTURE} -i -"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"-y -v error {source} {ENCODERS[suffix]}".split(), f"file:{path}"]
+    encoder: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    with suppress(BrokenPipeError):
+        for picture in itertools.chain([first], frames):
+            encoder.stdin.write(picture.tobytes())
+    if problem := encoder.communicate()[1].decode(errors="replace"):
+        raise OSError(f"Cannot write a video to {path.parent}: {problem.splitlines()[0]}")

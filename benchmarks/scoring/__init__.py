@@ -1,0 +1,1 @@
+"""Runs policies on seeded episodes, and turns the records into results."""

@@ -1,0 +1,1 @@
+"""The shipped suites, and what a suite's file may say."""

@@ -1,0 +1,1 @@
+"""Draws what the cameras and the tactile gels see, without OpenGL."""

@@ -1,0 +1,1 @@
+"""Turns a network's action chunks into the rig's commands."""

@@ -1,0 +1,1 @@
+"""The one trainer, and the samples and batches that it learns from."""

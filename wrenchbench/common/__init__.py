@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, settings, identities, users' code, parallel jobs and compilation."""
