@@ -3,8 +3,8 @@
 import sys
 
 import numpy as np
-from conftest import make
-from test_golden import DATA, replay
+from support import DATA, make
+from support.golden import replay
 
 import wrenchbench
 from wrenchbench import testing

@@ -1,0 +1,21 @@
+"""Wild actions. soak.py does this at length."""
+
+import pytest
+import soak
+from support import make
+
+
+@pytest.mark.parametrize("task", ["SpongeWipe", "PegInsert", "WhiteCupOnSaucer", "OpenDrawer"])
+def test_wild_actions_break_nothing(task):
+    ends, faults, _ = soak.soak(task, 600)
+    assert not faults and ends["force_limit"] and not ends["diverged"]
+
+
+def test_the_soak_notices_what_goes_through_a_wall():
+    env = make("LiftBottle")
+    env.reset(seed=0)
+    world = env.unwrapped.rig.world
+    watch = soak.Watch(world)
+    world.geom_position[world.model.geom_bodyid == world.model.body("bottle").id, 0] += 0.3
+    watch.look()
+    assert len(watch.found) == 1 and "bottle" in watch.found[0] and "went through wall" in watch.found[0]
