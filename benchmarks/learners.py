@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ from wrenchbench.common.errors import InputError
 from wrenchbench.common.identity import Survey, code_identity, contents, identity
 from wrenchbench.common.inputs import Inputs, watching
 from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.progress import tell
 from wrenchbench.common.settings import Settings
 from wrenchbench.common.user_code import imported, locate_module, without_exit
 from wrenchbench.envs.policy import Policy, declared_identity
@@ -115,9 +115,7 @@ class LearnerStage:
             else:
                 learner.adapt(datasets["finetuning"], datasets["pretraining"] if self.start else None, self.start, out)
         if inputs.unknown and not self.declared:
-            print(
-                f"{source} {inputs.unknown}, so each run trains it, unless it declares an `identity`.", file=sys.stderr
-            )
+            tell(f"{source} {inputs.unknown}, so each run trains it, unless it declares an `identity`.")
 
 
 def built(source: str, options: Mapping[str, Any]) -> Learner:

@@ -1,6 +1,5 @@
 """Scores a policy on a real rig. Each episode is stored as it ends, and the results and videos come from those."""
 
-import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -10,7 +9,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.reporting.video import film_of
@@ -22,6 +20,7 @@ from wrenchbench.common.errors import InputError
 from wrenchbench.common.files import EARLIER, set_aside
 from wrenchbench.common.identity import Survey, code_identity, contents, identity
 from wrenchbench.common.inputs import Inputs, watching
+from wrenchbench.common.progress import progress_bar, tell
 from wrenchbench.common.user_code import is_reference, locate_module
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
@@ -100,7 +99,7 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run, max_
             store = _store_for(run.out / "episodes" / task, made_by, watched)
             store.claim(setup, made_by)
             done = store.tried()
-            for seed in tqdm([seed for seed in seeds if seed not in done], task, unit="episode", leave=False):
+            for seed in progress_bar([seed for seed in seeds if seed not in done], task, unit="episode", leave=False):
                 record_episode(env, watched, seed, store)
         successes = set(store.seeds())
         records = [_record(store.read(seed, ["peak_force"], seed in successes)) for seed in seeds]
@@ -141,7 +140,7 @@ def _store_for(folder: Path, made_by: str, watched: _Watched) -> Store:
     same = next((each for each in candidates if _can_go_on(each, made_by, watched)), None)
     if same != folder:
         if earlier := set_aside([folder]):
-            print(f"{folder} held episodes that this run cannot vouch for. They are now in {earlier}.", file=sys.stderr)
+            tell(f"{folder} held episodes that this run cannot vouch for. They are now in {earlier}.")
         if same:
             same.rename(folder)
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.parallel import Workers, batches, parallel_map
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.common.user_code import begin_run
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.recorder import Recorder
@@ -57,7 +56,7 @@ def collect(
     setup = {"task": env_id(task), "split": "train", "env": options}
     store.claim(setup, made_by, partial(_compare_all, task, options, store, workers))
     successes, failures = set(store.seeds()), set(store.seeds(succeeded=False))
-    with tqdm(
+    with progress_bar(
         desc=f"collecting {short_name(task)}", total=episodes, initial=min(len(successes), episodes), unit="episode"
     ) as bar:
         while seeds := _still_wanted(episodes, successes, failures):

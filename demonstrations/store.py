@@ -10,11 +10,11 @@ import h5py
 import hdf5plugin
 import numpy as np
 from pydantic import BaseModel
-from tqdm import tqdm
 
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.files import atomic_path, superseding
 from wrenchbench.common.identity import contents, identity
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.common.provenance import versions
 from wrenchbench.common.settings import parse_versioned
 from wrenchbench.demonstrations import checksums
@@ -70,7 +70,9 @@ class Store:
         if seeds and compare is None:
             raise self._refusal("they were made with another version of the code, or of a file that it reads")
         if seeds and compare:
-            checks = tqdm(compare(seeds), f"checking {self.folder.name}", len(seeds), False, unit="episode", delay=1.0)
+            checks = progress_bar(
+                compare(seeds), f"checking {self.folder.name}", len(seeds), False, unit="episode", delay=1.0
+            )
             for seed, same in checks:
                 if not same:
                     raise self._refusal(
@@ -103,7 +105,9 @@ class Store:
 
     def identity(self, count: int | None = None) -> str:
         """A name that changes when any of the first `count` successful episodes does."""
-        seeds = tqdm(self._usable()[:count], f"checking {self.folder.name}", leave=False, unit="episode", delay=2.0)
+        seeds = progress_bar(
+            self._usable()[:count], f"checking {self.folder.name}", leave=False, unit="episode", delay=2.0
+        )
         return identity([(seed, contents(self.path(seed))) for seed in seeds])
 
     def holds(self, episode: Episode) -> bool:

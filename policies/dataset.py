@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import Dataset
-from tqdm import tqdm
 
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.files import build_once, mapped
 from wrenchbench.common.identity import code_identity, identity
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.common.provenance import default_cache
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.sensors import SENSORS
@@ -94,7 +94,9 @@ def _unpack(sources: Sources, streams: Sequence[str], index: Path) -> None:
     with ExitStack() as stack:
         files = {name: stack.enter_context(index.with_name(name).open("wb")) for name in rows}
         found = episodes(sources, list({*streams, "proprio", "slipping"}))
-        for episode in tqdm(found, "unpacking", sum(count for _, count in sources), leave=False, unit="episode"):
+        for episode in progress_bar(
+            found, "unpacking", sum(count for _, count in sources), leave=False, unit="episode"
+        ):
             steps = np.flatnonzero(~episode.streams["slipping"])
             ends = np.append(np.flatnonzero(episode.streams["slipping"]), episode.steps)
             items = np.column_stack((0 * steps + len(listed), steps, ends[np.searchsorted(ends, steps)] - steps))

@@ -9,6 +9,7 @@ if not Path(__path__[0], "envs").is_dir():
     __path__.append(str(Path(__path__[0]).parent))
 
 from wrenchbench.common.errors import InputError
+from wrenchbench.common.progress import quiet
 from wrenchbench.envs.registry import env_id, make_expert, register, tasks
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ __all__ = [
     "load_encoder",
     "load_policy",
     "make_expert",
+    "quiet",
     "target_action",
     "tasks",
 ]

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import jinja2
-from tqdm import tqdm
 
 from wrenchbench.benchmarks.reporting import charts
 from wrenchbench.benchmarks.reporting.reconstruction import Moment, reconstructions
@@ -19,6 +18,7 @@ from wrenchbench.benchmarks.scoring.results import ForceRow, Results
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.common.files import atomic_path
 from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.policy import chosen_options
 from wrenchbench.envs.rollout import PolicySource, build_policy
@@ -40,7 +40,7 @@ def write_report(
     filmed = [row for row in results.scored if row.method in shown and (row.method, row.task) not in recorded]
     episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
     jobs = [partial(_shoot, *episode, suite.tactile, path.parent) for episode in episodes]
-    shots = list(tqdm(parallel_map(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
+    shots = list(progress_bar(parallel_map(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
     films = [(row, shot) for row, (shot, _) in zip(filmed, shots, strict=True)]
     moments = [(row, some) for row, (_, some) in zip(filmed, shots, strict=True) if some]
     plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]

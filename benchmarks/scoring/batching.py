@@ -1,7 +1,6 @@
 """Runs trials in batches of episodes, such that neither the workers nor an interruption can change a record."""
 
 import secrets
-import sys
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -10,13 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from wrenchbench.benchmarks.scoring.journal import Batch, Journal
 from wrenchbench.benchmarks.scoring.trials import Probe, Setup, Trial, overruling
 from wrenchbench.common.identity import contents, identity
 from wrenchbench.common.inputs import Inputs, changed_during_run, watching
 from wrenchbench.common.parallel import Fresh, Supervised, Workers, batches, parallel_map, resolved, supervised
+from wrenchbench.common.progress import progress_bar, tell
 from wrenchbench.envs.policy import declared_identity
 from wrenchbench.envs.rollout import build_policy
 from wrenchbench.envs.sb3_policy import is_model
@@ -105,7 +103,7 @@ def _run(
             jobs.append(job)
             owners.append(work.index)
     outcomes = [Outcome(found.setup, []) for found in inspections]
-    with tqdm(desc=title, total=len(works) * len(seeds), unit="episode", leave=False, delay=2.0) as bar:
+    with progress_bar(desc=title, total=len(works) * len(seeds), unit="episode", leave=False, delay=2.0) as bar:
         for owner, batch in zip(owners, parallel_map(jobs, workers), strict=True):
             inputs.join(batch.inputs)
             outcomes[owner].records.extend(batch.records)
@@ -173,10 +171,7 @@ def _tell(trial: Trial, setup: Setup, probe: Probe | None, inputs: Inputs) -> No
             stacklevel=1,
         )
     elif inputs.unknown:
-        print(
-            f"{trial} {inputs.unknown}, so it starts again after an interruption, unless it declares an `identity`.",
-            file=sys.stderr,
-        )
+        tell(f"{trial} {inputs.unknown}, so it starts again after an interruption, unless it declares an `identity`.")
 
 
 def _load(work: _Work, anew: bool = False) -> _Loaded:

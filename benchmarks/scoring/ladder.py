@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.benchmarks.scoring.statistics import paired_difference
 from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes
 
@@ -59,7 +59,7 @@ def search(
         jobs = [
             partial(run_episodes, script(_settings(ranges, p)), task, "validation", range(episodes)) for p in points
         ]
-        trials = tqdm(
+        trials = progress_bar(
             parallel_map(jobs, workers), f"searching {rung} on {task}", len(jobs), leave=False, mininterval=2.0
         )
         losses = [-sum(record.score for record in records) for records in trials]

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.benchmarks.scoring.results import ReplayRecord, ViewRecord
 from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.frames import rotation_from_6d
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.replay import OPTIONS, Replay, replay
@@ -54,7 +54,7 @@ def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: W
     """The estimator is the env's, fitted to free motion at a bare table. The camera's pose is found from the board."""
     base_from_camera = studio.BASE_FROM_BOARD @ np.linalg.inv(studio.BOARD.locate(*studio.photograph()))
     jobs = [partial(_score, settings, base_from_camera, split, seed) for seed in seeds]
-    parts = list(tqdm(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="demonstration"))
+    parts = list(progress_bar(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="demonstration"))
     replays, views = [each for part in parts for each in part.replays], [each for part in parts for each in part.views]
     return parts[0]._replace(replays=replays, views=views)
 

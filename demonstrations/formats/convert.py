@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.identity import code_identity, contents, identity
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats.recording import Recording
@@ -85,7 +85,7 @@ def import_dataset(
         yield from ((seed, False) for seed in missing)
 
     done = set(store.seeds())
-    for seed, recording in tqdm(recordings(), "importing", unit="episode", delay=1.0):
+    for seed, recording in progress_bar(recordings(), "importing", unit="episode", delay=1.0):
         try:
             found = recording()
             episode = None if seed in done else converted(found, seed)
@@ -138,7 +138,7 @@ def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
 
     def episodes() -> Iterator[Episode]:
         shapes: dict[str, tuple[int, ...]] = {}
-        for seed in tqdm(seeds, "exporting", unit="episode", delay=1.0):
+        for seed in progress_bar(seeds, "exporting", unit="episode", delay=1.0):
             episode = store.read(seed, held)
             _check_streams(episode, shapes, store.path(seed))
             report.left_out |= {*store.stream_names(seed)} - {

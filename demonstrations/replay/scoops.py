@@ -7,9 +7,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 from pydantic import Field, PositiveInt
-from tqdm import tqdm
 
 from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay import studio
@@ -45,7 +45,7 @@ def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: W
     """Writes a track for each of the train split's `seeds`, and `calibration.yaml` with its picture of the board."""
     studio.write_calibration(folder)
     jobs = [partial(_write_demonstration, seed, tracker, folder / f"{seed:06d}.csv") for seed in seeds]
-    return list(tqdm(parallel_map(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
+    return list(progress_bar(parallel_map(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
 
 
 def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
@@ -56,7 +56,7 @@ def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)
         paths = arm_paths(tracks, folder / "tracks" / "calibration.yaml")
         jobs = [partial(_store_replay, store, *job, settings) for job in zip(paths, seeds, strict=True)]
-        list(tqdm(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
+        list(progress_bar(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
     return store
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
-from tqdm import tqdm
 
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.files import numbered
 from wrenchbench.common.images import IMAGES, read_image
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.common.settings import read_yaml
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.demonstrations.views.novel import ViewSettings, cropped, outline, synthesise, with_views
@@ -35,7 +35,7 @@ def render_views(left: Path, right: Path, calibration_file: Path, out: Path, set
 
     def pairs() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         files = [file for number in lefts for file in (lefts[number], rights[number])]
-        images = _alike(tqdm(files, "rendering", leave=False, unit="image", delay=2.0))
+        images = _alike(progress_bar(files, "rendering", leave=False, unit="image", delay=2.0))
         for number, pair in zip(lefts, zip(images, images, strict=True), strict=True):
             for file, image, lens in zip((lefts, rights), pair, (calibration.left, calibration.right), strict=True):
                 if problem := lens.problem_with(image):
@@ -55,7 +55,7 @@ def add_views(store: Store, folder: Path) -> dict[int, int]:
         raise InputError(
             f"{folder} has views of episode {min(unknown)}, which is not among the successes of {store.folder}."
         )
-    for seed, views in tqdm(folders.items(), "adding views", leave=False, unit="episode"):
+    for seed, views in progress_bar(folders.items(), "adding views", leave=False, unit="episode"):
         episode = store.read(seed)
         if "external_rgb" not in episode.streams:
             raise InputError(f"Episode {seed} of {store.folder} has no external_rgb to give other views of.")

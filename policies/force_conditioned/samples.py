@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from wrenchbench.common.files import build_once, mapped, records_at
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.policies.config import HORIZON, TrainConfig
 from wrenchbench.policies.deployment import motion
@@ -89,7 +89,7 @@ class Picker:
 def _write(store: Store, camera: str, image_size: int, frames_file: Path, samples_file: Path) -> None:
     written = 0
     with frames_file.open("wb") as frames_out, samples_file.open("wb") as samples_out:
-        for seed in tqdm(store.seeds(), "preparing", leave=False, unit="episode"):
+        for seed in progress_bar(store.seeds(), "preparing", leave=False, unit="episode"):
             episode = store.read(seed, ("proprio", "wrist_wrench", "slipping", camera), optional=("novel_rgb",))
             streams, frames = episode.streams, episode.at(camera, np.s_[:], (image_size, image_size))[:, None]
             frames = np.concatenate((frames, streams.get("novel_rgb", frames[:, :0])), axis=1)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from wrenchbench.common.files import build_once, mapped, records_at
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies.config import FRAMES, HORIZON, TrainConfig
@@ -56,7 +56,7 @@ def _write(sources: Sources, tokenizer: Tokenizer, force: Modality | None, comma
     streams = ["proprio", "slipping", "wrist_rgb"] + ([force.sensor] if force else []) + ["command"] * commanded
     total = sum(count for _, count in sources)
     with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
-        for episode in tqdm(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):
+        for episode in progress_bar(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):
             frames = torch.from_numpy(_frames(episode, tokenizer)).to(tokenizer.mean.device)
             samples = cut_samples(episode, force, commanded)
             samples["frames"] += frames_written

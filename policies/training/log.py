@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from tqdm import tqdm
+from wrenchbench.common.progress import progress_bar
 
 MOST_POINTS = 1000  # of each curve
 
@@ -12,7 +12,7 @@ class TrainingLog:
     """Each point is a mean over the steps since the last. `data_wait` is the share of time spent on batches."""
 
     def __init__(self, name: str, first: int, steps: int, folder: Path | None, quiet: bool) -> None:
-        self._bar = tqdm(desc=name, total=steps, initial=first, mininterval=2.0, unit="step", disable=quiet)
+        self._bar = progress_bar(desc=name, total=steps, initial=first, mininterval=2.0, unit="step", disable=quiet)
         self._every, self._steps, self._writer = max(steps // MOST_POINTS, 1), steps, None
         if folder and not quiet:
             from torch.utils.tensorboard import SummaryWriter  # slow to import

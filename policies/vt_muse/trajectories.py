@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from wrenchbench.common.files import build_once, mapped
+from wrenchbench.common.progress import progress_bar
 from wrenchbench.envs.sensors import STEPS_PER_FRAME, TACTILE
 from wrenchbench.policies.training.samples import Sources, cut_samples, episodes, sample_type
 from wrenchbench.policies.vt_muse.config import Senses
@@ -78,7 +78,9 @@ class Trajectories:
         written = 0
         with path.open("wb") as file, path.with_name("samples").open("wb") as labels:
             for task, source in enumerate(sources):
-                for episode in tqdm(episodes([source], streams), "preparing", source[1], leave=False, unit="episode"):
+                for episode in progress_bar(
+                    episodes([source], streams), "preparing", source[1], leave=False, unit="episode"
+                ):
                     kept = {name: episode.at(name, np.s_[:: self.stride], shape) for name, shape in shapes.items()}
                     frames = np.empty(len(kept[camera]), self._type)
                     frames["image"], frames["task"], frames["first"] = kept[camera], task, written

@@ -27,6 +27,7 @@ import numpy as np
 
 from wrenchbench.assets import ASSETS
 from wrenchbench.common.code_files import is_ours, is_users, reachable_code, strings_in
+from wrenchbench.common.progress import progress_bar
 
 ABSENT = "absent"
 REMEMBERED_BYTES = 2**24
@@ -45,10 +46,8 @@ def contents(path: str | Path) -> str:
     """The SHA-256 of a file, or a hash of the names and contents of all the files in a folder, or `ABSENT`."""
     path = Path(path)
     if path.is_dir():
-        from tqdm import tqdm  # slow to import
-
         files = sorted(Path(place, name) for place, _, names in os.walk(path, followlinks=True) for name in names)
-        progress = tqdm(files, f"checking {path.name}", leave=False, unit="file", delay=2.0)
+        progress = progress_bar(files, f"checking {path.name}", leave=False, unit="file", delay=2.0)
         return identity([(file.relative_to(path).as_posix(), contents(file)) for file in progress])
     if not path.is_file():
         return ABSENT

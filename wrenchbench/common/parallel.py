@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import Generic, TypeVar
 import joblib
 
 from wrenchbench.common.errors import InputError, needing_extra
+from wrenchbench.common.progress import is_quiet, quiet, tell
 from wrenchbench.common.provenance import versions
 from wrenchbench.common.supervision import ADVICE, Supervisor, WorkerLost, end_with_parent, watched
 from wrenchbench.common.user_code import current_run, join_run, without_exit
@@ -51,6 +51,7 @@ class _Caller:
     folder: Path
     versions: dict[str, str]
     run: str
+    quiet: bool
 
 
 def resolved(workers: Workers) -> int | str | Supervised:
@@ -87,7 +88,7 @@ def parallel_map(jobs: Sequence[Callable[[], T]], workers: Workers) -> Iterator[
         WorkerLost: If a job's process has crashed, hung or been killed.
     """
     place = resolved(workers)
-    caller = _Caller(Path.cwd(), versions(), current_run())
+    caller = _Caller(Path.cwd(), versions(), current_run(), is_quiet())
     sent = [partial(_run, job, caller) for job in jobs]
     if not jobs or place == 1 or (isinstance(place, int) and len(jobs) == 1):
         return map(_without_exit, jobs)
@@ -125,7 +126,7 @@ def _on_cluster(jobs: Sequence[Callable[[], T]], address: str) -> Iterator[T]:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
         if not client.nthreads():
-            print(f"Waiting for a worker to join {address}", file=sys.stderr)
+            tell(f"Waiting for a worker to join {address}")
         futures = deque(client.submit(job, pure=False) for job in jobs)
         try:
             while futures:
@@ -141,7 +142,7 @@ def _run(job: Callable[[], T], caller: _Caller) -> T:
         )
     if not caller.folder.is_dir():
         raise InputError(f"A worker cannot see {caller.folder}. Run from a folder that all the machines share.")
-    with _ONE_JOB, contextlib.chdir(caller.folder):
+    with _ONE_JOB, contextlib.chdir(caller.folder), quiet(caller.quiet):
         join_run(caller.run)
         return _without_exit(job)
 
