@@ -12,7 +12,6 @@ from typing import Any, Literal, Protocol
 from filelock import FileLock
 from pydantic import Field, NonNegativeInt
 
-from wrenchbench.benchmarks.profiles.schema import Data
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.identity import Survey, code_identity, contents, identity
 from wrenchbench.common.inputs import Inputs, watching
@@ -23,11 +22,11 @@ from wrenchbench.common.user_code import imported, locate_module, without_exit
 from wrenchbench.envs.policy import Policy, declared_identity
 from wrenchbench.envs.rollout import seeded_generators
 from wrenchbench.policies.dataset import EpisodeDataset
-from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.muse.study import MuseStudy
 from wrenchbench.policies.studies.places import Code
 
 SIGHT = ("proprio", "wrist_rgb")
-DATA_OF_STAGE: dict[str, Data] = {"pretrain": "pretraining", "adapt": "finetuning"}
+DATA_OF_STAGE: dict[str, str] = {"pretrain": "pretraining", "adapt": "finetuning"}
 
 
 class LearnerEntry(Settings):
@@ -81,7 +80,7 @@ class LearnerStage:
         folder, _ = self._attempt()
         return folder if folder.with_suffix(".done").exists() else None
 
-    def run(self, datasets: Mapping[Data, EpisodeDataset], cache: Path) -> Path:
+    def run(self, datasets: Mapping[str, EpisodeDataset], cache: Path) -> Path:
         """Returns its `out`. A run that wants the same stage waits for this one."""
         self.place.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.place.with_suffix(".lock")):
@@ -103,7 +102,7 @@ class LearnerStage:
                 break
         return folder, inputs
 
-    def _learn(self, datasets: Mapping[Data, EpisodeDataset], out: Path, inputs: Inputs, cache: Path) -> None:
+    def _learn(self, datasets: Mapping[str, EpisodeDataset], out: Path, inputs: Inputs, cache: Path) -> None:
         source = self.entry.source
         with watching(inputs, ignored=[cache]), seeded_generators(self.entry.seed), without_exit(source):
             learner = built(source, self.entry.options)
@@ -130,7 +129,7 @@ def load(source: str, options: Mapping[str, Any], folder: Path) -> Policy:
 
 
 def train_learners(
-    entries: Mapping[str, LearnerEntry], study: Study, out: Path, workers: Workers, inputs: Inputs
+    entries: Mapping[str, LearnerEntry], study: MuseStudy, out: Path, workers: Workers, inputs: Inputs
 ) -> dict[str, Path]:
     """Runs the stages that have not run on their present inputs, and joins those to the run's `inputs`.
 
@@ -146,8 +145,8 @@ def train_learners(
                 start = folders.get(name)
                 code = code_identity(locate_module(entry.source), EpisodeDataset.__module__)
                 learner = (code, entry.source.rpartition(":")[2], entry.options, entry.seed, declared[name])
-                earlier = start and (contents(start), study.data_key("pretraining"))
-                place = study.cache / "models" / identity(learner, stage, study.data_key(data), earlier)
+                earlier = start and (contents(start), study.data_identity("pretraining"))
+                place = study.cache / "models" / identity(learner, stage, study.data_identity(data), earlier)
                 stages[name] = LearnerStage(entry, stage, place.resolve(), start, declared[name] is not None)
         done = _run_all({each.place: each for each in stages.values()}, study, workers)
         for folder in done.values():
@@ -163,7 +162,7 @@ def _checked(entry: LearnerEntry) -> Learner:
     return learner
 
 
-def _run_all(stages: Mapping[Path, LearnerStage], study: Study, workers: Workers) -> dict[Path, Path]:
+def _run_all(stages: Mapping[Path, LearnerStage], study: MuseStudy, workers: Workers) -> dict[Path, Path]:
     done = {place: folder for place, stage in stages.items() if (folder := stage.finished())}
     waiting = {place: stage for place, stage in stages.items() if place not in done}
     needed = {DATA_OF_STAGE[stage.stage] for stage in waiting.values()}
@@ -174,9 +173,9 @@ def _run_all(stages: Mapping[Path, LearnerStage], study: Study, workers: Workers
     return done | dict(zip(waiting, parallel_map(jobs, workers), strict=True))
 
 
-def _dataset(study: Study, data: Data, workers: Workers) -> EpisodeDataset:
-    study.collect(data, workers)
-    streams = SIGHT if data == "pretraining" else (*SIGHT, study.profile.network.modality.sensor)
+def _dataset(study: MuseStudy, data: str, workers: Workers) -> EpisodeDataset:
+    study.collect_role(data, workers)
+    streams = SIGHT if data == "pretraining" else (*SIGHT, study.sizes.network.modality.sensor)
     return EpisodeDataset([(store.folder, count) for store, count in study.sources(data)], streams, cache=study.cache)
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.scoring.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired, options_of
-from wrenchbench.benchmarks.scoring.evaluation import episode_seeds, evaluate_all
+from wrenchbench.benchmarks.scoring.evaluation import Entries, episode_seeds, evaluate_all
 from wrenchbench.benchmarks.scoring.force_prediction import evaluate_forces
 from wrenchbench.benchmarks.scoring.journal import Journal
 from wrenchbench.benchmarks.scoring.replay_scores import score_replays
@@ -21,21 +22,31 @@ from wrenchbench.common.parallel import Workers, resolved, supervised
 from wrenchbench.common.settings import validate
 from wrenchbench.common.supervision import TIMEOUT
 from wrenchbench.common.user_code import is_reference
-from wrenchbench.envs.registry import is_task, task_class
+from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sim.rig import SPLITS
+from wrenchbench.policies.families import family_modules
 from wrenchbench.policies.sources import name_of, usual_tasks
 
 
 @dataclass(frozen=True)
 class Run:
-    """How to evaluate, and where the output goes."""
+    """How to evaluate, and where the output goes.
+
+    Attributes:
+        out: The folder for the results, the report and any checkpoints.
+        episodes: How many of each task, in place of the suite's own number.
+        seed: Chooses the episodes.
+        split: "validation" or "test".
+        workers: Where the episodes run.
+        timeout: The most seconds that a user's policy may take for a step, or 0 for no limit.
+    """
 
     out: Path
     episodes: int | None = None
     seed: int = 0
     split: str = "test"
     workers: Workers = None
-    timeout: float = TIMEOUT  # the most seconds that a user's policy may take for a step, or 0 for no limit
+    timeout: float = TIMEOUT
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS[1:])
@@ -43,107 +54,137 @@ class Run:
         resolved(self.workers)
 
     def seeds(self, default: int) -> range:
+        """The episodes of each task, of which there are `default` unless the run says otherwise."""
         return episode_seeds(self.episodes or default, self.seed)
 
     def journal(self, methods: Sequence[str], tasks: Sequence[str]) -> Journal:
-        """That of a run of these methods and tasks. A trial's own identity adds its policy and its episodes."""
+        """The journal of a run of these methods and tasks. A trial's own identity adds its policy and its episodes."""
         ours = [task_class(task).__module__ for task in tasks if not is_reference(task)]
-        code = code_identity(__name__, "wrenchbench.envs.sim.make", *ours)
+        code = code_identity(__name__, "wrenchbench.envs.sim.make", *family_modules(), *ours)
         return Journal(self.out / ".progress", identity(code, Path.cwd(), methods, tasks))
 
 
-def run_suite(
-    name: str,
-    suite: Suite,
-    source: Methods,
-    run: Run,
-    methods: Sequence[str] = (),
-    tasks: Sequence[str] = (),
-    training_seeds: int = 1,
-    conditions: Sequence[str] = (),
-) -> Results:
-    """When retraining, the headline methods are fine-tuned with `training_seeds` seeds."""
-    if source.modality == "tactile" or (source.sizes.network.tactile_shape and suite.with_touch):
+@dataclass(frozen=True)
+class Selection:
+    """The part of a suite to run, and what to add to it.
+
+    Attributes:
+        methods: Some of its methods, or none for all.
+        tasks: Some of its tasks, or none for all.
+        training_seeds: How many times the learned methods are trained.
+        conditions: Those under which each method is scored as well.
+    """
+
+    methods: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+    training_seeds: int = 1
+    conditions: Sequence[str] = ()
+
+
+class _Impairment(NamedTuple):
+    method: str
+    condition: str
+
+
+def run_suite(name: str, suite: Suite, source: Methods, run: Run, selection: Selection) -> Results:
+    """Trains what is asked for, scores each method on each task, and publishes the results in `run.out`.
+
+    Raises:
+        InputError: If the selection is not of this suite, or a method cannot be made or run.
+    """
+    if source.modality == "tactile" or (source.added_sense.sensor == "tactile_depth" and suite.with_touch):
         suite = suite.with_tactile_modality()
-    episodes = source.sizes.episodes
-    conditions = conditions and _chosen("condition", conditions, TOUCH_CONDITIONS)
-    if conditions and not (suite.tactile and suite.tasks):
-        raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
-    roles = {task: role for role in episodes for task in episodes[role] if suite.force_episodes and is_task(task)}
-    methods = _chosen(f"{name} method", methods, list(suite.described))
-    tasks = _chosen(f"{name} task", tasks, list(dict.fromkeys([*suite.tasks, *roles])))
+    roles = source.roles if suite.force_episodes else {}
+    methods = _chosen(f"{name} method", selection.methods, list(suite.described))
+    tasks = _chosen(f"{name} task", selection.tasks, [*suite.tasks, *roles])
     if not (methods and tasks):
         raise InputError(f"The suite {name} needs at least one method and one task.")
-    repeated = [method for method in methods if method in suite.headline]
-    if training_seeds > 1 and not repeated:
-        choices = ", ".join(suite.headline) or "none"
-        raise InputError(f"--training-seeds needs one of {name}'s headline methods. Valid choices: {choices}.")
-    methods += [source.seeded(method, seed) for method in repeated for seed in range(1, training_seeds)]
-    source.find_checkpoints(methods, tasks, run.out / "checkpoints")
-    source.find_own(suite, methods, run.out / "checkpoints")
+    impaired = _impairments(name, suite, methods, selection.conditions)
+    methods += source.add_training_seeds(suite, methods, selection.training_seeds)
+    source.prepare(suite, methods, tasks, run.out / "checkpoints")
 
-    played, watched = [task for task in tasks if task in suite.tasks], [task for task in tasks if task in roles]
+    played = [task for task in tasks if task in suite.tasks]
     players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
-    impaired = {
-        f"{method}{CONDITION_MARK}{condition}": (method, condition)
-        for condition, some in (suite.conditions | dict.fromkeys(conditions, tuple(suite.described))).items()
-        for method in methods
-        if method in some
-    }
     for label, (method, condition) in impaired.items():
         players |= {(label, task): partial(Impaired, players[method, task], condition) for task in played}
-    predictors = {
-        (method, task): predictor
-        for method in (methods if watched else ())
-        for task, predictor in zip(watched, source.force_predictors(suite, method, watched), strict=True)
-    }
+    options = {label: options_of(each.condition) for label, each in impaired.items()}
+    predictors = _predictors(suite, source, methods, [task for task in tasks if task in roles])
+
     details = provenance(run.seed) | source.provenance()
     journal = run.journal([*methods, *impaired], tasks)
     journal.inputs.join(source.inputs)
-    options = {label: options_of(condition) for label, (_, condition) in impaired.items()}
     has_users_code = any(map(is_reference, (*tasks, *(suite.own.get(method) for method in methods))))
     with supervised(run.workers, run.timeout) if has_users_code else nullcontext(run.workers) as workers:
         scores = evaluate_all(players, run.seeds(suite.episodes), run.split, workers, journal, options)
         seeds = run.seeds(suite.force_episodes or 1)
-        forces, faults = evaluate_forces(predictors, seeds, run.split, workers, journal, source.sizes.network.modality)
+        forces, faults = evaluate_forces(predictors, seeds, run.split, workers, journal, source.added_sense)
         if not scores and not forces:
             raise InputError(" ".join(f"{method} failed with {cause}" for method, cause in faults.items()))
         results = Results(suite=name, provenance=details, rows=(*scores, *forces), faults=faults)
         stages = None
         if suite.replays:
             seeds = run.seeds(suite.replays)[: suite.replays]
-            stages = score_replays(source.sizes.scooping.scoops, run.split, seeds, run.workers)
+            stages = score_replays(source.studies["scooping"].sizes.scoops, run.split, seeds, run.workers)
             results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
         publish(results, _with_conditions(suite, impaired), roles, players, predictors, run.out, workers, stages)
     journal.discard()
     return results
 
 
-def _with_conditions(suite: Suite, impaired: Mapping[str, tuple[str, str]]) -> Suite:
-    """Describes each impaired method, and pairs it with the whole one. Only the whole ones are filmed."""
-    changes = {
-        "methods": suite.described | {name: CONDITIONS[condition] for name, (_, condition) in impaired.items()},
-        "differences": suite.differences + tuple(((name, method), "") for name, (method, _) in impaired.items()),
-        "shown": (*(suite.shown or suite.methods), *suite.own),
-    }
-    return suite.model_copy(update=changes)
-
-
-def run_policy(
-    policy: str, name: str | None, source: Methods, run: Run, methods: Sequence[str], tasks: Sequence[str]
-) -> Results:
+def run_policy(policy: str, name: str | None, source: Methods, run: Run, selection: Selection) -> Results:
     """Scores a checkpoint, the expert or a user's policy: beside the methods of the suite `name`, or on any tasks."""
+    title = name_of(policy)
     if name:
-        suite = load_suite(name).joined_by(name_of(policy), policy)
-        return run_suite(Path(name).stem, suite, source, run, methods and [*methods, list(suite.policies)[-1]], tasks)
-    values = {"title": name_of(policy), "tasks": tasks or usual_tasks(policy), "methods": dict.fromkeys(methods, "")}
-    suite = validate(Suite, values, "The command")
-    alone = suite.model_copy(update={"policies": {suite.title: policy}})
-    suite = suite.joined_by(suite.title, policy) if methods else alone
-    return run_suite("evaluate", suite, source, run)
+        suite = load_suite(name).joined_by(title, policy)
+        if selection.methods:
+            selection = replace(selection, methods=[*selection.methods, list(suite.policies)[-1]])
+        return run_suite(Path(name).stem, suite, source, run, selection)
+    tasks = selection.tasks or usual_tasks(policy)
+    suite = validate(
+        Suite, {"title": title, "tasks": tasks, "methods": dict.fromkeys(selection.methods, "")}, "The command"
+    )
+    alone = suite.model_copy(update={"policies": {title: policy}})
+    return run_suite(
+        "evaluate", suite.joined_by(title, policy) if selection.methods else alone, source, run, Selection()
+    )
 
 
 def _chosen(kind: str, names: Sequence[str], choices: Sequence[str]) -> list[str]:
+    distinct = list(dict.fromkeys(choices))
     for name in names:
-        check_choice(kind, name, choices)
-    return list(dict.fromkeys(names or choices))
+        check_choice(kind, name, distinct)
+    return list(dict.fromkeys(names)) or distinct
+
+
+def _impairments(name: str, suite: Suite, methods: Sequence[str], asked: Sequence[str]) -> dict[str, _Impairment]:
+    """The methods that are scored under a condition as well, by the name that they then have."""
+    for condition in asked:
+        check_choice("condition", condition, TOUCH_CONDITIONS)
+    if asked and not (suite.tactile and suite.tasks):
+        raise InputError(f"--conditions needs a suite whose policies have touch, such as visuotactile, and not {name}.")
+    return {
+        f"{method}{CONDITION_MARK}{condition}": _Impairment(method, condition)
+        for condition, affected in (suite.conditions | dict.fromkeys(asked, tuple(methods))).items()
+        for method in methods
+        if method in affected
+    }
+
+
+def _predictors(suite: Suite, source: Methods, methods: Sequence[str], tasks: Sequence[str]) -> Entries:
+    if not tasks:
+        return {}
+    return {
+        (method, task): predictor
+        for method in methods
+        for task, predictor in zip(tasks, source.force_predictors(suite, method, tasks), strict=True)
+    }
+
+
+def _with_conditions(suite: Suite, impaired: Mapping[str, _Impairment]) -> Suite:
+    """Describes each impaired method, and pairs it with the whole one. Only the whole ones are filmed."""
+    changes = {
+        "methods": suite.described | {name: CONDITIONS[each.condition] for name, each in impaired.items()},
+        "differences": suite.differences + tuple(((name, each.method), "") for name, each in impaired.items()),
+        "shown": (*(suite.shown or suite.methods), *suite.own),
+    }
+    return suite.model_copy(update=changes)

@@ -12,28 +12,30 @@ from wrenchbench.common.user_code import imported, is_reference, locate_module, 
 from wrenchbench.envs.policy import Policy
 from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, tasks
 from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
-from wrenchbench.policies.checkpoint import Checkpoint
-from wrenchbench.policies.force_conditioned.network import Conditioned
-from wrenchbench.policies.loading import digest, load_policy, locate, tasks_in
-from wrenchbench.policies.vt_muse.network import Act
+from wrenchbench.policies.checkpoint import Checkpoint, digest
+from wrenchbench.policies.families import family_of
+from wrenchbench.policies.loading import load_policy, locate, tasks_in
 
 
 def usual_tasks(policy: str | Path) -> list[str]:
-    """Those that per-task policies were trained for, or else the evaluation tasks."""
+    """The tasks that a policy is scored on by default: those that it specialises in, or else the evaluation tasks."""
     if not is_checkpoint(policy):
         return list(EVALUATION_TASKS)
-    if (path := locate(policy)).is_dir():
+    path = locate(policy)
+    if path.is_dir():
         own = [task for task in tasks_in(path) if task in tasks()]
-    elif isinstance((loaded := Checkpoint.load(path)).network, Act | Conditioned):
-        own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
     else:
-        own = list(EVALUATION_TASKS)
+        loaded = Checkpoint.load(path)
+        if family_of(loaded.network.config.family).multi_task:
+            return list(EVALUATION_TASKS)
+        own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
     if not own:
         raise InputError(f"{policy} was trained on none of wrenchbench's tasks, so name some with --tasks.")
     return own
 
 
 def is_checkpoint(policy: object) -> bool:
+    """Whether this names a checkpoint, and not the expert or a user's code."""
     return isinstance(policy, str | Path) and policy != "expert" and not is_reference(policy)
 
 

@@ -2,11 +2,9 @@ import os
 import sys
 
 import pytest
-from support import TESTS, tiny_profile
+from support import TESTS, tiny_profile_file, tiny_study
 
-from wrenchbench.benchmarks.profiles.schema import load_recipes, load_touch_recipes
-from wrenchbench.policies.muse.study import Study
-from wrenchbench.policies.vt_muse.study import TouchStudy
+from wrenchbench.policies.studies.catalogue import load_profile
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,25 +33,25 @@ def brief_films(monkeypatch):
 
 
 @pytest.fixture
-def toy_size(monkeypatch, brief_films):
+def toy_size(monkeypatch, brief_films, tmp_path_factory):
     monkeypatch.setattr(
         "wrenchbench.policies.deployment.runtime.LARGEST", 0
     )  # tracing would take longer than these runs
-    profiles = {"wrench": tiny_profile(), "tactile": tiny_profile().with_touch()}
-    monkeypatch.setattr("wrenchbench.benchmarks.methods.load_profile", lambda name, modality: profiles[modality])
+    profile = load_profile(tiny_profile_file(tmp_path_factory.mktemp("profile")))
+    monkeypatch.setattr("wrenchbench.policies.studies.catalogue.load_profile", lambda name: profile)
 
 
 @pytest.fixture(scope="session")
 def touch_study(tmp_path_factory):
     """The visuotactile models after a few steps of training; their checkpoints are in `cache / "out"`."""
-    study = TouchStudy(tiny_profile().visuotactile, load_touch_recipes(), tmp_path_factory.mktemp("touch"))
-    study.build(["vt_muse", "act_pretrained"], ["InsertHDMI"], study.cache / "out", workers=1)
+    study = tiny_study("visuotactile", tmp_path_factory.mktemp("touch"))
+    study.build(["vt_muse", "act_pretrained"], study.cache / "out", workers=1, tasks=["InsertHDMI"])
     return study
 
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     """A whole study at toy size, already trained; its checkpoints are in `cache / "out"`."""
-    study = Study(tiny_profile(), load_recipes(), tmp_path_factory.mktemp("study"))
+    study = tiny_study("transfer", tmp_path_factory.mktemp("study"))
     study.build(["pretrain_only", "muse", "diffusion_policy"], study.cache / "out", workers=1)
     return study

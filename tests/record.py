@@ -10,7 +10,7 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks.checks.conformity import play_expert
-from wrenchbench.benchmarks.profiles.schema import load_scoop_recipes, load_touch_recipes
+from wrenchbench.policies.studies.catalogue import load_studies
 
 
 def golden():
@@ -21,8 +21,8 @@ def golden():
 
 def checkpoints():
     for name in shipped_checkpoints():
-        task = "InsertHole" if name in load_touch_recipes() else "PegInsertDiverse"
-        scooping = name in load_scoop_recipes()  # these see a new frame at every step
+        task = "InsertHole" if name in load_studies()["visuotactile"].recipes else "PegInsertDiverse"
+        scooping = name in load_studies()["scooping"].recipes  # these see a new frame at every step
         testing.record_actions(name, "Scoop" if scooping else task, DATA / f"{name}.npz", 26 if scooping else 60)
     for name in ("muse", "diffusion_policy"):
         testing.record_scores(

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from wrenchbench.controllers.command import target_action
     from wrenchbench.envs.sensors import SensorModel
     from wrenchbench.policies.dataset import EpisodeDataset
-    from wrenchbench.policies.loading import load_encoder, load_policy
+    from wrenchbench.policies.loading import load_policy
+    from wrenchbench.policies.vt_muse.family import load_encoder
 
 __all__ = [
     "EpisodeDataset",
@@ -40,7 +41,7 @@ _LAZY = {
     "SensorModel": "envs.sensors",
     "evaluate": "benchmarks.scoring.evaluation",
     "evaluate_force": "benchmarks.scoring.force_prediction",
-    "load_encoder": "policies.loading",
+    "load_encoder": "policies.vt_muse.family",
     "load_policy": "policies.loading",
     "target_action": "controllers.command",
 }

@@ -72,7 +72,9 @@ def run(
     workers: Processes = None,
     scheduler: Scheduler = None,
     retrain: Annotated[bool, Option("--retrain", help="Collect and train from nothing.")] = False,
-    training_seeds: Annotated[int, Option(min=1, help="Of the headline methods; more than 1 needs --retrain.")] = 1,
+    training_seeds: Annotated[
+        int, Option(min=1, help="How often to train the headline methods and your learners.")
+    ] = 1,
     profile: Profile = "cpu",
     modality: Modality = "wrench",
     conditions: Annotated[
@@ -84,15 +86,16 @@ def run(
 ) -> None:
     """Score a suite's methods, and write results.json and report.html; resumes if interrupted."""
     from wrenchbench.benchmarks.methods import Methods
-    from wrenchbench.benchmarks.runner import Run, run_suite
+    from wrenchbench.benchmarks.runner import Run, Selection, run_suite
     from wrenchbench.benchmarks.suites.schema import load_suite
 
-    name, place = Path(suite).stem, where(workers, scheduler)
+    name = Path(suite).stem
+    place = where(workers, scheduler)
     folder = out or Path("runs") / (name if modality == "wrench" else f"{name}_{modality}")
     source = Methods(place, profile, modality, retrain, cache)
     settings = Run(folder, episodes, seed, split, place, timeout)
-    chosen = (methods or (), tasks or (), training_seeds, conditions or ())
-    _exit_if_unmeasured(run_suite(name, load_suite(suite), source, settings, *chosen))
+    selection = Selection(methods or (), tasks or (), training_seeds, conditions or ())
+    _exit_if_unmeasured(run_suite(name, load_suite(suite), source, settings, selection))
 
 
 @app.command()
@@ -113,15 +116,15 @@ def evaluate(
 ) -> None:
     """Score one policy, by default on the six evaluation tasks, or on a per-task policy's own."""
     from wrenchbench.benchmarks.methods import Methods
-    from wrenchbench.benchmarks.runner import Run, run_policy
+    from wrenchbench.benchmarks.runner import Run, Selection, run_policy
     from wrenchbench.policies.sources import name_of
 
-    name = "_".join((name_of(policy).replace(":", "_"), *([Path(suite).stem] if suite else [])))
+    name = name_of(policy).replace(":", "_") + (f"_{Path(suite).stem}" if suite else "")
     settings = Run(out or Path("runs") / name, episodes, seed, split, where(workers, scheduler), timeout)
     if rig is None and max_steps:
         raise InputError("--max-steps is for a real rig. A simulated task has its own step limit.")
     if rig is None:
-        results = run_policy(policy, suite, Methods(settings.workers), settings, methods or (), tasks or ())
+        results = run_policy(policy, suite, Methods(settings.workers), settings, Selection(methods or (), tasks or ()))
     elif suite or methods:
         raise InputError("With --rig, one policy is scored alone. Leave out --suite and --methods.")
     else:
@@ -190,11 +193,9 @@ def train(
 ) -> None:
     """Collect and train as far as these models need; resumes if interrupted, and runs under torchrun."""
     from wrenchbench.benchmarks.methods import Methods
-    from wrenchbench.benchmarks.profiles.schema import model_names
 
-    for name in models:
-        check_choice("model", name, model_names())
-    for path in Methods(where(workers, scheduler), profile, modality, True, cache).train(models, out, dataset):
+    source = Methods(where(workers, scheduler), profile, modality, retrain=True, cache_folder=cache)
+    for path in source.train(models, out, dataset):
         print(path)
 
 
@@ -242,14 +243,14 @@ def speed(
 def list_names() -> None:
     """Show the tasks, suites, models and shipped checkpoints."""
     from wrenchbench.assets import shipped_checkpoints
-    from wrenchbench.benchmarks.config_files import names
-    from wrenchbench.benchmarks.profiles.schema import model_names
+    from wrenchbench.benchmarks.methods import Methods
+    from wrenchbench.benchmarks.suites.schema import suite_names
     from wrenchbench.envs import registry
 
     groups = {
         "tasks": registry.tasks(),
-        "suites": names("suite"),
-        "models": model_names(),
+        "suites": suite_names(),
+        "models": Methods(workers=1).model_names(),
         "checkpoints": shipped_checkpoints(),
     }
     for kind, members in groups.items():

@@ -15,7 +15,7 @@ from wrenchbench.benchmarks.suites.schema import load_suite
 def lines(bench: Bench) -> Iterator[str]:
     suite, path = load_suite("backward_transfer"), bench.scratch / "report.html"
     source = Methods(workers=1)
-    source.find_checkpoints(list(suite.methods), suite.tasks, bench.scratch)
+    source.prepare(suite, list(suite.methods), suite.tasks, bench.scratch)
     players = {(method, task): source.policy(suite, method, task) for method in suite.methods for task in suite.tasks}
     results = Results(
         suite=suite.title, provenance=provenance(0), rows=tuple(evaluate_all(players, bench.seeds, "test", 1))

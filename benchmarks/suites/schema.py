@@ -1,44 +1,73 @@
 """What a suite's YAML file says."""
 
-from functools import cache
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, PositiveInt, model_validator
 
-from wrenchbench.benchmarks.config_files import file_values, names
 from wrenchbench.benchmarks.learners import LearnerEntry
-from wrenchbench.benchmarks.profiles.schema import load_recipes, load_scoop_recipes, load_touch_recipes
 from wrenchbench.benchmarks.scoring.conditions import CONDITION_MARK, CONDITIONS
 from wrenchbench.benchmarks.scoring.ladder import RUNGS
 from wrenchbench.benchmarks.scoring.predictors import PREDICTORS
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.settings import Settings, validate
+from wrenchbench.common.yaml_files import load_extending, load_yaml
 from wrenchbench.envs.registry import short_name
+from wrenchbench.policies.studies.catalogue import method_names
 from wrenchbench.policies.studies.places import PolicyName, TaskName
+
+SUITES = Path(__file__).parent
 
 
 class Suite(Settings):
-    extends: None = None  # a shipped suite, which this has been merged into when it is read
+    """Some methods on some tasks, and what to report of them.
+
+    Attributes:
+        extends: A shipped suite, which this one has been merged into by the time it is read.
+        title: The report's heading.
+        description: The text under it.
+        methods: The reference methods, each with a line that says what it is.
+        policies: Users' own policies, by name.
+        learners: Users' own learning methods, by name.
+        tasks: Those in which the methods act.
+        groups: Sets of tasks, each with a mean of its own.
+        episodes: How many there are of each task.
+        force_episodes: How many there are of each of the transfer studies' tasks, for force errors.
+        replays: How many held-out demonstrations the stages of robot replay are scored on.
+        conditions: For each condition, the methods that are always scored under it too.
+        differences: Pairs of methods, each with what its difference means.
+        headline: The methods that further training seeds repeat.
+        shown: The methods that get videos and plots, if not all do.
+        plotted: The tasks that get plots of predicted force.
+        tactile: Whether videos show the tactile images.
+        with_touch: The methods that remain when tactile depth takes the wrenches' place.
+        paper_note: How the paper's scores differ from ours.
+        paper: Those scores, by method and task.
+        scripts: The blind scripts' settings, by method and task.
+    """
+
+    extends: None = None
     title: str
     description: str = ""
-    methods: dict[str, str] = Field(default={})  # each with a line that says what it is
-    policies: dict[str, PolicyName] = Field(default={})  # users' own methods, by name
+    methods: dict[str, str] = Field(default={})
+    policies: dict[str, PolicyName] = Field(default={})
     learners: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], LearnerEntry] = Field(default={})
-    tasks: tuple[TaskName, ...] = ()  # for rollouts
-    groups: dict[str, tuple[TaskName, ...]] = Field(default={})  # of tasks, each with a mean of its own
+    tasks: tuple[TaskName, ...] = ()
+    groups: dict[str, tuple[TaskName, ...]] = Field(default={})
     episodes: PositiveInt = 50
-    force_episodes: PositiveInt | None = None  # of each of the profile's tasks, for force errors
-    replays: PositiveInt | None = None  # of held-out demonstrations, on which the stages of robot replay are scored
-    conditions: dict[str, tuple[str, ...]] = Field(default={})  # each with the methods that always meet it too
-    differences: tuple[tuple[tuple[str, str], str], ...] = ()  # pairs of methods, each with what its difference means
-    headline: tuple[str, ...] = ()  # the methods that further training seeds repeat
-    shown: tuple[str, ...] = ()  # the methods that get videos and plots, if not all
-    plotted: tuple[str, ...] = ()  # the tasks that get plots of predicted force
-    tactile: bool = False  # whether videos show the tactile images
-    with_touch: tuple[str, ...] = ()  # the methods, when tactile depth takes the wrenches' place
+    force_episodes: PositiveInt | None = None
+    replays: PositiveInt | None = None
+    conditions: dict[str, tuple[str, ...]] = Field(default={})
+    differences: tuple[tuple[tuple[str, str], str], ...] = ()
+    headline: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
+    plotted: tuple[str, ...] = ()
+    tactile: bool = False
+    with_touch: tuple[str, ...] = ()
     paper_note: str = ""
-    paper: dict[str, dict[str, float]] = Field(default={})  # the paper's scores, by method and task
-    scripts: dict[str, dict[str, dict[str, float]]] = Field(default={})  # blind scripts' settings, likewise
+    paper: dict[str, dict[str, float]] = Field(default={})
+    scripts: dict[str, dict[str, dict[str, float]]] = Field(default={})
 
     @property
     def own(self) -> dict[str, str]:
@@ -47,10 +76,11 @@ class Suite(Settings):
 
     @property
     def described(self) -> dict[str, str]:
+        """Every method, with the line that says what it is."""
         return self.methods | {name: self.methods.get(name, short_name(source)) for name, source in self.own.items()}
 
     def joined_by(self, name: str, policy: str) -> "Suite":
-        """With one more policy, which is compared with the first method."""
+        """The suite with one more policy, which is compared with the first method."""
         name = f"{name} (given)" if name in reference_methods() else name
         pairs = tuple(((name, first), "") for first in list(self.methods)[:1])
         return self.model_copy(
@@ -76,7 +106,7 @@ class Suite(Settings):
     def with_tactile_modality(self) -> "Suite":
         """The suite with tactile depth in the wrenches' place."""
         if not self.with_touch:
-            choices = ", ".join(name for name in names("suite") if load_suite(name).with_touch)
+            choices = ", ".join(name for name in suite_names() if load_suite(name).with_touch)
             raise InputError(f"--modality tactile needs a transfer suite. Valid choices: {choices}.")
         return self.model_copy(
             update={
@@ -92,9 +122,16 @@ class Suite(Settings):
 
 def load_suite(name: str) -> Suite:
     """A shipped suite by name, or a user's own YAML file."""
-    return validate(Suite, *file_values("suite", name))
+    shipped = {suite: partial(load_yaml, SUITES / f"{suite}.yaml") for suite in suite_names()}
+    values, path = load_extending("suite", name, shipped)
+    return validate(Suite, values, path)
 
 
-@cache
+def suite_names() -> list[str]:
+    """The names of the shipped suites."""
+    return sorted(path.stem for path in SUITES.glob("*.yaml"))
+
+
 def reference_methods() -> tuple[str, ...]:
-    return (*load_recipes(), *load_touch_recipes(), *load_scoop_recipes(), *PREDICTORS, *RUNGS, "expert")
+    """The names of all the methods that come with wrenchbench."""
+    return (*method_names(), *PREDICTORS, *RUNGS, "expert")

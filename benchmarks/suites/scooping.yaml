@@ -16,6 +16,7 @@ methods:
   diffusion_real_views: diffusion, trained without novel views
 conditions:
   camera_moved: [diffusion, diffusion_real_views]
+headline: [diffusion, diffusion_pose_only]
 differences:
   - [[diffusion, diffusion_pose_only], force in the policy]
   - [[act, act_pose_only], force in the policy]

@@ -14,6 +14,7 @@ methods:
   act_touch: touch in the policy; the present frame, pose and tactile images
   act_pretrained: touch in the policy; act_touch, with a tactile encoder pretrained on single frames of VT-MUSE's data
   act_position_only: position control, with no force sensing at all; the weights of act_vision
+headline: [vt_muse, act_touch, act_vision]
 differences:
   - [[vt_muse, act_touch], the memory]
   - [[vt_muse, act_pretrained], against single-frame pretraining]

@@ -1,28 +1,30 @@
 """From predicted chunks to the rig's commands."""
 
 import math
-from collections import deque
-from typing import Any
 
 import numpy as np
 
-from wrenchbench.common.errors import InputError
 from wrenchbench.common.jit import jit
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import norm, put_vec, unit
 from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
-from wrenchbench.envs.sensors import STEPS_PER_FRAME, sensor_space
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies.config import HORIZON, Deployment
 from wrenchbench.policies.deployment import motion
 
+ACTION_WIDTH = 6  # the place of the width in an action
 # Predicted widths, and the commands for them. An achieved width only touches the object, so the fingers close further
 # to squeeze it. A nearly open hand opens fully, or small errors would ratchet it shut.
-PREDICTED_WIDTHS, COMMANDED_WIDTHS = (0.015, 0.052, OPEN_WIDTH - 0.012), (0.0, 0.037, OPEN_WIDTH)
-# A squeeze takes some steps to undo before the fingers move. So a hand at rest that is to open in these steps
+PREDICTED_WIDTHS = (0.015, 0.052, OPEN_WIDTH - 0.012)
+COMMANDED_WIDTHS = (0.0, 0.037, OPEN_WIDTH)
+# A squeeze takes some steps to undo before the fingers move. So a hand at rest that is to open between these steps
 # ends it at once.
-RELEASE_STEPS, RELEASE_MARGIN = (4, 8), 0.006
-SLIDING_SPEEDS = (0.001, 0.002)  # m in a step across the tool, from not sliding to sliding
+RELEASE_FROM = 4
+RELEASE_TO = 8
+RELEASE_MARGIN = 0.006  # m by which it is to open
+STILL_SPEED = 0.001  # m in a step across the tool, up to which it is not sliding
+SLIDING_SPEED = 0.002  # and from which it is
 
 
 def to_commands(
@@ -33,20 +35,38 @@ def to_commands(
     settings: Deployment,
     commanded: bool = False,
 ) -> list[np.ndarray]:
-    """The commands that execute a chunk.
+    """The commands that execute the first steps of a chunk.
 
     Args:
-        actions: (HORIZON, ACTION_SIZE), relative to `proprio`.
-        wrenches: (HORIZON, SAMPLES, 12), or None.
+        actions: (HORIZON, ACTION_SIZE), relative to `proprio`, as `motion.encode` makes them.
+        wrenches: Both fingers' predicted wrenches, (HORIZON, SAMPLES, 12), or None.
+        proprio: The present observation of that name.
         last: The last command, or `proprio` at the start.
+        settings: The stiffnesses, and how many steps to execute.
         commanded: Whether the actions are targets as they stand, and not poses to be achieved.
+
+    Returns:
+        An action for `control="target"` for each executed step.
     """
-    expected, soft = np.zeros((HORIZON, 6)), np.full(HORIZON, settings.stiffness)
     if wrenches is not None and settings.compliance:
         expected, soft = settings.compliance.plan(wrenches[..., :6] + wrenches[..., 6:], settings.stiffness)
-    fixed = (settings.stiffness, settings.rotational_stiffness, settings.carry, settings.carry_limit)
-    poses = proprio[: cmd.WIDTH + 1].astype(float), last[: cmd.WIDTH].astype(float)
-    return list(_commands(actions, expected, soft, *poses, fixed, commanded, settings.executed_steps))
+    else:
+        expected = np.zeros((HORIZON, 6))
+        soft = np.full(HORIZON, settings.stiffness)
+    commands = _commands(
+        actions,
+        expected,
+        soft,
+        proprio[: cmd.WIDTH + 1].astype(float),
+        last[: cmd.WIDTH].astype(float),
+        settings.stiffness,
+        settings.rotational_stiffness,
+        settings.carry,
+        settings.carry_limit,
+        commanded,
+        settings.executed_steps,
+    )
+    return list(commands)
 
 
 @jit
@@ -56,38 +76,37 @@ def _commands(
     soft: np.ndarray,
     proprio: np.ndarray,
     last: np.ndarray,
-    fixed: tuple[float, float, float, float],
+    stiffness: float,
+    rotational_stiffness: float,
+    carry: float,
+    carry_limit: float,
     commanded: bool,
     steps: int,
 ) -> np.ndarray:
-    (stiffness, rotational_stiffness, carry, carry_limit), path = fixed, motion.displacements(actions)
+    path = motion.displacements(actions)
     sideways = math.hypot(path[STEPS_PER_FRAME - 1, 0], path[STEPS_PER_FRAME - 1, 1]) / STEPS_PER_FRAME
-    carried = np.interp(sideways, SLIDING_SPEEDS, (0.0, 1.0)) * carry * (last - proprio[: cmd.WIDTH])
+    sliding = np.interp(sideways, (STILL_SPEED, SLIDING_SPEED), (0.0, 1.0))
+    carried = sliding * carry * (last - proprio[: cmd.WIDTH])
     carried[: cmd.ROTATION] *= carry_limit / max(stiffness * norm(carried), carry_limit)
-    anchor, coming_width = proprio[: cmd.WIDTH] + carried, actions[RELEASE_STEPS[0] : RELEASE_STEPS[1], 6].mean()
-    releasing = coming_width > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEEDS[1]
+    anchor = proprio[: cmd.WIDTH] + carried
+
+    coming_width = actions[RELEASE_FROM:RELEASE_TO, ACTION_WIDTH].mean()
+    releasing = coming_width > proprio[cmd.WIDTH] + RELEASE_MARGIN and sideways < SLIDING_SPEED
+    least_width = coming_width if releasing else 0.0
+
     commands = np.empty((steps, len(TARGET_LOW)))
     for step, command in enumerate(commands):
         # The way to the first commanded target is mostly the spring's stretch, and not a move.
-        end = max(step, int(commanded))
-        move, force = path[end] - path[end - 1] * (end > 0), norm(expected[step])
-        width = max(np.interp(actions[step, 6], PREDICTED_WIDTHS, COMMANDED_WIDTHS), coming_width * releasing)
+        end = max(step, 1) if commanded else step
+        move = path[end] - path[end - 1] if end > 0 else path[end].copy()
+        width = actions[step, ACTION_WIDTH]
+        squeezed = max(np.interp(width, PREDICTED_WIDTHS, COMMANDED_WIDTHS), least_width)
         command[: cmd.WIDTH] = motion.displaced(anchor, path[step])
-        command[cmd.WIDTH], command[cmd.GRIP_FORCE] = actions[step, 6] if commanded else width, cmd.DEFAULT_GRIP_FORCE
-        command[cmd.SOFT], command[cmd.STIFF], command[cmd.ROTATIONAL] = soft[step], stiffness, rotational_stiffness
-        put_vec(command, cmd.SOFT_DIRECTION, unit(expected[step]) if force else (0.0, 0.0, 1.0))
+        command[cmd.WIDTH] = width if commanded else squeezed
+        command[cmd.GRIP_FORCE] = cmd.DEFAULT_GRIP_FORCE
+        command[cmd.SOFT] = soft[step]
+        command[cmd.STIFF] = stiffness
+        command[cmd.ROTATIONAL] = rotational_stiffness
+        put_vec(command, cmd.SOFT_DIRECTION, unit(expected[step]) if norm(expected[step]) else (0.0, 0.0, 1.0))
         command[cmd.WRENCH :] = expected[step] + cmd.drag(move)
     return np.minimum(np.maximum(commands, TARGET_LOW), TARGET_HIGH).astype(np.float32)
-
-
-def check_observation(observation: dict[str, np.ndarray], env_kwargs: dict[str, Any]) -> None:
-    for name in env_kwargs["sensors"]:
-        wanted = sensor_space(name, env_kwargs["image_size"], env_kwargs.get("tactile_shape", ()), 0).shape
-        if name not in observation or observation[name].shape != wanted:
-            cause = f"has {name} of shape {observation[name].shape}" if name in observation else f"lacks {name}"
-            raise InputError(f"The observation {cause}. This checkpoint needs an env made with {env_kwargs}.")
-
-
-def remember(history: deque, value: Any) -> None:
-    """The first value fills the whole history, as in training."""
-    history.extend([value] * (1 if history else history.maxlen or 1))

@@ -7,7 +7,8 @@ import numpy as np
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.policies.config import HORIZON, Deployment
-from wrenchbench.policies.deployment.commands import check_observation, remember, to_commands
+from wrenchbench.policies.deployment.chunked import ChunkedPolicy, Observation, remember
+from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.deployment.runtime import Runner
 from wrenchbench.policies.force_conditioned.config import MOVE_SIZE, OBSERVED_STEPS, POSE_SIZE
 from wrenchbench.policies.force_conditioned.network import Conditioned
@@ -19,40 +20,34 @@ def state_of(proprio: np.ndarray, wrist_wrench: np.ndarray | None) -> np.ndarray
     return np.concatenate((proprio[..., :POSE_SIZE], *felt), axis=-1, dtype=np.float32)
 
 
-class ConditionedPolicy:
+class ConditionedPolicy(ChunkedPolicy):
+    """Decides from the last two steps' frames, poses and wrenches, and keeps the hand closed."""
+
     def __init__(self, network: Conditioned, settings: Deployment) -> None:
-        self.network, self.settings = network, settings
-        self.env_kwargs = network.config.env_kwargs() | settings.env_kwargs()
         self._predict = Runner(network, "forward", steps=settings.denoising_steps)
-        self.reset("")
+        super().__init__(network, settings, network.config.env_kwargs(), [self._predict])
 
-    def reset(self, instruction: str, seed: int = 0) -> None:
-        self._predict.refresh()
-        self._rng, self._step = np.random.default_rng(seed), 0
-        self._history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=OBSERVED_STEPS)
-        self._commands: list[np.ndarray] = []
+    def begin(self, instruction: str) -> None:
+        self._images: deque[np.ndarray] = deque(maxlen=OBSERVED_STEPS)
+        self._states: deque[np.ndarray] = deque(maxlen=OBSERVED_STEPS)
 
-    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        if self._step == 0:
-            check_observation(observation, self.env_kwargs)
-        wrench = observation["wrist_wrench"] if self.network.config.force else None
-        remember(
-            self._history, (observation[self.network.config.camera].copy(), state_of(observation["proprio"], wrench))
-        )
-        place = self._step % self.settings.executed_steps
-        if place == 0:
-            self._decide(observation["proprio"].astype(float))
-        self._step += 1
-        return self._commands[place].copy()
+    def observe(self, observation: Observation) -> None:
+        config = self.network.config
+        wrench = observation["wrist_wrench"] if config.force else None
+        remember(self._images, observation[config.camera].copy())
+        remember(self._states, state_of(observation["proprio"], wrench))
 
-    def _decide(self, proprio: np.ndarray) -> None:
-        network, settings = self.network, self.settings
-        noise = settings.temperature * self._rng.standard_normal((HORIZON, network.config.action_size), np.float32)
-        inputs = (*map(np.array, zip(*self._history, strict=True)), noise)
-        chunk = self._predict(*(values[None] for values in inputs))[0][0]
-        closed = np.pad(chunk[:, :MOVE_SIZE], ((0, 0), (0, 1)))
-        self._commands = to_commands(closed, None, proprio, (self._commands or [proprio])[-1], settings)
-        if network.config.force:
-            for command, wrench in zip(self._commands, chunk[:, MOVE_SIZE:], strict=False):
+    def decide(self, observation: Observation) -> list[np.ndarray]:
+        config = self.network.config
+        proprio = observation["proprio"].astype(float)
+        noise = self.settings.temperature * self.rng.standard_normal((HORIZON, config.action_size), np.float32)
+        (chunks,) = self._predict(np.array(self._images)[None], np.array(self._states)[None], noise[None])
+        moves, wrenches = np.split(chunks[0], [MOVE_SIZE], axis=1)
+        closed = np.pad(moves, ((0, 0), (0, 1)))  # with a width of zero
+        last = self.commands[-1] if self.commands else proprio
+        commands = to_commands(closed, None, proprio, last, self.settings)
+        if config.force:
+            for command, wrench in zip(commands, wrenches, strict=False):
                 command[cmd.WRENCH :] += wrench
                 command[:] = command.clip(TARGET_LOW, TARGET_HIGH)
+        return commands

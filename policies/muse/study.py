@@ -1,101 +1,177 @@
-"""From nothing to MuSe's checkpoints: collect, pretrain and fine-tune, keeping each finished part for the next run."""
+"""A transfer study: pretrain on some tasks with vision alone, and fine-tune on others with an added sense."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self, get_args
 
-from wrenchbench.benchmarks.profiles.schema import Data, Profile, Recipe
+from pydantic import PositiveInt, model_validator
+
 from wrenchbench.common.parallel import Workers
+from wrenchbench.common.settings import Settings
 from wrenchbench.demonstrations.collect import RECORDED_SENSORS
-from wrenchbench.policies.checkpoint import Checkpoint, build_network
-from wrenchbench.policies.config import TrainConfig
-from wrenchbench.policies.modalities import WRENCHES, Modality
+from wrenchbench.demonstrations.store import Store
+from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.policies.config import Deployment, TrainConfig
+from wrenchbench.policies.families import build_network
+from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse.base import Network
+from wrenchbench.policies.muse.config import NetworkConfig
 from wrenchbench.policies.muse.samples import Batches, Corpus, fit_tokenizer
-from wrenchbench.policies.studies.runs import DemonstrationCache, TrainingRun, corpus_folder, details, train_all
+from wrenchbench.policies.studies.demonstrations import Counts, DemonstrationCache, corpus_folder
+from wrenchbench.policies.studies.places import TaskOrDataset
+from wrenchbench.policies.studies.runs import TrainingRun, run_provenance
+from wrenchbench.policies.studies.study import Study
 from wrenchbench.policies.training.samples import Sources, evenly_sampled
 from wrenchbench.policies.training.trainer import default_device
 
+Role = Literal["pretraining", "finetuning"]
+ROLES = get_args(Role)
+
+
+class MuseSizes(Settings):
+    """The tasks and sizes of a transfer study.
+
+    Attributes:
+        episodes: For each role, how many demonstrations there are of each task, or of a user's dataset.
+        network: The settings that every method starts from.
+        pretraining: The training of a model that learns from the pretraining tasks alone.
+        finetuning: The training of any other.
+        depth_shape: The rows and columns of the depth maps that take the wrenches' place, when they do.
+    """
+
+    episodes: dict[Role, dict[TaskOrDataset, PositiveInt]]
+    network: NetworkConfig
+    pretraining: TrainConfig
+    finetuning: TrainConfig
+    depth_shape: tuple[PositiveInt, PositiveInt]
+
+    @model_validator(mode="after")
+    def _check_episodes(self) -> Self:
+        if len(self.episodes) < len(ROLES) or not all(self.episodes.values()):
+            raise ValueError("episodes needs at least one task under pretraining, and one under finetuning")
+        return self
+
 
 @dataclass(frozen=True)
-class Study:
-    profile: Profile
-    recipes: dict[str, Recipe]
-    cache: Path
+class MuseStudy(Study[MuseSizes]):
+    """A recipe's `start` is the model that it is fine-tuned from, and its `data` are roles."""
 
-    def build(self, models: Sequence[str], out: Path, workers: Workers = None) -> dict[str, Path]:
-        """Trains what is not yet trained, and writes `out/<model>.safetensors`."""
-        lineages = [self._lineage(name) for name in models]
-        for data in sorted({data for lineage in lineages for name in lineage for data in self.recipes[name].data}):
-            self.collect(data, workers)
-        train_all([list(map(self._plan, lineage)) for lineage in lineages], out, workers)
-        paths = {name: out / f"{name}.safetensors" for name in models}
-        for name, path in paths.items():
-            trained = Checkpoint.load(self._plan(name).weights)
-            replace(trained, deployment=self.recipes[name].deployed(self.profile)).publish(path)
-        return paths
+    sizes_type = MuseSizes
 
-    def collect(self, data: Data, workers: Workers) -> None:
-        self._shelves[data].fill(self.profile.episodes[data], workers)
+    @property
+    def tasks(self) -> list[str]:
+        return list(self.roles)
 
-    def sources(self, data: Data) -> Sources:
-        return self._shelves[data].sources(self.profile.episodes[data])
+    @property
+    def roles(self) -> dict[str, str]:
+        """Whether each task is one for "pretraining" or for "finetuning"."""
+        return {task: role for role, counts in self.sizes.episodes.items() for task in counts}
 
-    def data_key(self, data: Data) -> str:
-        return self._shelves[data].key(self.profile.episodes[data])
+    def collect(self, models: Sequence[str], tasks: Sequence[str], workers: Workers) -> None:
+        for role in sorted({role for model in models for role in self._roles_in_lineage(model)}):
+            self.collect_role(role, workers)
 
-    def provenance(self, name: str) -> dict[str, Any]:
-        """All that the weights depend on."""
-        recipe = self.recipes[name]
-        counts = {task: count for data in recipe.data for task, count in self.profile.episodes[data].items()}
-        return details(*recipe.configs(self.profile), counts) | {
-            "start": recipe.start and self.provenance(recipe.start)
-        }
+    def runs(self, model: str, task: str = "") -> list[TrainingRun]:
+        start = self.recipes[model].start
+        run = TrainingRun(
+            name=model,
+            cache=self.cache,
+            training=self.training(model),
+            provenance=self.provenance(model),
+            data=[self.data_identity(role) for role in self._roles_in_lineage(model)],
+            prepare=partial(self._prepare, model),
+        )
+        return [*(self.runs(start) if start else ()), run]
+
+    def on_dataset(self, folder: Path) -> Self:
+        counts = {str(folder.resolve()): len(Store(folder).seeds())}
+        return replace(self, sizes=self.sizes.model_copy(update={"episodes": dict.fromkeys(ROLES, counts)}))
+
+    def with_touch(self) -> Self:
+        network = self.sizes.network.model_copy(update={"tactile_shape": self.sizes.depth_shape})
+        return replace(self, sizes=self.sizes.model_copy(update={"network": network}))
+
+    def deployment(self, model: str) -> Deployment:
+        recipe = self.recipes[model]
+        settings = recipe.deployment
+        if self.network(model).tactile_shape and recipe.touch_deployment:
+            settings = recipe.touch_deployment
+        if not self.training(model).wrench_dropout:  # only a model that was trained without its history can do so
+            settings = settings.model_copy(update={"history_weight": 1.0})
+        return settings
+
+    def collect_role(self, role: str, workers: Workers) -> None:
+        """Gathers the demonstrations of the pretraining or of the fine-tuning tasks."""
+        self._demonstrations[role].fill(self._counts(role), workers)
+
+    def sources(self, role: str) -> Sources:
+        """The stores of one role's demonstrations, each with how many of its episodes to use."""
+        return self._demonstrations[role].sources(self._counts(role))
+
+    def data_identity(self, role: str) -> str:
+        """A name that changes with any of one role's demonstrations."""
+        return self._demonstrations[role].identity(self._counts(role))
+
+    def network(self, model: str) -> NetworkConfig:
+        """The settings of a model's network."""
+        config = self.recipes[model].sizes(self.sizes).network
+        return config if config.force else config.model_copy(update={"tactile_shape": None})
+
+    def training(self, model: str) -> TrainConfig:
+        """The settings of a model's own training."""
+        recipe = self.recipes[model]
+        sizes = recipe.sizes(self.sizes)
+        return recipe.training(sizes.finetuning if "finetuning" in recipe.data else sizes.pretraining)
+
+    def provenance(self, model: str) -> dict[str, Any]:
+        """All the settings that a model's weights depend on."""
+        recipe = self.recipes[model]
+        counts = {task: count for role in recipe.data for task, count in self._counts(role).items()}
+        start = self.provenance(recipe.start) if recipe.start else None
+        return run_provenance(self.network(model), self.training(model), counts) | {"start": start}
+
+    def corpus(self, role: str, network: Network) -> Corpus:
+        """One role's demonstrations as samples for a network. The pretraining tasks' force stays withheld."""
+        config = network.config
+        felt = config.modality if config.force and role == "finetuning" else None
+        tokenizer = (network.tokenizer.config, network.tokenizer.state_dict())
+        folder = corpus_folder(self.cache, Corpus, self.data_identity(role), tokenizer, felt, config.commanded)
+        return Corpus(self.sources(role), network.tokenizer, felt, config.commanded, folder)
 
     @cached_property
-    def _shelves(self) -> dict[Data, DemonstrationCache]:
+    def _demonstrations(self) -> dict[str, DemonstrationCache]:
         """Touch is recorded only where it is learned from."""
-        network = self.profile.network
-        size = {"image_size": network.tokenizer.image_size}
-        senses: dict[Data, Modality] = {"pretraining": WRENCHES, "finetuning": network.modality}
-        return {
-            data: DemonstrationCache(
-                self.cache, {"sensors": sorted({*RECORDED_SENSORS, felt.sensor}), **size, **felt.env_kwargs}
-            )
-            for data, felt in senses.items()
-        }
+        network = self.sizes.network
+        caches = {}
+        for role, felt in {"pretraining": WRENCHES, "finetuning": network.modality}.items():
+            sensors = sorted({*RECORDED_SENSORS, felt.sensor})
+            options = {"sensors": sensors, "image_size": network.tokenizer.image_size, **felt.env_kwargs}
+            caches[role] = DemonstrationCache(self.cache, options)
+        return caches
 
-    def _lineage(self, name: str) -> list[str]:
-        start = self.recipes[name].start
-        return [*(self._lineage(start) if start else ()), name]
+    def _counts(self, role: Any) -> Counts:
+        return self.sizes.episodes[role]
 
-    def _plan(self, name: str) -> TrainingRun:
-        data = [self.data_key(data) for model in self._lineage(name) for data in self.recipes[model].data]
-        training = self.recipes[name].configs(self.profile)[1]
-        return TrainingRun(name, self.cache, training, self.provenance(name), data, partial(self._prepare, name))
+    def _roles_in_lineage(self, model: str) -> list[str]:
+        recipe = self.recipes[model]
+        return [*(self._roles_in_lineage(recipe.start) if recipe.start else ()), *recipe.data]
 
-    def _corpus(self, data: Data, network: Network) -> Corpus:
-        force = network.config.force and data == "finetuning"  # the pretraining tasks' force stays withheld
-        tokenizer = (network.tokenizer.config, network.tokenizer.state_dict())
-        felt, commanded = network.config.modality if force else None, network.config.commanded
-        folder = corpus_folder(self.cache, Corpus, self.data_key(data), tokenizer, felt, commanded)
-        return Corpus(self.sources(data), network.tokenizer, felt, commanded, folder)
-
-    def _prepare(self, name: str, training: TrainConfig) -> tuple[Network, Batches]:
-        recipe = self.recipes[name]
-        network = build_network(recipe.configs(self.profile)[0]).to(default_device())
+    def _prepare(self, model: str, training: TrainConfig) -> tuple[Network, Batches]:
+        recipe = self.recipes[model]
+        network = build_network(self.network(model)).to(default_device())
         if recipe.start:
-            start = Checkpoint.load(self._plan(recipe.start).weights)
+            start = Checkpoint.load(self.runs(recipe.start)[-1].weights)
             network.load_state_dict(start.network.state_dict(), strict=False)
         else:
             network.take_pretrained_weights()
             fit_tokenizer(network.tokenizer, self.sources(recipe.data[0]))
-        corpora = [self._corpus(data, network) for data in recipe.data]
+        corpora = [self.corpus(role, network) for role in recipe.data]
         if not recipe.start:
             network.action_scale.fit(evenly_sampled(corpora[0].samples, "actions"))
             network.proprio_scale.fit(evenly_sampled(corpora[0].samples, "proprio"))
         if network.config.force:
-            network.wrench_scale.fit(evenly_sampled(next(one for one in corpora if one.force).samples, "wrenches"))
+            with_force = next(corpus for corpus in corpora if corpus.force)
+            network.wrench_scale.fit(evenly_sampled(with_force.samples, "wrenches"))
         return network, Batches(corpora, network.config, training)

@@ -22,7 +22,10 @@ from support import command
         (["run", "--suite", "backward_transfer", "--profile", "paper"], "Add --retrain"),
         (["run", "--suite", "muse_ablations"], "No checkpoint is shipped for full, .*Add --retrain"),
         (["run", "--suite", "forward_transfer", "--training-seeds", 2], "shipped for .*muse.seed1, .*Add --retrain"),
-        (["run", "--suite", "cross_modal", "--training-seeds", 2], "needs one of cross_modal's headline methods"),
+        (
+            ["run", "--suite", "cross_modal", "--methods", "last", "--training-seeds", 2],
+            "needs a method that is trained",
+        ),
         (["run", "--suite", "cross_modal", "--modality", "tactile"], "shipped for the tactile modality. Add --retrain"),
         (["run", "--suite", "cross_modal", "--modality", "touch"], "Valid choices: wrench, tactile"),
         (["run", "--suite", "visuotactile", "--modality", "tactile"], "needs a transfer suite.*cross_modal"),

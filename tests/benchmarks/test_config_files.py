@@ -3,9 +3,8 @@
 import pytest
 
 import wrenchbench
-from wrenchbench.benchmarks.config_files import names
-from wrenchbench.benchmarks.profiles.schema import load_profile
 from wrenchbench.benchmarks.suites.schema import load_suite
+from wrenchbench.policies.studies.catalogue import PROFILES, load_profile
 
 pytestmark = pytest.mark.usefixtures("users_folder")
 
@@ -45,4 +44,4 @@ def test_a_mistake_in_yaml_names_the_file_the_key_and_the_nearest_valid_one(load
 
 
 def test_every_profile_is_valid():
-    assert [load_profile(name).network.tokenizer.grid for name in names("profile")] == [8, 16]
+    assert [load_profile(name).network.tokenizer.grid for name in PROFILES] == [8, 16]

@@ -45,6 +45,17 @@ def test_a_users_method_enters_the_three_transfer_suites(tmp_path, brief_films):
     assert len(list(tmp_path.glob("cache/models/*.done"))) == 4
 
 
+def test_a_learner_trains_with_further_seeds(brief_films, capsys):
+    shutil.copy(EXAMPLES / "own_method.py", "mine.py")
+    learner = "{source: mine.py:Cloner, options: {steps: 2}, stages: [pretrain], seed: 5}"
+    Path("study.yaml").write_text(f"extends: backward_transfer\nlearners: {{cloner: {learner}}}")
+    options = ["--methods", "cloner", "--tasks", "WhiteboardWipe", "--episodes", 1, "--timeout", 0, *TINY]
+    assert command("run", "--suite", "study.yaml", "--training-seeds", 2, *options) == 0
+    own = Results.load("runs/study/results.json").provenance["own"]
+    assert {name: entry["seed"] for name, entry in own.items()} == {"cloner": 5, "cloner.seed1": 6}
+    assert own["cloner"]["weights"] != own["cloner.seed1"]["weights"] and "Training seeds" in capsys.readouterr().out
+
+
 LEARNER = """
 import importlib, json
 from pathlib import Path

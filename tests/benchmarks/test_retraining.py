@@ -1,13 +1,16 @@
 """Suites with --retrain, at toy size."""
 
+from dataclasses import replace
+
 import pytest
 from safetensors.numpy import load_file
 from support import command, one_episode
 
 import wrenchbench
-from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes
 from wrenchbench.benchmarks.scoring import tuning
 from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.policies.muse import family as muse_family
+from wrenchbench.policies.studies.catalogue import load_studies
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +36,7 @@ def test_touch_takes_the_place_of_force_by_one_option(study, tmp_path, toy_size,
 
 
 def test_only_a_model_trained_with_masked_force_is_deployed_with_less_of_it():
-    assert [load_recipes()["muse"].deployed(load_profile(name)).history_weight for name in ("cpu", "paper")] == [0.5, 1]
+    assert [load_studies(name)["transfer"].deployment("muse").history_weight for name in ("cpu", "paper")] == [0.5, 1]
 
 
 def test_every_ablation_trains_to_weights_of_its_own(study, tmp_path, toy_size):
@@ -70,8 +73,21 @@ def test_a_method_that_borrows_its_weights_borrows_each_seeds(study, tmp_path, t
     assert results.rows[0].records != results.rows[1].records
 
 
+@pytest.mark.parametrize(
+    ("suite", "method", "task"), [("visuotactile", "act_touch", "InsertHDMI"), ("scooping", "flow", "Scoop")]
+)
+def test_every_family_trains_with_further_seeds(suite, method, task, tmp_path, toy_size, capsys):
+    (tmp_path / "mine.yaml").write_text(f"extends: {suite}\nreplays: null")
+    options = ["--methods", method, "--training-seeds", 2, *one_episode(task, tmp_path, tmp_path / "cache")]
+    assert command("run", "--suite", tmp_path / "mine.yaml", "--retrain", *options) == 0
+    first, second = Results.load(tmp_path / "results.json").rows
+    assert second.method == f"{method}.seed1" and first.records != second.records
+    assert "Training seeds" in capsys.readouterr().out
+
+
 def test_tuning_keeps_the_setting_with_the_best_score(monkeypatch):
-    monkeypatch.setitem(tuning.GRIDS, "adaptive", {"compliance": ({"gain": 5.0}, {"gain": 1.0}, {"gain": 4.0})})
+    grid = {"compliance": ({"gain": 5.0}, {"gain": 1.0}, {"gain": 4.0})}
+    monkeypatch.setattr(muse_family, "FAMILY", replace(muse_family.FAMILY, tuning_grid=lambda *_: grid))
     assert tuning.tune("muse", ["VaseWipe"], workers=1, rounds=((6, 1), (2, 2)))["compliance"] == {"gain": 1.0}
 
 

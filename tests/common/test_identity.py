@@ -11,22 +11,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import tiny_profile
 
 import wrenchbench
-from wrenchbench.benchmarks.profiles.schema import load_touch_recipes
 from wrenchbench.common import identity as identities
 from wrenchbench.common.code_files import reachable_code
 from wrenchbench.common.identity import Survey, code_identity, contents, identity
 from wrenchbench.common.inputs import Inputs, watching
 from wrenchbench.common.user_code import begin_run, imported, locate_module
+from wrenchbench.policies.studies.catalogue import load_studies
 from wrenchbench.policies.vt_muse import study as vt_muse_study
 
 pytestmark = pytest.mark.usefixtures("users_folder")
 
 
 def varied_values():
-    return {"a", "b", "c"}, torch.arange(4.0), np.eye(2), tiny_profile(), wrenchbench.SensorModel()
+    return {"a", "b", "c"}, torch.arange(4.0), np.eye(2), load_studies()["transfer"].sizes, wrenchbench.SensorModel()
 
 
 def test_an_identity_is_the_same_in_every_process():
@@ -100,8 +99,7 @@ def test_an_environment_variable_counts_if_the_code_names_it(monkeypatch):
 )
 def test_weights_are_named_by_the_code_that_prepares_them(old, new, counts, monkeypatch):
     def weights():
-        study = vt_muse_study.TouchStudy(tiny_profile().visuotactile, load_touch_recipes(), Path("cache"))
-        return study._plan(study.recipes["act_vision"].stages(study.profile, "PullKey")).weights
+        return load_studies()["visuotactile"].runs("act_vision", "PullKey")[-1].weights
 
     before, source = weights(), Path(vt_muse_study.__file__).read_text()
     assert old in source

@@ -7,7 +7,6 @@ from support import command, make
 
 import wrenchbench
 from wrenchbench.benchmarks.checks.conformity import play_expert
-from wrenchbench.benchmarks.profiles.schema import load_profile
 from wrenchbench.benchmarks.reporting.replay_report import pooled
 from wrenchbench.benchmarks.scoring.replay_scores import score_replays
 from wrenchbench.controllers import dynamics
@@ -20,6 +19,7 @@ from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SimRig
 from wrenchbench.envs.sim.stepping import HAND
 from wrenchbench.envs.sim.world import World
+from wrenchbench.policies.studies.catalogue import load_profile
 
 
 def bare_rig(**options):

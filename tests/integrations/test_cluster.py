@@ -22,7 +22,7 @@ pytestmark = pytest.mark.slow
 
 
 def write_profile(path, **training):
-    values = tiny_profile().model_dump(mode="json")
+    values = tiny_profile()
     values["finetuning"] |= training
     path.write_text(yaml.safe_dump(values))
     return path

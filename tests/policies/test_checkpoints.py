@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from pydantic import TypeAdapter
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from support import DATA
@@ -15,11 +14,10 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes, load_scoop_recipes, load_touch_recipes
-from wrenchbench.policies.checkpoint import AnyConfig, Checkpoint
+from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import TrainConfig
-from wrenchbench.policies.muse.study import Study
-from wrenchbench.policies.vt_muse.study import provenance
+from wrenchbench.policies.families import network_kind
+from wrenchbench.policies.studies.catalogue import load_studies
 
 MUSE = CHECKPOINTS / "muse.safetensors"
 
@@ -34,30 +32,34 @@ def test_shipped_checkpoints_keep_their_scores(name):
     testing.assert_no_regression(name, DATA / f"{name}.json", workers=2)
 
 
-@pytest.mark.parametrize("name", load_scoop_recipes())
+STUDIES = load_studies()
+
+
+@pytest.mark.parametrize("name", STUDIES["scooping"].recipes)
 def test_shipped_scooping_checkpoints_are_what_retraining_builds(name):
-    profile, recipe = load_profile("cpu").scooping, load_scoop_recipes()[name]
-    shipped, wanted = (Checkpoint.load(CHECKPOINTS / f"{name}.safetensors"), recipe.configs(profile, image_size=96))
-    assert shipped.deployment == recipe.deployment
-    for part, settings in zip(("network", "augmentation", "training"), (*wanted, profile.training), strict=True):
+    study = STUDIES["scooping"]
+    sizes = study.recipes[name].sizes(study.sizes)
+    shipped = Checkpoint.load(CHECKPOINTS / f"{name}.safetensors")
+    assert shipped.deployment == study.deployment(name)
+    wanted = {"network": sizes.network_config(), "augmentation": sizes.augmentation, "training": sizes.training}
+    for part, settings in wanted.items():
         assert type(settings)(**shipped.provenance[part]) == settings
 
 
-@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(load_scoop_recipes())))
+@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(STUDIES["scooping"].recipes)))
 def test_shipped_checkpoints_are_what_retraining_builds(name):
-    profile, recipe = load_profile("cpu"), (load_recipes() | load_touch_recipes())[name]
-    if name in load_recipes():
-        files = {CHECKPOINTS / f"{name}.safetensors": Study(profile, load_recipes(), Path()).provenance(name)}
+    def network(values):
+        return network_kind(values["family"]).settings(**values)
+
+    study = next(study for study in STUDIES.values() if name in study.recipes)
+    if study.per_task:
+        files = {CHECKPOINTS / name / f"{task}.safetensors": study.runs(name, task)[-1] for task in study.tasks}
     else:
-        touch = profile.visuotactile
-        files = {
-            CHECKPOINTS / name / f"{task}.safetensors": provenance(recipe.stages(touch, task)) for task in touch.tasks
-        }
-    network = TypeAdapter(AnyConfig).validate_python
-    for path, wanted in files.items():
+        files = {CHECKPOINTS / f"{name}.safetensors": study.runs(name, "")[-1]}
+    for path, run in files.items():
         shipped = Checkpoint.load(path)
-        found = shipped.provenance
-        assert shipped.deployment == recipe.deployment
+        found, wanted = shipped.provenance, run.provenance
+        assert shipped.deployment == study.deployment(name)
         while wanted:
             assert network(found["network"]) == network(wanted["network"])
             assert TrainConfig(**found["training"]) == TrainConfig(**wanted["training"])
@@ -150,7 +152,7 @@ def test_a_damaged_file_is_refused(tmp_path, damage, message):
     ("edit", "message"),
     [
         (lambda header: header.update(format=2), "has format 2.*reads format 1"),
-        (lambda header: header["network"].update(family="bc"), "network: .*'bc'.*'muse', 'diffusion_policy', 'act'"),
+        (lambda header: header["network"].update(family="bc"), "network: .*'bc'.*muse, diffusion_policy, act"),
         (lambda header: header["network"].update(width=10**6), "does not match its muse settings"),
         (lambda header: header["network"].update(force=False), "does not match.*not absent"),
         (

@@ -4,7 +4,6 @@ import torch
 from support import make
 
 import wrenchbench
-from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
@@ -13,6 +12,7 @@ from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse.base import evened
+from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 
 
 class Labels:
@@ -73,7 +73,7 @@ COMMANDED = sorted({*PROFILE.visuotactile.tasks, *EVALUATION_TASKS})
     ("task", "commanded"), [(task, False) for task in ACHIEVED] + [(task, True) for task in COMMANDED]
 )
 def test_labels_with_the_true_wrench_succeed_through_the_deployment_path(task, commanded):
-    settings = Deployment(stiffness=1000) if commanded else load_recipes()["muse"].deployment
+    settings = Deployment(stiffness=1000) if commanded else load_studies()["transfer"].recipes["muse"].deployment
     env, scores = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target")), []
     for seed in range(10 if task in EVALUATION_TASKS or "Peg" in task else 5):
         run_episode(env, wrenchbench.make_expert(env), seed)
@@ -85,7 +85,7 @@ def test_labels_with_the_true_wrench_succeed_through_the_deployment_path(task, c
 @pytest.mark.parametrize(("task", "failure"), [("ConnectorInsert", "jammed"), ("SkewerZucchini", "not_pierced")])
 def test_achieved_poses_stall_against_a_resistance_unless_the_wrench_is_predicted(task, failure):
     # Each chunk starts again from the achieved pose, so only the expected wrench can supply the 9 or 10 N.
-    settings = load_recipes()["muse"].deployment
+    settings = load_studies()["transfer"].recipes["muse"].deployment
     env = Recorder(make(task, sensors=["proprio", "finger_wrench"], control="target", split="validation"))
     for seed in range(3):
         run_episode(env, wrenchbench.make_expert(env), seed)
@@ -107,7 +107,7 @@ def test_a_deployed_policy_sees_what_training_saw(study, monkeypatch):
     ):
         policy.act({"proprio": proprio, "finger_wrench": wrench, "wrist_rgb": episode.streams["wrist_rgb"][step // 4]})
     assert policy.predict_wrench().shape == (2, 96, 6)
-    stored = study._corpus("finetuning", network)
+    stored = study.corpus("finetuning", network)
     for sample in stored.samples[:8]:
         context = contexts[sample["step"] // policy.settings.executed_steps]
         torch.testing.assert_close(

@@ -6,7 +6,6 @@ import torch
 from support import command, make, tiny_profile
 
 import wrenchbench
-from wrenchbench.benchmarks.profiles.schema import load_profile, load_scoop_recipes
 from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.controllers import command as cmd
 from wrenchbench.demonstrations.episode import Episode
@@ -20,9 +19,15 @@ from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
 from wrenchbench.policies.force_conditioned.network import Conditioned
 from wrenchbench.policies.force_conditioned.samples import Picker, Replays
 from wrenchbench.policies.nn import flow
+from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 
 PLAIN = Augmentation(novel_share=0, kick=0, kick_decay=0.5, force_noise=0)
 TRAINING = tiny_profile().scooping.training.model_copy(update={"history_dropout": 0.0, "batch": 200})
+
+
+def network_config(name, profile):
+    study = load_studies(profile)["scooping"]
+    return study.recipes[name].sizes(study.sizes).network_config()
 
 
 def sliding(folder, wrench=1.0):
@@ -89,7 +94,7 @@ def test_a_policy_feels_only_through_the_joints():
 
 def test_the_predicted_wrench_is_the_setpoint():
     """A network that predicts no move and a constant 4 N makes the spoon press with 4 N."""
-    config, _ = load_scoop_recipes()["act"].configs(load_profile("cpu").scooping, image_size=96)
+    config = network_config("act", "cpu")
     network, env = Conditioned(config).eval(), make("Scoop", **config.env_kwargs())
     observation, _ = env.reset(seed=0)
     rig = env.unwrapped.rig
@@ -123,7 +128,7 @@ def test_flow_matching_carries_noise_to_the_datas_distribution():
 
 def test_the_paper_profile_builds_each_head_on_a_resnet():
     for name in ("diffusion", "act_pose_only"):
-        config, _ = load_scoop_recipes()[name].configs(load_profile("paper").scooping, image_size=224)
+        config = network_config(name, "paper")
         with torch.device("meta"):
             network = Conditioned(config)
             states = torch.empty(1, 2, 9 + 6 * config.force)

@@ -11,16 +11,15 @@ import yaml
 from safetensors.torch import save_file
 
 import wrenchbench
-from wrenchbench.benchmarks.profiles.schema import load_profile, load_recipes, load_touch_recipes
 from wrenchbench.envs.rollout import prepare
-from wrenchbench.policies.checkpoint import build_network
-from wrenchbench.policies.muse.study import Study
+from wrenchbench.policies.families import build_network
 from wrenchbench.policies.nn.layers import Block
 from wrenchbench.policies.nn.pretrained import load_mar_blocks
+from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 from wrenchbench.policies.vt_muse.config import VitConfig
 from wrenchbench.policies.vt_muse.parts import Vit
-from wrenchbench.policies.vt_muse.sizes import TouchProfile
-from wrenchbench.policies.vt_muse.study import TouchStudy
+from wrenchbench.policies.vt_muse.sizes import VtMuseSizes
+from wrenchbench.policies.vt_muse.study import VtMuseStudy
 
 pytestmark = pytest.mark.slow
 
@@ -92,7 +91,7 @@ def test_a_step_of_each_stage_at_full_width_and_reduced_depth(tmp_path):
         values[stage] |= {"steps": 1, "batch": 2, "warmup": 1}
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(values))
 
-    built = Study(load_profile(str(tmp_path / "mine.yaml")), load_recipes(), tmp_path).build(["muse"], tmp_path, 1)
+    built = load_studies(str(tmp_path / "mine.yaml"), cache=tmp_path)["transfer"].build(["muse"], tmp_path, 1)
     env, policy = prepare(wrenchbench.load_policy(built["muse"]), "VaseWipe", "validation")
     moved = (policy.network.blocks[1].mlp[1].weight - mar[1].linear1.weight).abs().max()
     assert 1e-4 < moved < 4e-4  # two steps of Adam at 1e-4, away from MAR's weights
@@ -134,8 +133,8 @@ def test_a_step_of_each_visuotactile_stage_trains_only_the_last_three_blocks(tmp
     values["encoder"]["width"] = values["policy"]["transformer"]["width"] = 32
     for training in values["training"].values():
         training |= {"steps": 1, "batch": 2, "warmup": 1, "learning_rate": 0.01}
-    built = TouchStudy(TouchProfile(**values), load_touch_recipes(), tmp_path).build(
-        ["vt_muse"], ["InsertHDMI"], tmp_path, 1
+    built = VtMuseStudy(VtMuseSizes(**values), load_studies()["visuotactile"].recipes, tmp_path).build(
+        ["vt_muse"], tmp_path, 1, ["InsertHDMI"]
     )
     env, policy = prepare(wrenchbench.load_policy(built["vt_muse"], "InsertHDMI"), "InsertHDMI", "validation")
     start = Vit(policy.memory.network.config.touch, 32)

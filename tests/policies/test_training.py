@@ -8,9 +8,10 @@ import torch
 from support import tiny_profile
 
 from wrenchbench.demonstrations.episode import Episode
-from wrenchbench.policies.checkpoint import Checkpoint, build_network
+from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment, HeadConfig
 from wrenchbench.policies.deployment import motion
+from wrenchbench.policies.families import build_network
 from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.muse.config import TokenizerConfig
@@ -35,8 +36,8 @@ def load(study, name):
 
 
 def batch(study, network, **changes):
-    corpora = [study._corpus(data, network) for data in ("finetuning", "pretraining")]
-    config = study.profile.finetuning.model_copy(update={"batch": 64, **changes})
+    corpora = [study.corpus(data, network) for data in ("finetuning", "pretraining")]
+    config = study.sizes.finetuning.model_copy(update={"batch": 64, **changes})
     return Batches(corpora, network.config, config).draw(0, CPU, torch.float32)
 
 
@@ -118,14 +119,14 @@ def test_training_seeds_share_no_diffusion_noise(study, tmp_path, monkeypatch):
     losses = type(network).losses
     monkeypatch.setattr(type(network), "losses", lambda *args: draws.append(torch.rand(()).item()) or losses(*args))
     for seed in (0, 1):
-        config = study.profile.pretraining.model_copy(update={"seed": seed})
-        trainer.train(network, Batches([study._corpus("pretraining", network)], network.config, config), tmp_path / "p")
+        config = study.sizes.pretraining.model_copy(update={"seed": seed})
+        trainer.train(network, Batches([study.corpus("pretraining", network)], network.config, config), tmp_path / "p")
     assert len(set(draws)) == 2 * config.steps
 
 
 def test_a_changed_setting_is_trained_anew(study, tmp_path):
-    profile = study.profile.model_copy(update={"pretraining": study.profile.pretraining.model_copy(update={"seed": 1})})
-    built = replace(study, profile=profile).build(["muse"], tmp_path, workers=1)
+    profile = study.sizes.model_copy(update={"pretraining": study.sizes.pretraining.model_copy(update={"seed": 1})})
+    built = replace(study, sizes=profile).build(["muse"], tmp_path, workers=1)
     assert not same_weights(built["muse"], study.cache / "out" / "muse.safetensors")
 
 

@@ -14,17 +14,17 @@ from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks.checks.conformity import play_expert
 from wrenchbench.benchmarks.scoring.conditions import Impaired
 from wrenchbench.envs.sim.rendering.tactile import untouched_images
-from wrenchbench.policies.checkpoint import Checkpoint, build_network
+from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.policies.families import build_network
 from wrenchbench.policies.nn import pixels
 from wrenchbench.policies.vt_muse.encoder import info_nce
-from wrenchbench.policies.vt_muse.study import TouchStudy
 from wrenchbench.policies.vt_muse.trajectories import Trajectories
 
 TASK, CPU = "InsertHDMI", torch.device("cpu")
 
 
 def stages(study, model="vt_muse"):
-    return study.recipes[model].stages(study.profile, TASK)
+    return study.stages(model, TASK)
 
 
 def prepared(study, some_stages):
@@ -32,7 +32,7 @@ def prepared(study, some_stages):
 
 
 def weights(study, some_stages):
-    return Checkpoint.load(study._plan(some_stages).weights).network.state_dict()
+    return Checkpoint.load(study.run_of(some_stages).weights).network.state_dict()
 
 
 def changed(first, second):
@@ -89,10 +89,8 @@ def test_policy_training_leaves_the_encoder_unchanged_and_stage_two_the_vits(tou
     study, lineage, used = touch_study, stages(touch_study), []
     before, memories = weights(study, lineage[:2]), Trajectories.memories
     monkeypatch.setattr(Trajectories, "memories", lambda *arguments: used.append(arguments[1]) or memories(*arguments))
-    training = study.profile.training | {"policy": lineage[2].training.model_copy(update={"seed": 5})}
-    replace(study, profile=study.profile.model_copy(update={"training": training})).build(
-        ["vt_muse"], [TASK], tmp_path, 1
-    )
+    training = study.sizes.training | {"policy": lineage[2].training.model_copy(update={"seed": 5})}
+    replace(study, sizes=study.sizes.model_copy(update={"training": training})).build(["vt_muse"], tmp_path, 1, [TASK])
     policy = wrenchbench.load_policy(tmp_path / "vt_muse", TASK)
     assert not changed(before, used[0].state_dict()) and not changed(before, policy.memory.network.state_dict())
     assert all(reader.gate != 0.1 for reader in policy.network.transformer.readers.values())
@@ -107,8 +105,8 @@ def test_the_encoders_learn_from_no_action_or_pose(touch_study, tmp_path):
         with h5py.File(path, "r+") as file:
             for name in ("action", "command", "proprio"):
                 file["streams"][name][...] += np.random.default_rng(0).normal(0, 0.01, file["streams"][name].shape)
-    spoilt = TouchStudy(touch_study.profile, touch_study.recipes, tmp_path)
-    spoilt.build(["vt_muse", "act_pretrained"], [TASK], tmp_path / "out", 1)
+    spoilt = replace(touch_study, cache=tmp_path)
+    spoilt.build(["vt_muse", "act_pretrained"], tmp_path / "out", 1, [TASK])
     for model in ("vt_muse", "act_pretrained"):
         lineage = stages(touch_study, model)
         assert not changed(weights(spoilt, lineage[:-1]), weights(touch_study, lineage[:-1]))
@@ -118,19 +116,19 @@ def test_the_encoders_learn_from_no_action_or_pose(touch_study, tmp_path):
 def test_act_pretrained_starts_from_the_single_frame_encoder(touch_study):
     lineage = stages(touch_study, "act_pretrained")
     network, _ = prepared(touch_study, lineage)
-    coder = Checkpoint.load(touch_study._plan(lineage[:1]).weights).network
+    coder = Checkpoint.load(touch_study.run_of(lineage[:1]).weights).network
     assert not changed(coder.touch.state_dict(), network.touch.state_dict())
 
 
 def test_a_deployed_policy_sees_what_training_saw(touch_study, monkeypatch):
     monkeypatch.setattr("wrenchbench.policies.deployment.runtime.LARGEST", 0)  # a traced graph would not call the spy
     policy = wrenchbench.load_policy(touch_study.cache / "out" / "vt_muse", TASK)
-    store, inputs, forward = touch_study._shelf._store(TASK), [], policy.network.forward
+    store, inputs, forward = touch_study.demonstrations.store(TASK), [], policy.network.forward
     monkeypatch.setattr(policy.network, "forward", lambda *given: inputs.append(given) or forward(*given))
     streams = store.read(store.seeds()[1]).streams
     for step in range(len(streams["action"])):
         policy.act({name: streams[name][step] for name in policy.env_kwargs["sensors"]})
-    shown = Trajectories([(store, 2)], touch_study.profile.senses, True, touch_study.cache / "shown")
+    shown = Trajectories([(store, 2)], touch_study.sizes.senses, True, touch_study.cache / "shown")
     first, memories = shown.frames["first"][-1], shown.memories(policy.memory.network, TASK)
     rows = [row for row, step in enumerate(shown.samples["step"] - first) if step >= 0 and step % 4 == 0]
     assert len(rows) > 3
@@ -148,7 +146,7 @@ def test_the_depth_flow_is_the_change_between_two_frames(touch_study):
     batch = batches.draw(0, CPU, torch.float32)
     truths = {}
     for task in encoder.config.tasks:
-        store = touch_study._shelf._store(task)
+        store = touch_study.demonstrations.store(task)
         for streams in (store.read(seed).streams for seed in store.seeds()):
             depths = np.concatenate((streams["tactile_depth"][::4, 0], streams["tactile_depth"][::4, 1]), axis=2)
             for image, flow in zip(streams["wrist_rgb"][::4], np.diff(depths, axis=0, prepend=depths[:1]), strict=True):

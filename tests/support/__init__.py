@@ -4,10 +4,11 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+import yaml
 
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.benchmarks.profiles.schema import Profile, load_profile
 from wrenchbench.envs.registry import task_class
+from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 
 TESTS = Path(__file__).parents[1]
 DATA = TESTS / "data"
@@ -32,10 +33,11 @@ def command(*arguments):
 
 
 def tiny_profile(**network):
-    values = load_profile("cpu").model_dump()
+    """The values of a profile file whose studies train in seconds."""
+    values = load_profile("cpu").model_dump(mode="json")
     values["episodes"] = {"pretraining": {"WhiteboardWipe": 3}, "finetuning": {"VaseWipe": 3}}
     head = {"width": 16, "depth": 1, "pieces": 2}
-    values["network"] |= {"width": 16, "patch_width": 8, "summary_width": 16, "unet_channels": (8, 8)}
+    values["network"] |= {"width": 16, "patch_width": 8, "summary_width": 16, "unet_channels": [8, 8]}
     values["network"] |= {"action_head": head, "wrench_head": head, "video_head": head, **network}
     for stage in ("pretraining", "finetuning"):
         values[stage] |= {"steps": 6, "batch": 16, "warmup": 2}
@@ -45,7 +47,16 @@ def tiny_profile(**network):
         training |= {"steps": 3, "batch": 8, "warmup": 1}
     values["scooping"]["scoops"] |= {"demonstrations": 1, "image_size": 32, "views": 2}
     values["scooping"]["training"] |= {"steps": 3, "batch": 8, "warmup": 1}
-    return Profile(**values)
+    return values
+
+
+def tiny_profile_file(folder):
+    (folder / "tiny_profile.yaml").write_text(yaml.safe_dump(tiny_profile(), sort_keys=False))
+    return str(folder / "tiny_profile.yaml")
+
+
+def tiny_study(name, cache):
+    return load_studies(tiny_profile_file(cache), cache=cache)[name]
 
 
 def one_episode(task, out, cache):

@@ -8,9 +8,9 @@ from support import make
 
 import wrenchbench
 from wrenchbench.benchmarks.checks.conformity import play_expert
-from wrenchbench.benchmarks.profiles.schema import load_profile
 from wrenchbench.envs.sim.world import DOWN, yawed
 from wrenchbench.envs.tasks import throw
+from wrenchbench.policies.studies.catalogue import load_profile
 
 
 def start(task, seed=0):

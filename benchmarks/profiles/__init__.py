@@ -1,1 +1,0 @@
-"""The shipped profiles, which give each study its size."""

@@ -1,0 +1,1 @@
+"""A whole method family in one folder: a linear policy that clones the expert from its pose alone."""
