@@ -114,7 +114,8 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run, max_
 
 def record_episode(env: Recorder, policy: Any, seed: int, store: Store) -> Record:
     """An episode that has started counts, so one that Ctrl-C or an error ends is stored as a failure."""
-    rig, env.started = env.get_wrapper_attr("rig"), False
+    rig = env.get_wrapper_attr("rig")
+    env.started = False
     record = Record(seed, 0.0, "interrupted", 0.0, 0)
     try:
         record = run_episode(env, policy, seed, lambda _: env.note(peak_force=rig.peak_force))
@@ -122,7 +123,8 @@ def record_episode(env: Recorder, policy: Any, seed: int, store: Store) -> Recor
         if env.started:
             episode = env.episode(seed)
             if "peak_force" not in episode.streams:
-                episode.streams["peak_force"] = episode.times["peak_force"] = episode.times["proprio"][:0]
+                episode.streams["peak_force"] = np.empty(0)
+                episode.times["peak_force"] = np.empty(0)
             store.write(replace(episode, score=record.score, failure=record.failure))
     return record
 

@@ -95,7 +95,8 @@ def _run(
     # The first episode, the second and the first again, as far as there are two.
     probed = (seeds[0], seeds[1 % len(seeds)], seeds[0]) if isinstance(workers, Supervised) or journal else ()
     inspections = _inspections(works, probed, workers)
-    jobs, owners = [], []
+    jobs = []
+    owners = []  # the index of each job's trial
     for work, found in zip(works, inspections, strict=True):
         inputs.join(found.inputs)
         _tell(work.trial, found.setup, found.probe, found.inputs if journal else Inputs())

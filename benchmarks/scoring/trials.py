@@ -147,9 +147,11 @@ class Overheard:
         return (lambda env: Overheard(found(env), self._actions)) if name == "for_env" else found
 
     def reset(self, instruction: str, seed: int) -> None:
+        """Resets the policy."""
         self._policy.reset(instruction, seed=seed)
 
     def act(self, observation: dict[str, np.ndarray]) -> Any:
+        """The policy's action."""
         action = self._policy.act(observation)
         self._actions.update(identity(action).encode())
         return action

@@ -17,6 +17,7 @@ def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:
 
 
 def nearest_hint(name: object, choices: Iterable[str]) -> str:
+    """A sentence that suggests the nearest choice, with a space before it, or "" if none is near."""
     spellings = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.5)
     return f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""

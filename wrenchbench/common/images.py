@@ -12,7 +12,7 @@ IMAGES = (".png", ".jpg", ".jpeg")
 
 
 def read_image(path: Path) -> np.ndarray:
-    """(rows, columns, 3) in RGB."""
+    """Reads a file as (rows, columns, 3) in RGB."""
     try:
         return iio.imread(path, plugin="pillow", index=0, mode="RGB")
     except OSError as error:

@@ -21,12 +21,12 @@ def jit(function: F) -> F:
 
 
 def jit_nogil(function: F) -> F:
-    """Likewise, and releases the GIL. For a short function, handing that over would cost more than it frees."""
+    """Compiles as `jit` does, and releases the GIL. For a short function, that would cost more than it frees."""
     return _cached(function, nogil=True, _nrt=True)
 
 
 def jit_no_alloc(function: F) -> F:
-    """For the innermost loop: it may make no array, and so counts no references to any."""
+    """Compiles a function of the innermost loop. It may make no array, and so counts no references to any."""
     return _cached(function, _nrt=False)
 
 
@@ -50,9 +50,10 @@ def _cached(function: Callable, **options: bool) -> Any:
 
 @cache
 def _digest(module: str) -> str:
-    """Of a module's source, and of all that it imports from its own package."""
+    """A hash of a module's source, and of all that it imports from its own package."""
     source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
-    digest, package = hashlib.sha256(source.encode()), module.partition(".")[0]
+    digest = hashlib.sha256(source.encode())
+    package = module.partition(".")[0]
     for place, listed in re.findall(rf"^from ({package}\.[\w.]+) import (\([^)]*|.*)", source, re.MULTILINE):
         for name in (place, *(f"{place}.{word}" for word in re.findall(r"\w+", listed))):
             if name in sys.modules:

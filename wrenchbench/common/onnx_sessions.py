@@ -8,8 +8,11 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read as the library
 
 
 def session(model: Path | bytes) -> Any:
+    """An `InferenceSession` on the CPU, of a model's file or its bytes."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.inter_op_num_threads, options.log_severity_level = 1, 1, 3
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    options.log_severity_level = 3  # errors only
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

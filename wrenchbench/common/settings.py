@@ -17,6 +17,8 @@ SHOWN_PROBLEMS = 5
 
 
 class Settings(BaseModel):
+    """Frozen settings that refuse unknown keys, values that are not finite, and YAML's `yes` for a number."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -33,6 +35,16 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def validate(kind: type[S], values: Any, path: Path | str) -> S:
+    """Checks values against a class of settings.
+
+    Args:
+        kind: The class.
+        values: As they were read.
+        path: The file that they came from, from whose folder relative paths start, or else words for where they did.
+
+    Raises:
+        InputError: If they are not valid.
+    """
     try:
         return kind.model_validate(values, context=path)
     except ValidationError as error:
@@ -41,10 +53,12 @@ def validate(kind: type[S], values: Any, path: Path | str) -> S:
 
 
 def read_yaml(kind: type[S], path: Path) -> S:
+    """Reads and checks a YAML file."""
     return validate(kind, load_yaml(path), path)
 
 
 def write_yaml(settings: BaseModel, path: Path) -> None:
+    """Writes settings as `read_yaml` reads them. Another file that is there already is set aside."""
     values = settings.model_dump(mode="json", exclude_none=True)
     with superseding(path.parent) as scratch:
         text = yaml.safe_dump(values, sort_keys=False, default_flow_style=None)
@@ -67,7 +81,8 @@ def parse_versioned(kind: type[S], text: str | bytes, version: int, path: Path) 
 
 def _described(problem: Any) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part != "[key]") or "top level"
-    message, hint = problem["msg"].removeprefix("Value error, ").rstrip("."), ""
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    hint = ""
     if problem["type"] not in ("value_error", "missing"):
         message += f", not {reprlib.repr(problem['input'])}"
     if problem["type"] == "literal_error":

@@ -126,7 +126,8 @@ class _Worker:
             raise InputError(f"The policy cannot be sent to another process ({cause}). Use one worker.") from error
 
     def stop(self) -> None:
-        pool, self._pool = self._pool, None
+        pool = self._pool
+        self._pool = None
         if pool:
             pool.shutdown(kill_workers=True)
 
