@@ -18,11 +18,14 @@ from wrenchbench.policies.force_conditioned.config import Augmentation
 from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
 from wrenchbench.policies.force_conditioned.network import Conditioned
 from wrenchbench.policies.force_conditioned.samples import Picker, Replays
+from wrenchbench.policies.force_conditioned.study import ConditionedSizes
 from wrenchbench.policies.nn import flow
 from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 
 PLAIN = Augmentation(novel_share=0, kick=0, kick_decay=0.5, force_noise=0)
-TRAINING = tiny_profile().scooping.training.model_copy(update={"history_dropout": 0.0, "batch": 200})
+TRAINING = ConditionedSizes(**tiny_profile()["scooping"]).training.model_copy(
+    update={"history_dropout": 0.0, "batch": 200}
+)
 
 
 def network_config(name, profile):

@@ -5,7 +5,6 @@ import h5py
 import numpy as np
 import pytest
 import torch
-from support import tiny_profile
 
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.policies.checkpoint import Checkpoint
@@ -19,6 +18,7 @@ from wrenchbench.policies.muse.encoders import Tokenizer, embed_text
 from wrenchbench.policies.muse.samples import Batches
 from wrenchbench.policies.nn import diffusion
 from wrenchbench.policies.nn.normalise import Standardiser, WrenchWhitener
+from wrenchbench.policies.studies.catalogue import load_studies
 from wrenchbench.policies.training import trainer
 from wrenchbench.policies.training.samples import cut_samples
 
@@ -278,7 +278,7 @@ def test_a_tokenizer_fitted_clip_by_clip_centres_and_decorrelates_all_the_frames
 
 
 def test_instructions_ignore_case_and_keep_word_order():
-    config = tiny_profile().network
+    config = load_studies()["transfer"].sizes.network
     cup = embed_text("red cup on white saucer", config)
     np.testing.assert_array_equal(embed_text("  Red cup, on WHITE saucer.", config), cup)
     assert 0.2 < np.corrcoef(embed_text("white cup on red saucer", config), cup)[0, 1] < 0.9
