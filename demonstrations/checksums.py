@@ -10,25 +10,32 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5py
 
 USER_BLOCK = 512  # bytes at the start of a file, which HDF5 leaves to us
 HDF5_MARK = b"\x89HDF"
-HEAP_MARK = re.compile(b"GCOL\x01\0\0\0(.{8})", re.DOTALL)  # ends with the heap's size
-TEXT_CHECKSUM = re.compile(rb"wrenchbench texts ((?:\d+-\d+ )*)(\w+)")
+HEAP_MARK = re.compile(b"GCOL\x01\0\0\0(?P<size>.{8})", re.DOTALL)
+TEXT_CHECKSUM = re.compile(rb"wrenchbench texts (?P<spans>(?:\d+-\d+ )*)(?P<checksum>\w+)")
 
 
 @contextmanager
 def writing(path: Path, attributes: Mapping[str, Any]) -> Iterator[h5py.File]:
-    """Yields a new file with these attributes. Give each of its datasets `fletcher32=True`."""
+    """Creates an HDF5 file, which reaches the disk in one piece when the block ends.
+
+    Args:
+        path: Where to write it.
+        attributes: The root's attributes. Their texts are covered by the checksum in the user block.
+
+    Yields:
+        The open file. Give each of its datasets `fletcher32=True`.
+    """
     buffer = io.BytesIO()  # HDF5 itself does not fail cleanly on a full disk
     with h5py.File(buffer, "w", userblock_size=USER_BLOCK, libver=("v110", "v110")) as file:
         file.attrs.update(attributes)
         file.flush()
-        heaps = HEAP_MARK.finditer(buffer.getvalue())
-        spans = b"".join(b"%d-%d " % (heap.start(), heap.start() + int.from_bytes(heap[1], "little")) for heap in heaps)
+        spans = _heap_spans(buffer.getvalue())
         yield file
     data = buffer.getbuffer()
     data[:USER_BLOCK] = (b"wrenchbench texts " + spans + _checksum(buffer, spans)).ljust(USER_BLOCK, b"\0")
@@ -44,12 +51,21 @@ def reading(path: Path) -> h5py.File:
     with path.open("rb") as file:
         start = file.read(USER_BLOCK)
         noted = TEXT_CHECKSUM.match(start)
-        if not start.startswith(HDF5_MARK) and not (noted and _checksum(file, noted[1]) == noted[2]):
+        if not start.startswith(HDF5_MARK) and not (noted and _checksum(file, noted["spans"]) == noted["checksum"]):
             raise OSError("its texts do not match their checksum, and so have been damaged or edited")
     return h5py.File(path)
 
 
-def _checksum(file: Any, spans: bytes) -> bytes:
+def _heap_spans(content: bytes) -> bytes:
+    """Lists where each heap of texts starts and ends, as `start-end ` in decimal."""
+    spans = b""
+    for heap in HEAP_MARK.finditer(content):
+        size = int.from_bytes(heap["size"], "little")
+        spans += b"%d-%d " % (heap.start(), heap.start() + size)
+    return spans
+
+
+def _checksum(file: BinaryIO, spans: bytes) -> bytes:
     digest = hashlib.sha256()
     for span in spans.split():
         start, end = map(int, span.split(b"-"))

@@ -12,6 +12,7 @@ import numpy as np
 from wrenchbench.common.errors import InputError
 
 MAX_BYTES = 500 * 2**20
+SAMPLED_LINES = 100  # at the end of a file, from which its separator is guessed
 # No pattern here can match the same text in two ways, or a long cell would take quadratic time.
 NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE)
 SPACE_BEFORE_UNIT = re.compile(r"(?<!\s)\s+(?=[(\[])")
@@ -23,6 +24,8 @@ LIKE_FAILED_FORMULA = re.compile(r"#{3,}|#[^\d\s#+.,-][^\s]*[!?]|#[^\W\da-z][^\s
 
 @dataclass(frozen=True)
 class Numbers:
+    """Holds a table's headings and numbers, and what is wrong with it if a reader should need those parts."""
+
     names: list[str]  # the columns' headings in lower case, or else the last title
     lines: list[int]  # where each row stands in the file
     cells: np.ndarray  # (rows, columns); NaN where there is no number
@@ -30,21 +33,28 @@ class Numbers:
     misplaced: str  # the complaint about a row whose cells may not stand under their headings, if there is one
 
     def check_headings(self) -> None:
-        """For readers that find their columns by name.
+        """Checks that each cell stands under its heading, for readers that find their columns by name.
 
         Raises:
-            InputError: A row's cells may not stand under their headings.
+            InputError: If a row has a cell too many or too few.
         """
         if self.misplaced:
             raise InputError(self.misplaced)
 
     def columns(self, chosen: Sequence[int] | None = None) -> np.ndarray:
-        """By default, all up to the last that has a value. Only these must be free of text."""
+        """Returns some columns, (rows, columns). Only these must be free of text.
+
+        Args:
+            chosen: The columns' indices. By default, they are all up to the last that has a value.
+
+        Raises:
+            InputError: If one of them holds text.
+        """
         if chosen is None:
             filled = {*np.flatnonzero(~np.isnan(self.cells).all(axis=0)).tolist(), *self.words}
             chosen = range(max(filled, default=-1) + 1)
-        for column in self.words.keys() & set(chosen):
-            raise InputError(self.words[column])
+        if with_text := self.words.keys() & set(chosen):
+            raise InputError(self.words[next(iter(with_text))])
         return self.cells[:, chosen]
 
 
@@ -64,7 +74,9 @@ def read_numbers(path: Path) -> Numbers:
         InputError: It is too large, is no text, or has no row of numbers.
     """
     lines = _lines(path)
-    separator = _separator(max(list(lines.values())[-100:], key=lambda line: len(NUMBER.findall(line)), default=""))
+    last_lines = list(lines.values())[-SAMPLED_LINES:]
+    fullest_line = max(last_lines, key=lambda line: len(NUMBER.findall(line)), default="")
+    separator = _separator(fullest_line)
     titles: dict[int, list[str]] = {}
     rows: dict[int, list[float]] = {}
     words: dict[int, str] = {}
@@ -99,11 +111,12 @@ def read_numbers(path: Path) -> Numbers:
     values = np.full((len(rows), width), np.nan)
     for row, number in zip(values, numbers, strict=True):
         row[: len(rows[number])] = rows[number]
-    return Numbers(names, numbers, values, words, _misplaced(path, rows, values, len(names), separator))
+    misplaced = _misplaced(path, rows, values, len(names), separator)
+    return Numbers(names=names, lines=numbers, cells=values, words=words, misplaced=misplaced)
 
 
 def _lines(path: Path) -> dict[int, str]:
-    """Those that are not empty, by their numbers."""
+    """Returns the lines that are not empty, by their numbers."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 2**20} MB. Split it.")
     text = path.read_text("utf-8-sig", "replace").replace("\N{MINUS SIGN}", "-")
@@ -119,20 +132,28 @@ def _is_comment(line: str, cells: list[str]) -> bool:
 
 
 def _is_title(cells: list[str]) -> bool:
-    return 2 * _count_numbers(cells) <= sum(map(bool, cells)) and not any(map(FAILED_FORMULA.fullmatch, cells))
+    filled = sum(1 for cell in cells if cell)
+    return _count_numbers(cells) <= filled / 2 and not any(FAILED_FORMULA.fullmatch(cell) for cell in cells)
 
 
 def _count_numbers(cells: list[str]) -> int:
-    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    return sum(1 for cell in cells if NUMBER.fullmatch(cell))
 
 
 def _misplaced(path: Path, rows: dict[int, list[float]], values: np.ndarray, headings: int, separator: str) -> str:
-    """A cell too many moves those after it. So does a cell too few, where spaces leave no trace of an empty one."""
+    """Describes the first row whose cells may not stand under their headings, or returns "" if there is none.
+
+    A cell too many moves those after it. So does a cell too few, where spaces leave no trace of an empty one.
+    """
     numbers = sorted(rows)
-    for index in np.flatnonzero(~np.isnan(values[:, headings:]).all(axis=1)):
-        return f"{path}, line {numbers[index]}: there are {len(rows[numbers[index]])} cells under {headings} headings."
+    too_long = np.flatnonzero(~np.isnan(values[:, headings:]).all(axis=1))
+    if too_long.size:
+        number = numbers[too_long[0]]
+        return f"{path}, line {number}: there are {len(rows[number])} cells under {headings} headings."
+    if separator != " ":
+        return ""
     filled = np.flatnonzero(~np.isnan(values).all(axis=0)).max(initial=-1) + 1
-    for number in numbers if separator == " " else ():
+    for number in numbers:
         if 2 < len(rows[number]) < filled:  # a frame's number and a time alone are a dropout
             return f"{path}, line {number}: a value is missing, since other rows have {filled}."
     return ""
@@ -147,7 +168,7 @@ def _separator(line: str) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """Without the empty ones at the end."""
+    """Splits a line into its cells, without the empty ones at the end."""
     if separator == " ":
         return [cell.strip('"') for cell in line.split()]
     try:

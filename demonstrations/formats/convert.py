@@ -21,32 +21,44 @@ from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats.recording import Recording
 from wrenchbench.demonstrations.store import Store
 
-IMPORTS, EXPORTS = ("umi", "umi_ft", "acp", "univtac"), ("umi", "umi_ft", "lerobot", "robomimic")
+IMPORTS = ("umi", "umi_ft", "acp", "univtac")
+EXPORTS = ("umi", "umi_ft", "lerobot", "robomimic")
 UNREADABLE = (ValueError, KeyError, IndexError, TypeError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass
 class Report:
-    """What an import or an export did."""
+    """Tells what an import or an export did.
+
+    Attributes:
+        episodes: How many episodes the result has from this source.
+        left_out: The streams and other parts that have no place in the result.
+        refused: Why each episode that could not be read was refused, by its number.
+        notes: Sentences on what else the result's user must know.
+    """
 
     episodes: int = 0
-    left_out: set[str] = field(default_factory=set)  # what has no place on the other side
-    refused: dict[int, str] = field(default_factory=dict)  # episodes, each with its cause
-    notes: set[str] = field(default_factory=set)  # sentences on what else its user must know
+    left_out: set[str] = field(default_factory=set)
+    refused: dict[int, str] = field(default_factory=dict)
+    notes: set[str] = field(default_factory=set)
 
 
 def import_dataset(
     kind: str, source: str | Path, out: str | Path, instruction: str | None = None, fill_missing_chunks: bool = False
 ) -> Report:
-    """Makes a dataset of another project's recordings. Run again, it goes on where it stopped.
+    """Makes a dataset of another project's recordings.
 
-    If the source has changed since, the stored episodes must all come out of it as they are.
+    The episodes are resampled to 20 Hz, with wrenches at 120 Hz. Poses become those of the TCP, in metres and in the
+    source's base frame. Wrenches are in N and N·m, in our tool axes and about the TCP.
+
+    Run again, it goes on where it stopped. If the source has changed since, the stored episodes must all come out of it
+    as they are.
 
     Args:
-        kind: One of `IMPORTS`.
+        kind: The source's format: "umi", "umi_ft", "acp" or "univtac".
         source: The recordings' file or folder.
-        out: The dataset's folder.
-        instruction: For every episode, in place of the source's.
+        out: The dataset's folder, which `Store` then reads.
+        instruction: An instruction for every episode, in place of the source's.
         fill_missing_chunks: Whether to read a Zarr chunk that is missing as its array's fill value. That is right only
             if the store is whole, and its writer left such chunks out.
 
@@ -54,10 +66,14 @@ def import_dataset(
         What was left out, and the episodes that could not be read. The others are kept.
 
     Raises:
-        InputError: No episode can be read, or `out` holds other episodes.
+        InputError: If the format is unknown or needs the `formats` extra, no episode can be read, or `out` holds other
+            episodes.
     """
-    source, store, report = Path(source), Store(Path(out)), Report()
-    origin = {"format": kind, "name": source.name, "place": hashlib.sha256(bytes(source.resolve())).hexdigest()[:16]}
+    source = Path(source)
+    store = Store(Path(out))
+    report = Report()
+    place = hashlib.sha256(bytes(source.resolve())).hexdigest()[:16]
+    origin = {"format": kind, "name": source.name, "place": place}
     setup = {
         "task": None,
         "split": "train",
@@ -73,7 +89,7 @@ def import_dataset(
         return replace(episode, instruction=instruction or episode.instruction)
 
     def compare(seeds: Sequence[int]) -> Iterator[tuple[int, bool]]:
-        """An episode that the source no longer has, or that cannot be read now, is not the same."""
+        """Yields whether each stored episode comes out the same. One that is gone or unreadable does not."""
         missing = set(seeds)
         for seed, recording in recordings():
             if seed in missing:
@@ -85,7 +101,7 @@ def import_dataset(
         yield from ((seed, False) for seed in missing)
 
     done = set(store.seeds())
-    for seed, recording in progress_bar(recordings(), "importing", unit="episode", delay=1.0):
+    for seed, recording in progress_bar(recordings(), desc="importing", unit="episode", delay=1.0):
         try:
             found = recording()
             episode = None if seed in done else converted(found, seed)
@@ -95,36 +111,42 @@ def import_dataset(
             continue
         report.notes |= {f"The missing chunks of {name} were read as its fill value." for name in found.filled}
         if not report.episodes:  # not before, so that a wrong source leaves nothing behind
-            store.claim(
-                setup,
-                identity(contents(source), fill_missing_chunks, code_identity(__name__, module.__name__)),
-                compare,
-            )
+            made_by = identity(contents(source), fill_missing_chunks, code_identity(__name__, module.__name__))
+            store.claim(setup, made_by, compare)
         if episode:
             store.write(episode)
         report.episodes += 1
     if not report.episodes:
-        causes = [f" Episode {seed}: {cause}." for seed, cause in report.refused.items()]
-        raise InputError(f"{source} has no episode that can be read as {kind}.{''.join(causes[:1])}")
+        message = f"{source} has no episode that can be read as {kind}."
+        if report.refused:
+            seed, cause = next(iter(report.refused.items()))
+            message += f" Episode {seed}: {cause}."
+        raise InputError(message)
     return report
 
 
 def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
-    """Writes a dataset's successful episodes in another project's format.
+    """Writes a dataset's successful episodes in another project's format, with that project's units and frames.
 
     Args:
-        kind: One of `EXPORTS`.
-        dataset: Its folder.
+        kind: The format to write: "umi", "umi_ft", "lerobot" or "robomimic".
+        dataset: The dataset's folder.
         out: The new file or folder. It appears only once it is whole, and is never replaced.
 
     Returns:
         What was left out, and what else the export's user must know.
 
     Raises:
-        InputError: `out` exists, or an episode lacks a stream, is unlike the first, or has a value that is not finite.
+        InputError: If the format is unknown or needs the `formats` extra, `out` exists, or an episode lacks a stream,
+            is unlike the first, or has a value that is not finite.
     """
-    module, store, out, report = _format(kind, EXPORTS), Store(Path(dataset)), Path(out), Report()
-    setup, seeds, present = store.setup(), store.seeds(), set(store.stream_names())
+    module = _format(kind, EXPORTS)
+    store = Store(Path(dataset))
+    out = Path(out)
+    report = Report()
+    setup = store.setup()
+    seeds = store.seeds()
+    present = set(store.stream_names())
     if out.exists():
         raise InputError(f"{out} is already there. Choose another name.")
     if missing := {*module.NEEDS, "command"} - present:
@@ -132,24 +154,22 @@ def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
     held = {*present, "slipping"} & set(module.HOLDS)
     report.left_out = {module.LOSES}
     if failed := len(store.seeds(succeeded=False)):
-        report.left_out.add(f"{failed} failed episode{'s' * (failed > 1)}")
+        report.left_out.add("1 failed episode" if failed == 1 else f"{failed} failed episodes")
     if "reward" in module.HOLDS and "reward" not in present:
         report.notes.add("The dataset has no rewards, so those of the export are 0.")
 
     def episodes() -> Iterator[Episode]:
         shapes: dict[str, tuple[int, ...]] = {}
-        for seed in progress_bar(seeds, "exporting", unit="episode", delay=1.0):
+        for seed in progress_bar(seeds, desc="exporting", unit="episode", delay=1.0):
             episode = store.read(seed, held)
             _check_streams(episode, shapes, store.path(seed))
-            report.left_out |= {*store.stream_names(seed)} - {
-                *held,
-                "action",
-            }  # a command holds all that its action did
+            # A command holds all that its action did.
+            report.left_out |= set(store.stream_names(seed)) - held - {"action"}
             report.episodes += 1
             yield episode
 
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".part", f".{out.name}.", out.parent) as scratch:
+    with tempfile.TemporaryDirectory(suffix=".part", prefix=f".{out.name}.", dir=out.parent) as scratch:
         notes = module.write(episodes(), setup, Path(scratch, "whole"))
         report.notes |= notes
         Path(scratch, "whole").rename(out)
@@ -157,7 +177,7 @@ def export_dataset(kind: str, dataset: str | Path, out: str | Path) -> Report:
 
 
 def _check_streams(episode: Episode, shapes: dict[str, tuple[int, ...]], path: Path) -> None:
-    """`shapes` keeps those of the first episode's rows."""
+    """Refuses values that are not finite, and rows unlike the first episode's, whose shapes go into `shapes`."""
     for name, values in episode.streams.items():
         if values.shape[1:] != shapes.setdefault(name, values.shape[1:]):
             raise InputError(f"{path} has {name} of shape {values.shape[1:]}, and the first episode {shapes[name]}.")
@@ -166,6 +186,11 @@ def _check_streams(episode: Episode, shapes: dict[str, tuple[int, ...]], path: P
 
 
 def _format(kind: str, choices: tuple[str, ...]) -> Any:
+    """Imports a format's module.
+
+    One that imports has `read`. One that exports has `write`, the streams that it `NEEDS` and `HOLDS`, and a phrase for
+    what it `LOSES`.
+    """
     kind = kind.lower().replace("-", "_")
     check_choice("format", kind, choices)
     return importlib.import_module(f"wrenchbench.demonstrations.formats.{kind}")

@@ -19,10 +19,10 @@ LENGTHS = re.compile(r"episode_\w+_len")  # arrays in `meta` that have a row for
 
 
 class Streams:
-    """One episode's arrays, each with its clock.
+    """Reads one episode's arrays, each with its clock.
 
     Attributes:
-        group: The episode's.
+        group: The episode's Zarr group.
         notes: What our export noted of the episode. Other writers leave none.
     """
 
@@ -34,20 +34,25 @@ class Streams:
             raise InputError("it has two arms")
 
     def signal(self, name: str, columns: int, clock: str) -> Signal:
-        """The array `name`, (n, columns), at the times of the array `clock`."""
+        """Reads the array `name`, (n, columns), with the times of the array `clock`, in seconds."""
         return Signal(self._times(name, clock), self.group.numbers(name, columns))
 
     def frames(self) -> dict[str, Frames]:
-        """The wrist camera's frames, by our name for it."""
+        """Returns the wrist camera's frames, by our name for it."""
         return {"wrist_rgb": self.group.frames("rgb_0", self._times("rgb_0", "rgb_time_stamps_0"))}
 
     def poses(self, tool_from_tcp: np.ndarray) -> tuple[Signal, Signal | None]:
-        """The TCP's achieved and commanded poses. A hand-held gripper has no commands, but a copy of its poses."""
+        """Returns the TCP's achieved and commanded poses, each (n, 4, 4).
+
+        A hand-held gripper has no commands, but a copy of its poses. The commands are then None.
+        """
         achieved = self._poses(POSE, tool_from_tcp)
         if COMMAND not in self.group.names and not self.notes:  # our export always has them
             return achieved, None
         commanded = self._poses(COMMAND, tool_from_tcp)
-        return achieved, None if np.array_equal(achieved.values, commanded.values) else commanded
+        if np.array_equal(achieved.values, commanded.values):
+            return achieved, None
+        return achieved, commanded
 
     def _poses(self, name: str, tool_from_tcp: np.ndarray) -> Signal:
         times, rows = self.signal(name, 7, "robot_time_stamps_0")
@@ -93,8 +98,13 @@ def read(
 def _episode_names(data: zarr_stores.Group) -> dict[int, str]:
     names: dict[int, str] = {}
     for name in sorted(data.names):
-        if (match := EPISODE.fullmatch(name)) and names.setdefault(int(match[1]), name) != name:
-            raise InputError(f"{names[int(match[1])]} and {name} have the same number. Rename one")
+        match = EPISODE.fullmatch(name)
+        if not match:
+            continue
+        number = int(match[1])
+        if number in names:
+            raise InputError(f"{names[number]} and {name} have the same number. Rename one")
+        names[number] = name
     return names
 
 
@@ -107,5 +117,7 @@ def _unread_meta(root: zarr_stores.Group, episodes: int) -> set[str]:
         counted = max((meta.length(name) for name in meta.names if LENGTHS.fullmatch(name)), default=0)
     except InputError:
         return {"meta, which is damaged"}
-    absent = f"{counted - episodes} of the {counted} episodes that meta counts, which data lacks"
-    return meta.unread(prefix="meta/") | ({absent} if counted > episodes else set())
+    unread = meta.unread(prefix="meta/")
+    if counted > episodes:
+        unread.add(f"{counted - episodes} of the {counted} episodes that meta counts, which data lacks")
+    return unread

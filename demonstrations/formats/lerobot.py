@@ -21,10 +21,13 @@ with needing_extra("formats", "LeRobot's format"):
     import pyarrow as pa
     from pyarrow import parquet
 
-NEEDS, HOLDS = ("proprio",), (*SENSORS, "command", "reward", "slipping")
+NEEDS = ("proprio",)
+HOLDS = (*SENSORS, "command", "reward", "slipping")
 LOSES = "the observation after each episode's last step, and the 120 Hz samples' own time stamps"
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
-FILE_MB, FILES_PER_CHUNK, ROWS_PER_GROUP = 100, 1000, 25
+FILE_MB = 100
+FILES_PER_CHUNK = 1000
+ROWS_PER_GROUP = 25
 RENAMED = {"proprio": "state", "state": "environment_state"}
 IMAGES = "observation.images."
 
@@ -34,7 +37,7 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
 
     Args:
         episodes: At least one, all with the same streams of `HOLDS`.
-        setup: The dataset's.
+        setup: The contents of the dataset's `dataset.json`.
         out: The new folder, in one that is free for scratch work.
 
     Returns:
@@ -45,15 +48,18 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
     frames = 0
     with _DataFiles(out) as files, _EpisodeTable(out) as table:
         for index, episode in enumerate(episodes):
-            columns = _columns(episode, index, frames, tasks.setdefault(episode.instruction, len(tasks)))
+            task_index = tasks.setdefault(episode.instruction, len(tasks))
+            columns = _columns(episode, index, first=frames, task=task_index)
             place = files.add(pa.table({name: _arrow(name, values) for name, values in columns.items()}))
             row = {
                 "episode_index": index,
                 "tasks": [episode.instruction],
                 "length": episode.steps,
                 "seed": episode.seed,
+                "dataset_from_index": frames,
+                "dataset_to_index": frames + episode.steps,
             }
-            row |= {"dataset_from_index": frames, "dataset_to_index": (frames := frames + episode.steps)}
+            frames += episode.steps
             row |= {f"data/{name}": number for name, number in place.items()}
             row |= {f"meta/episodes/{name}": 0 for name in place}
             pools = pools or {
@@ -86,31 +92,36 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
 
 
 class _DataFiles(ExitStack):
-    """Episodes end to end, in files of about FILE_MB."""
+    """Writes episodes end to end, in files of about `FILE_MB`."""
 
     def __init__(self, out: Path) -> None:
         super().__init__()
-        self._out, self._count, self._bytes = out, 0, np.inf
+        self._out = out
+        self._count = 0  # of the files that have been started
+        self._bytes = np.inf  # in the current file, so that the first episode starts one
 
     def add(self, table: Any) -> dict[str, int]:
-        """Returns where it went."""
+        """Appends an episode's rows, and returns the `chunk_index` and `file_index` of the file that has them."""
         if self._bytes > FILE_MB * 2**20:
             self.close()
-            self._place = dict(zip(("chunk_index", "file_index"), divmod(self._count, FILES_PER_CHUNK), strict=True))
+            chunk_index, file_index = divmod(self._count, FILES_PER_CHUNK)
+            self._place = {"chunk_index": chunk_index, "file_index": file_index}
             path = self._out / DATA_PATH.format(**self._place)
             self._writer = self.enter_context(_writer(path, table))
-            self._count, self._bytes = self._count + 1, 0
+            self._count += 1
+            self._bytes = 0
         self._writer.write_table(table)
         self._bytes += table.nbytes
         return self._place
 
 
 class _EpisodeTable(ExitStack):
-    """A row for each episode, of which only a few are held at a time."""
+    """Writes a row for each episode, and holds only a few of them at a time."""
 
     def __init__(self, out: Path) -> None:
         super().__init__()
-        self._path, self._rows = out / "meta/episodes/chunk-000/file-000.parquet", list[dict[str, Any]]()
+        self._path = out / "meta/episodes/chunk-000/file-000.parquet"
+        self._rows: list[dict[str, Any]] = []
         self._writer: Any = None
 
     def add(self, row: dict[str, Any], stats: dict[str, Stats]) -> None:
@@ -121,14 +132,20 @@ class _EpisodeTable(ExitStack):
         self._rows.append(row)
 
     def flush(self) -> None:
-        table, self._rows = pa.Table.from_pylist(self._rows), []
+        table = pa.Table.from_pylist(self._rows)
+        self._rows = []
         self._writer = self._writer or self.enter_context(_writer(self._path, table))
         self._writer.write_table(table)
 
 
 def _columns(episode: Episode, index: int, first: int, task: int) -> dict[str, np.ndarray]:
-    """Each sensor that is no image is flattened."""
-    steps, streams, columns = np.arange(episode.steps), episode.streams, {}
+    """Returns an episode's features, each with a row for each step. Sensors other than images are flattened.
+
+    `index` is the episode's place in the dataset, `first` that of its first frame, and `task` that of its instruction.
+    """
+    steps = np.arange(episode.steps)
+    streams = episode.streams
+    columns = {}
     for name, values in episode.observations().items():
         if values.dtype == np.uint8:
             columns[IMAGES + name] = values[:-1]
@@ -136,7 +153,7 @@ def _columns(episode: Episode, index: int, first: int, task: int) -> dict[str, n
             columns[f"observation.{RENAMED.get(name, name)}"] = values[:-1].reshape(len(steps), -1)
     return columns | {
         "action": streams["command"].astype(np.float32),
-        "next.reward": streams.get("reward", 0 * steps).astype(np.float32),
+        "next.reward": streams.get("reward", np.zeros_like(steps)).astype(np.float32),
         "next.done": steps == steps[-1],
         "slipping": streams["slipping"],
         "timestamp": (steps / ACTION_HZ).astype(np.float32),
@@ -164,6 +181,9 @@ def _feature(name: str, values: np.ndarray) -> dict[str, Any]:
 
 
 def _writer(path: Path, first: Any) -> Any:
-    """It holds each row group's statistics until it closes, so there are only those by which readers filter."""
+    """Opens a Parquet file for tables like `first`.
+
+    The writer holds each row group's statistics until it closes, so it keeps only those by which readers filter.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     return parquet.ParquetWriter(path, first.schema, write_statistics=["episode_index"])

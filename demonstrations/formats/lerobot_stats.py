@@ -12,7 +12,7 @@ Stats = dict[str, list]
 
 
 class NumberStats:
-    """Those of each column of a feature. Quantiles need all the values, which wait in a file."""
+    """Keeps the statistics of each column of a feature. Quantiles need all the values, which wait in a file."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -29,7 +29,7 @@ class NumberStats:
         return _listed(_of_columns(columns), len(feature))
 
     def pooled(self) -> Stats:
-        """The statistics of all the episodes together."""
+        """Returns the statistics of all the episodes together."""
         steps = sum(self._lengths)
         block = max(VALUES_AT_ONCE // steps, 1)
         parts = [
@@ -38,7 +38,7 @@ class NumberStats:
         return _listed({kind: np.concatenate([part[kind] for part in parts]) for kind in parts[0]}, steps)
 
     def _columns(self, first: int, count: int) -> np.ndarray:
-        """(count, all steps). The file holds each episode column by column."""
+        """Reads some columns of all the episodes, (count, steps). The file holds each episode column by column."""
         columns = np.empty((count, sum(self._lengths)))
         step = 0
         with self._scratch.open("rb") as file:
@@ -51,7 +51,7 @@ class NumberStats:
 
 
 class ImageStats:
-    """Those of each colour of a camera, from 0 to 1, over every pixel."""
+    """Keeps the statistics of each colour of a camera, from 0 to 1, over every pixel."""
 
     def __init__(self) -> None:
         self._counts = np.zeros((3, LEVELS), np.int64)
@@ -67,7 +67,7 @@ class ImageStats:
         return _listed(_of_counts(counts), len(images))
 
     def pooled(self) -> Stats:
-        """The statistics of all the episodes together."""
+        """Returns the statistics of all the episodes together."""
         return _listed(_of_counts(self._counts), self._steps)
 
 
@@ -78,7 +78,7 @@ def _of_columns(columns: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _of_counts(counts: np.ndarray) -> dict[str, np.ndarray]:
-    """From how many pixels have each level, (3, 256). Each statistic is (3, 1, 1)."""
+    """Computes each statistic, (3, 1, 1), from how many pixels have each level, (3, 256)."""
     levels = np.arange(LEVELS) / (LEVELS - 1)
     pixels = counts[0].sum()
     mean = counts @ levels / pixels

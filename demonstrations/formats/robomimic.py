@@ -13,9 +13,11 @@ from wrenchbench.controllers.frames import turn_between
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.sensors import SENSORS
 
-GYM = 2  # its number for this type of env
-NEEDS, HOLDS = ("proprio",), (*SENSORS, "command", "reward", "slipping")
+GYM_ENV_TYPE = 2  # its number for this type of env
+NEEDS = ("proprio",)
+HOLDS = (*SENSORS, "command", "reward", "slipping")
 LOSES = "time stamps"
+MAX_ACTION = 1.001  # a delta action beyond this is clipped by more than rounding
 NO_ROLLOUTS = "robomimic cannot run a Gymnasium env. Set experiment.rollout.enabled to false in its config."
 
 
@@ -31,30 +33,35 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
         What its user must know.
     """
     total = 0
-    late = 0
+    clipped_steps = 0
     for index, episode in enumerate(episodes):
         moves = _moves(episode)
         with h5py.File(out, "a") as file:  # anew each time, or HDF5 would keep every demo's index in memory
             _write_demo(file.create_group(f"data/demo_{index}"), episode, moves.clip(-1, 1))
         total += episode.steps
-        late += int((np.abs(moves) > 1.001).any(axis=1).sum())
+        clipped_steps += int((np.abs(moves) > MAX_ACTION).any(axis=1).sum())
     options = setup["env"] | {"control": "delta"}
-    arguments = {"env_name": setup["task"] or "", "type": GYM, "env_type": GYM, "env_kwargs": options}
+    arguments = {"env_name": setup["task"] or "", "type": GYM_ENV_TYPE, "env_type": GYM_ENV_TYPE, "env_kwargs": options}
     with h5py.File(out, "a") as file:
         file["data"].attrs.update(total=total, env_args=json.dumps(arguments))
     notes = {NO_ROLLOUTS}
-    if late:
-        notes.add(f"In {late} of {total} steps the command outruns a delta action, and the next actions catch up.")
+    if clipped_steps:
+        notes.add(
+            f"In {clipped_steps} of {total} steps the command outruns a delta action, and the next actions catch up."
+        )
     return notes
 
 
 def _write_demo(demo: h5py.Group, episode: Episode, moves: np.ndarray) -> None:
-    steps, streams = episode.steps, episode.streams
+    steps = episode.steps
+    streams = episode.streams
     demo.attrs.update(num_samples=steps, seed=episode.seed, instruction=episode.instruction)
     demo["actions"] = moves
     demo["commands"] = streams["command"]
-    demo["rewards"], demo["slipping"] = streams.get("reward", np.zeros(steps)), streams["slipping"]
-    demo["dones"], demo["states"] = (np.arange(steps) == steps - 1).astype(int), np.zeros((steps, 0))
+    demo["rewards"] = streams.get("reward", np.zeros(steps))
+    demo["slipping"] = streams["slipping"]
+    demo["dones"] = (np.arange(steps) == steps - 1).astype(int)
+    demo["states"] = np.zeros((steps, 0))
     for name, values in episode.observations().items():
         images = {"chunks": (1, *values.shape[1:]), "compression": "lzf"} if values.dtype == np.uint8 else {}
         demo.create_dataset(f"obs/{name}", data=values[:-1], **images)
@@ -62,7 +69,7 @@ def _write_demo(demo: h5py.Group, episode: Episode, moves: np.ndarray) -> None:
 
 
 def _moves(episode: Episode) -> np.ndarray:
-    """The actions of `control="delta"` that follow an episode's commands, (steps, 7), before they are clipped.
+    """Returns the actions of `control="delta"` that follow an episode's commands, (steps, 7), not yet clipped.
 
     Each starts from where the earlier ones have left the reference, so what one cannot reach is made up by the next.
     """

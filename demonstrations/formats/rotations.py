@@ -12,7 +12,7 @@ LONGEST = 0.75 * TURN  # towards a whole turn, a small rotation changes the vect
 
 
 def smooth_vectors(poses: np.ndarray, near: np.ndarray | None = None) -> np.ndarray:
-    """The rotation vectors of a path, each as near as can be to the one before.
+    """Returns the rotation vectors of a path, each as near as can be to the one before.
 
     Args:
         poses: The path, (n, 4, 4).
@@ -31,7 +31,7 @@ def smooth_vectors(poses: np.ndarray, near: np.ndarray | None = None) -> np.ndar
 
 
 def nearest_vectors(poses: np.ndarray, near: np.ndarray) -> np.ndarray:
-    """The rotation vectors of poses that accompany a path, such as its commands.
+    """Returns the rotation vectors of poses that accompany a path, such as its commands.
 
     Args:
         poses: (n, 4, 4).
@@ -45,7 +45,7 @@ def nearest_vectors(poses: np.ndarray, near: np.ndarray) -> np.ndarray:
 
 
 def quaternions(vectors: np.ndarray, scalar_first: bool) -> np.ndarray:
-    """Quaternions that never change sign where their rotation vectors are smooth.
+    """Returns quaternions that never change sign where their rotation vectors are smooth.
 
     Args:
         vectors: Rotation vectors, (n, 3), in radians.
@@ -71,7 +71,7 @@ def _nearest(vector: np.ndarray, near: np.ndarray) -> np.ndarray:
 
 
 def _axis(vector: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    """No rotation at all has any axis, and takes that of `otherwise`."""
+    """Returns a rotation's unit axis. A rotation by zero has none, and takes that of `otherwise`."""
     direction = vector if vector @ vector > 1e-18 else otherwise
     return direction / max(np.sqrt(direction @ direction), 1e-9)
 

@@ -24,6 +24,11 @@ OPENING = "robot0_gripper_width"
 CAMERA = "camera0_rgb"
 OPTIONAL = ("timestamp", "action")  # our export always has them
 ENDS = ("robot0_demo_start_pose", "robot0_demo_end_pose")  # copies of an episode's first and last pose
+# The columns of `action`.
+ACTION_POSITION = slice(0, 3)
+ACTION_ROTATION = slice(3, 6)
+ACTION_WIDTH = 6
+ACTION_SIZE = 7
 NEEDS = ("proprio", "wrist_rgb")
 HOLDS = (*NEEDS, "command")
 LOSES = "the commands' stiffness, grip force and expected wrench"
@@ -78,15 +83,22 @@ def _recording(data: zarr_stores.Group, rows: range, note: dict[str, Any], unrea
     poses = poses_from(data.numbers(POSITION, 3, rows), data.numbers(ROTATION, 3, rows))
     is_timed = "timestamp" in data.names
     times = data.numbers("timestamp", 1, rows).ravel() if is_timed else np.arange(len(rows)) / CAMERA_HZ
-    actions = data.numbers("action", 7, rows) if "action" in data.names else None
+    actions = data.numbers("action", ACTION_SIZE, rows) if "action" in data.names else None
     # Earlier versions' exports left out the widths of a tool that has no fingers, which are all zero.
-    has_no_fingers = umi_axes.is_in_our_axes(note) and actions is not None and not actions[:, 6].any()
+    has_no_fingers = umi_axes.is_in_our_axes(note) and actions is not None and not actions[:, ACTION_WIDTH].any()
+    widths = data.numbers(OPENING, 1, rows, may_be_empty=has_no_fingers).ravel()
+    frames = data.frames(CAMERA, times, rows)
+    commands = None
+    commanded_widths = None
+    if actions is not None:
+        commands = Signal(times, poses_from(actions[:, ACTION_POSITION], actions[:, ACTION_ROTATION]))
+        commanded_widths = Signal(times, actions[:, ACTION_WIDTH])
     recording = Recording(
-        Signal(times, poses),
-        Signal(times, data.numbers(OPENING, 1, rows, may_be_empty=has_no_fingers).ravel()),
-        {"wrist_rgb": data.frames(CAMERA, times, rows)},
-        commands=None if actions is None else Signal(times, poses_from(actions[:, :3], actions[:, 3:6])),
-        commanded_widths=None if actions is None else Signal(times, actions[:, 6]),
+        poses=Signal(times, poses),
+        widths=Signal(times, widths),
+        frames={"wrist_rgb": frames},
+        commands=commands,
+        commanded_widths=commanded_widths,
         instruction=note.get("instruction", ""),
         unread=unread,
         filled=frozenset(data.filled),
@@ -99,7 +111,7 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
 
     Args:
         episodes: With the streams of `HOLDS`.
-        setup: The dataset's.
+        setup: The contents of the dataset's `dataset.json`.
         out: The new file, in a folder that is free for scratch work.
 
     Returns:

@@ -16,33 +16,33 @@ MARK = {"axes": "umi"}  # in an export's notes
 
 
 def is_in_our_axes(notes: Mapping[str, Any]) -> bool:
-    """Whether an episode with these notes is from an earlier version's export, which was not turned."""
+    """Returns whether an episode with these notes is from an earlier version's export, which was not turned."""
     return bool(notes) and "axes" not in notes
 
 
 def turned_poses(poses: np.ndarray) -> np.ndarray:
-    """Poses of the tool, (n, 4, 4), with the other convention's axes."""
+    """Gives poses of the tool, (n, 4, 4), the other convention's axes."""
     return poses * (-1.0, -1.0, 1.0, 1.0)
 
 
 def turned_wrenches(wrenches: np.ndarray) -> np.ndarray:
-    """Wrenches in tool axes, (n, 6), in the other convention's."""
+    """Expresses wrenches in tool axes, (n, 6), in the other convention's."""
     return wrenches * (-1.0, -1.0, 1.0, -1.0, -1.0, 1.0)
 
 
 def turned_images(images: np.ndarray) -> np.ndarray:
-    """The wrist camera's images, (n, height, width, 3), as the other convention has them."""
+    """Turns the wrist camera's images, (n, height, width, 3), as the other convention has them."""
     return images[:, ::-1, ::-1]
 
 
 def turned(recording: Recording) -> Recording:
-    """A recording in the other convention. Its fingers change places, since the first is always the one at +x."""
+    """Converts a recording to the other convention. Its fingers change places, since the first is the one at +x."""
     camera = recording.frames["wrist_rgb"]
     commands = recording.commands
     return replace(
         recording,
         poses=Signal(recording.poses.times, turned_poses(recording.poses.values)),
-        commands=commands and Signal(commands.times, turned_poses(commands.values)),
+        commands=None if commands is None else Signal(commands.times, turned_poses(commands.values)),
         wrenches=tuple(Signal(times, turned_wrenches(values)) for times, values in recording.wrenches[::-1]),
         frames={"wrist_rgb": Frames(camera.times, lambda rows: turned_images(camera.read(rows)))},
     )

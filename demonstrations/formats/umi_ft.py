@@ -16,7 +16,8 @@ from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.formats import episode_groups, rotations, umi_axes, zarr_stores
 from wrenchbench.demonstrations.formats.recording import Recording, Signal, poses_of, values_at
 
-FINGERTIPS = np.array([0.0, 0.081, 0.166])  # our TCP in its tool frame
+FINGERTIPS = np.array([0.0, 0.081, 0.166])  # m; our TCP in its tool frame
+TIME_UNIT = 1.0  # s
 SIDES = {"left": -1.0, "right": 1.0}  # where each finger lies along its x axis
 COUNTED = {
     "rgb0": "rgb_0",
@@ -40,8 +41,8 @@ LOSES = "all of a command but its pose"
 
 
 def read(path: Path, fill_missing_chunks: bool = False) -> Iterator[tuple[int, Callable[[], Recording]]]:
-    """Each episode's number, and a function that reads it. See `episode_groups.read`."""
-    return episode_groups.read(path, 1.0, _recording, fill_missing_chunks)
+    """Yields each episode's number, and a function that reads it. `episode_groups.read` describes the arguments."""
+    return episode_groups.read(path, TIME_UNIT, _recording, fill_missing_chunks)
 
 
 def _recording(streams: episode_groups.Streams) -> Recording:
@@ -50,9 +51,9 @@ def _recording(streams: episode_groups.Streams) -> Recording:
     fingers = [streams.signal(f"wrench_{side}_0", 6, f"wrench_time_stamps_{side}_0") for side in ("right", "left")]
     frames = streams.frames()
     recording = Recording(
-        poses,
-        Signal(times, widths.ravel()),
-        frames,
+        poses=poses,
+        widths=Signal(times, widths.ravel()),
+        frames=frames,
         wrenches=tuple(Signal(finger.times, _about(finger.values, FINGERTIPS)) for finger in fingers),
         commands=commands,
         instruction=streams.notes.get("instruction", ""),
@@ -66,7 +67,7 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
 
     Args:
         episodes: With the streams of `HOLDS`.
-        setup: The dataset's.
+        setup: The contents of the dataset's `dataset.json`.
         out: The new folder.
 
     Returns:
@@ -97,7 +98,7 @@ def write(episodes: Iterable[Episode], setup: dict[str, Any], out: Path) -> set[
 
 
 def _camera_poses(rows: np.ndarray) -> np.ndarray:
-    """The poses of its tool frame, from rows of `proprio` or `command`."""
+    """Returns the poses of UMI-FT's tool frame, (n, 4, 4), from rows of `proprio` or `command`."""
     return umi_axes.turned_poses(poses_of(rows)) @ pose(-FINGERTIPS, np.eye(3))
 
 
@@ -150,5 +151,5 @@ def _blank_cameras(images: np.ndarray, clock: np.ndarray) -> dict[str, np.ndarra
 
 
 def _about(wrenches: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """(n, 6) with their moments about another point."""
+    """Returns wrenches, (n, 6), with their moments taken about another point."""
     return np.hstack((wrenches[:, :3], wrenches[:, 3:] - np.cross(point, wrenches[:, :3])))

@@ -21,6 +21,7 @@ GEL_SURFACE = 28.5  # mm from the sensor's camera, which its depth maps are meas
 STEP = "step"
 HAND = "embodiment/ee"
 JOINTS = "embodiment/joint"
+FRANKA_JOINTS = 9  # seven of the arm, and then the two fingers
 CAMERAS = {"wrist_rgb": "observation/wrist/rgb", "external_rgb": "observation/head/rgb"}
 GEL_NAMES = ("tactile", "gsmini")  # its writer has used both, after left_ and right_
 JPEG_START = b"\xff\xd8"
@@ -42,7 +43,12 @@ def read(path: Path, fill_missing_chunks: bool = False) -> Iterator[tuple[int, C
     Raises:
         InputError: There is no such file.
     """
-    folder = path.parent if path.is_file() else path / "hdf5" if (path / "hdf5").is_dir() else path
+    if path.is_file():
+        folder = path.parent
+    elif (path / "hdf5").is_dir():
+        folder = path / "hdf5"
+    else:
+        folder = path
     files = numbered(folder, (".hdf5", ".h5"))
     entries = {*path.iterdir(), *folder.iterdir()} - {folder, *files.values()} if path.is_dir() else set()
     others = frozenset(entry.relative_to(path).as_posix() for entry in entries if not entry.name.startswith("."))
@@ -70,7 +76,7 @@ def _recording(path: Path, other_files: frozenset[str]) -> Recording:
     check_shape(STEP, times.shape, ())
     check_shape(HAND, hand.shape, (7,))
     check_shape(JOINTS, joints.shape, (None,))
-    if joints.shape[1] != 9:
+    if joints.shape[1] != FRANKA_JOINTS:
         raise InputError(f"it has {joints.shape[1]} joints, and only the Franka's 9 are known")
     frames = {name: Frames(times, partial(_images, path, key)) for name, key in cameras.items()}
     if markers:
@@ -78,22 +84,22 @@ def _recording(path: Path, other_files: frozenset[str]) -> Recording:
     if depths:
         frames["tactile_depth"] = Frames(times, partial(_both, _indentation, path, depths))
     return Recording(
-        Signal(times, poses_from(hand[:, :3], hand[:, 3:]) @ HAND_FROM_TCP),
-        Signal(times, joints[:, -2:].sum(axis=1)),
-        frames,
+        poses=Signal(times, poses_from(hand[:, :3], hand[:, 3:]) @ HAND_FROM_TCP),
+        widths=Signal(times, joints[:, -2:].sum(axis=1)),
+        frames=frames,
         unread=other_files | (present - {*keys}) | {"the arm's joints"},
     )
 
 
 def _leaves(file: h5py.File) -> Iterator[str]:
-    """The path of all that is no group, even if it cannot be opened."""
+    """Returns the path of all that is no group, even if it cannot be opened."""
     names: list[str] = []
     file.visit_links(names.append)
     return (name for name in names if not isinstance(file.get(name), h5py.Group))
 
 
 def _gel_keys(present: set[str], stream: str) -> tuple[str, ...]:
-    """The left and the right gel's, or none if neither has this stream."""
+    """Returns the keys of the left and the right gel's stream, or none if neither gel has it."""
     for name in GEL_NAMES:
         keys = (f"tactile/left_{name}/{stream}", f"tactile/right_{name}/{stream}")
         if present.intersection(keys):

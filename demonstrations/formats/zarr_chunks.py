@@ -17,6 +17,8 @@ from wrenchbench.common.errors import InputError
 Place = Path | zipfile.Path
 BLOSC_SIZE = slice(12, 16)  # where its header gives the length of the whole chunk
 ABSENT = 2**64 - 1  # in a shard's index
+INDEX_ENTRY_BYTES = 16  # a chunk's start and length in its shard, as two uint64
+CHECKSUM_BYTES = 4
 
 
 def missing_chunks(array: Any, folder: Place, rows: range) -> Iterator[str]:
@@ -55,18 +57,24 @@ def _is_whole(chunk: bytes, is_blosc: bool) -> bool:
 
 
 def _in_shard(array: Any, place: tuple[int, ...], shard: bytes) -> list[bytes | None]:
-    """Those that lie within the array. One that is absent is None, and one that is cut short is empty."""
+    """Returns a shard's chunks that lie within the array. An absent one is None, and one cut short is empty."""
     sharding = array.metadata.codecs[0]
     counts = np.array(array.shards) // array.chunks
-    size = 16 * int(counts.prod())
-    checksum = 4 * (len(sharding.index_codecs) - 1)
+    size = INDEX_ENTRY_BYTES * int(counts.prod())
+    checksum = CHECKSUM_BYTES * (len(sharding.index_codecs) - 1)
     if len(shard) < size + checksum:
         return [b""]
     is_first = sharding.to_dict()["configuration"]["index_location"] == "start"
-    index = np.frombuffer(shard, "<u8", size // 8, 0 if is_first else len(shard) - size - checksum)
+    offset = 0 if is_first else len(shard) - size - checksum
+    index = np.frombuffer(shard[offset : offset + size], "<u8")
     within = np.ceil((array.shape - np.multiply(place, array.shards)) / array.chunks).astype(int)
     entries = index.reshape(*counts, 2)[tuple(slice(count) for count in within)].reshape(-1, 2).tolist()
-    return [
-        None if start == ABSENT else shard[start : start + length] if start + length <= len(shard) else b""
-        for start, length in entries
-    ]
+    chunks: list[bytes | None] = []
+    for start, length in entries:
+        if start == ABSENT:
+            chunks.append(None)
+        elif start + length > len(shard):
+            chunks.append(b"")
+        else:
+            chunks.append(shard[start : start + length])
+    return chunks

@@ -27,7 +27,7 @@ METADATA = (".zarray", ".zgroup", "zarr.json")
 
 
 class Group:
-    """A group that is being read. It goes by the store's files, since Zarr passes over what has lost its metadata.
+    """Reads a Zarr group. It goes by the store's files, since Zarr passes over what has lost its metadata.
 
     Attributes:
         names: Its arrays, groups and other files.
@@ -54,7 +54,7 @@ class Group:
         return Group(self._member(name, zarr.Group), self._folder / name, self._fill_missing_chunks)
 
     def length(self, name: str) -> int:
-        """The number of an array's rows.
+        """Returns the number of an array's rows.
 
         Raises:
             InputError: It is missing, or its metadata is damaged.
@@ -65,7 +65,7 @@ class Group:
         """Reads an array of numbers.
 
         Args:
-            name: The array's.
+            name: The array's name.
             columns: How many values each row must have.
             rows: Consecutive rows. By default, all of them.
             may_be_empty: Whether a missing chunk is known to stand for the fill value.
@@ -84,10 +84,10 @@ class Group:
             return array[rows.start : rows.stop].reshape(-1, columns).astype(float)
 
     def frames(self, name: str, times: np.ndarray, rows: range | None = None) -> Frames:
-        """A camera's frames, which are decoded when they are asked for.
+        """Returns a camera's frames, which are decoded when they are asked for.
 
         Args:
-            name: The array's.
+            name: The array's name.
             times: The frames' times, (rows,), in seconds.
             rows: Consecutive rows. By default, all of them.
 
@@ -197,4 +197,4 @@ def append(group: Any, name: str, values: np.ndarray) -> None:
             group[name].append(values)
         else:
             chunks = (FRAMES_PER_CHUNK if values.ndim == 4 else ROWS_PER_CHUNK, *values.shape[1:])
-            group.create_array(name, data=values, chunks=chunks, compressors=numcodecs.Blosc("lz4", 5))
+            group.create_array(name, data=values, chunks=chunks, compressors=numcodecs.Blosc(cname="lz4", clevel=5))

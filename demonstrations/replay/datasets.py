@@ -30,14 +30,27 @@ from wrenchbench.envs.sim.task_identity import demonstrations_identity
 
 
 def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | None = None) -> list[Track]:
+    """Reads pose files, and returns for each the TCP's path in the base frame, with a pose for each step.
+
+    Raises:
+        InputError: If a file cannot be read, or the arm cannot follow a track.
+    """
     calibration = read_yaml(Calibration, calibration_file)
-    frames = calibration.base_from_camera(calibration_file.parent), np.array(calibration.tool_from_tcp)
-    return [arm_path(read_track(track, calibration.fps, quaternion), *frames) for track in tracks]
+    base_from_camera = calibration.base_from_camera(calibration_file.parent)
+    tool_from_tcp = np.array(calibration.tool_from_tcp)
+    return [
+        arm_path(read_track(track, calibration.fps, quaternion), base_from_camera, tool_from_tcp) for track in tracks
+    ]
 
 
 def claim(folder: Path, task: str | None, options: dict[str, Any], real_rig: bool = False) -> Store:
-    """A dataset for replays in a task's scene, at a bare table, or on a real rig."""
-    env = REAL_ID if real_rig else task and env_id(task)
+    """Starts or continues a dataset for replays in a task's scene, at a bare table, or on a real rig."""
+    if real_rig:
+        env = REAL_ID
+    elif task:
+        env = env_id(task)
+    else:
+        env = None
     made_by = demonstrations_identity(task, __name__) if task and not real_rig else code_identity(__name__)
     store = Store(folder)
     store.claim({"task": env, "split": "train", "env": options}, made_by)
@@ -55,12 +68,28 @@ def replay_files(
     stereo: bool = False,
     rig: Path | None = None,
 ) -> Iterator[Episode]:
-    """Replays each track in the task's scene of its episode's number, or at a bare table, and stores it in `out`.
+    """Replays each track on the arm, and stores its episode. Every track is checked before the first is replayed.
 
-    Every track is checked before the first is replayed. With `stereo`, both cameras' frames go to `out/stereo`. With a
-    `rig` file, the operator sets up the scene.
+    Args:
+        tracks: Pose files, or folders of them, as `read_track` takes them.
+        calibration_file: The YAML file of a `Calibration`.
+        out: The dataset's folder.
+        task: The task in whose scene to replay, with the episode's number as the seed. By default, the table is bare.
+        number: The first episode's number. By default, each has the number that ends its track's name, or else the
+            lowest that is free.
+        quaternion: The order of unnamed quaternion columns, "xyzw" or "wxyz".
+        image_size: The side of the external camera's frames, in pixels.
+        stereo: Whether to write a simulated stereo pair's frames to `out/stereo`.
+        rig: A rig file, to replay on a real arm. The operator then sets up the scene.
+
+    Yields:
+        Each episode, once it is stored.
+
+    Raises:
+        InputError: If a file cannot be read, the arm cannot follow a track, or an episode's number is taken.
     """
-    paths, numbers = arm_paths(tracks, calibration_file, quaternion), _episode_numbers(tracks, number, Store(out))
+    paths = arm_paths(tracks, calibration_file, quaternion)
+    numbers = _episode_numbers(tracks, number, Store(out))
     options: dict[str, Any] = OPTIONS | {"image_size": image_size}
     if rig and stereo:
         raise InputError("--stereo films the simulated rig. Record a real pair with its own software.")
@@ -75,18 +104,23 @@ def replay_files(
                 episode = replace(episode, score=1.0)
             if stereo:
                 write_yaml(cameras.calibration(), out / "stereo" / "calibration.yaml")
-                for side, frames in zip(("left", "right"), zip(*cameras.pairs, strict=True), strict=True):
-                    write_frames(frames, out / "stereo" / str(seed) / side)
+                folder = out / "stereo" / str(seed)
+                write_frames([left for left, _ in cameras.pairs], folder / "left")
+                write_frames([right for _, right in cameras.pairs], folder / "right")
             store.write(episode)
             yield episode
 
 
 def _real_options(rig: Path, paths: Sequence[Track]) -> dict[str, Any]:
-    """Without fitted dynamics, the rig's own sensor gives the wrench. Every path must be within its limits."""
+    """Checks that every path is within a real rig's limits, and returns the env's options for that rig.
+
+    Without fitted dynamics, the rig's own sensor gives the wrench.
+    """
     config = real.load_rig(rig)
     for path in paths:
-        for index in (index for index, tcp in enumerate(path.poses) if not config.limits.contains(tcp[:3, 3])):
-            raise path.error(index, f"the hand would leave the workspace of {rig}")
+        for index, tcp in enumerate(path.poses):
+            if not config.limits.contains(tcp[:3, 3]):
+                raise path.error(index, f"the hand would leave the workspace of {rig}")
         if (path.moves() * ACTION_HZ > (config.limits.speed, config.limits.angular_speed)).any():
             raise InputError(
                 f"{path.name} is faster than the limits of {rig}. Slow it with a lower fps, or raise them."
@@ -96,7 +130,10 @@ def _real_options(rig: Path, paths: Sequence[Track]) -> dict[str, Any]:
 
 
 def _episode_numbers(tracks: Sequence[Path], first: int | None, store: Store) -> list[int]:
-    """From `first` on; or the number that ends each name; or the lowest that are free. None is ever replaced."""
+    """Numbers the tracks from `first` on, or by the number that ends each name, or with the lowest free ones.
+
+    No stored episode is ever replaced.
+    """
     taken = store.tried()
     named = [re.search(r"\d{1,18}$", track.stem) for track in tracks]
     if first is not None:

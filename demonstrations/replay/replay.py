@@ -28,18 +28,29 @@ APPROACH_SPEEDS = (0.08, 0.5)  # m/s and rad/s
 
 
 class Replay(NamedTuple):
+    """Holds a replayed episode, and how its steps line up with the track."""
+
     episode: Episode
     track_times: np.ndarray  # for each observation, the moment of the track that the arm was at
 
 
 def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = None) -> Replay:
-    """Goes straight to the path's start, and along it, in an env with `OPTIONS`. `watch` is called at each observation.
+    """Takes the arm straight to a path's start, and then along it.
 
-    The way to the start is marked as `slipping`, so that no policy learns it.
+    Args:
+        env: An env that was made with `OPTIONS`.
+        path: The TCP's pose in the base frame at each step, as `arm_path` gives it.
+        seed: The seed of the scene, and the episode's number.
+        watch: A function to call at each observation.
+
+    Returns:
+        The episode. The way to the start is marked as `slipping`, so that no policy learns it.
     """
-    recorder, rig = Recorder(env), env.unwrapped.rig
+    recorder = Recorder(env)
+    rig = env.unwrapped.rig
     recorder.reset(seed=seed)
-    approach = _approach(pose(rig.proprio[:3], rotation_from_6d(rig.proprio[cmd.ROTATION : cmd.WIDTH])), path)
+    start = pose(rig.proprio[: cmd.ROTATION], rotation_from_6d(rig.proprio[cmd.ROTATION : cmd.WIDTH]))
+    approach = _approach(start, path)
     actions = strict_actions(np.concatenate((approach, path.poses)), rig.command[cmd.WIDTH])
     rig.max_steps = len(actions)
     watch = watch or (lambda: None)
@@ -51,14 +62,16 @@ def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = 
         if terminated:
             break
     episode = recorder.episode(seed)
-    misses = episode.streams["proprio"][1:, : cmd.ROTATION] - actions[: step + 1, : cmd.ROTATION]
+    misses = episode.streams["proprio"][1:, : cmd.ROTATION] - actions[: episode.steps, : cmd.ROTATION]
     if not terminated and np.linalg.norm(misses, axis=1).max() > MAX_MISS:  # as at a joint's limit
         episode = replace(episode, score=0.0, failure="left_the_track")
-    return Replay(episode, np.append(np.full(len(approach), path.times[0]), path.times)[: step + 2])
+    track_times = np.append(np.full(len(approach), path.times[0]), path.times)
+    return Replay(episode, track_times[: episode.steps + 1])
 
 
 def _approach(start: np.ndarray, path: Track) -> np.ndarray:
-    """Poses from `start` up to, and without, the path's first."""
+    """Returns poses from `start` up to, and without, the path's first. They speed up and slow down smoothly."""
     line = replace(path, frames=path.frames[[0, 0]], times=np.arange(2.0), poses=np.stack((start, path.poses[0])))
     steps = max(math.ceil((line.moves() / APPROACH_SPEEDS).max() * cmd.ACTION_HZ), LEAST_APPROACH_STEPS)
-    return line.at((1 - np.cos(np.pi * np.arange(steps) / steps)) / 2).poses
+    progress = (1 - np.cos(np.pi * np.arange(steps) / steps)) / 2
+    return line.at(progress).poses

@@ -27,36 +27,52 @@ TASK = "Scoop"
 
 
 class Scoops(Settings):
+    """Sets the size of a scooping dataset, and the faults of the tracker that it is recorded with."""
+
     demonstrations: PositiveInt  # each lasts about 7.7 s
     tracker: Tracker = Tracker()
     image_size: PositiveInt
     views: int = Field(ge=0)  # novel ones, of each replay
-    view_distance: float = Field(ge=0, le=0.2)
+    view_distance: float = Field(ge=0, le=0.2)  # m; the most that a novel viewpoint is from the left camera
 
     def view_settings(self) -> ViewSettings:
+        """Returns the settings of each replay's novel views."""
         return ViewSettings(count=self.views, distance=self.view_distance, size=self.image_size, field=FIELD)
 
 
 def tracked(performance: studio.Performance, tracker: Tracker, seed: int) -> Track:
+    """Returns what a tracker makes of the stand-in's scoop. `seed` draws the tracker's errors."""
     return tracker.observe(performance.track, np.random.default_rng(seed))
 
 
 def demonstrate(seeds: Sequence[int], tracker: Tracker, folder: Path, workers: Workers) -> list[Path]:
-    """Writes a track for each of the train split's `seeds`, and `calibration.yaml` with its picture of the board."""
+    """Has the scripted stand-in for a person scoop, and writes the files that a user would have of that.
+
+    Args:
+        seeds: The train split's seeds, one for each scoop.
+        tracker: The faults of the pose tracker.
+        folder: It gets a track for each seed, and `calibration.yaml` with its picture of the board.
+        workers: A number of processes, None for one a core, or a Dask scheduler's address.
+
+    Returns:
+        The tracks' files, in the order of `seeds`.
+    """
     studio.write_calibration(folder)
     jobs = [partial(_write_demonstration, seed, tracker, folder / f"{seed:06d}.csv") for seed in seeds]
-    return list(progress_bar(parallel_map(jobs, workers), "demonstrating", len(jobs), leave=False, unit="scoop"))
+    return list(
+        progress_bar(parallel_map(jobs, workers), desc="demonstrating", total=len(jobs), leave=False, unit="scoop")
+    )
 
 
 def collect_scoops(settings: Scoops, folder: Path, workers: Workers) -> Store:
-    """Run again, it goes on where it stopped."""
+    """Demonstrates and replays scoops into the dataset `folder/Scoop`. Run again, it goes on where it stopped."""
     store = claim(folder / TASK, TASK, OPTIONS | {"image_size": settings.image_size})
     seeds = sorted(set(range(settings.demonstrations)) - store.tried())
     if seeds:
         tracks = demonstrate(seeds, settings.tracker, folder / "tracks", workers)
         paths = arm_paths(tracks, folder / "tracks" / "calibration.yaml")
-        jobs = [partial(_store_replay, store, *job, settings) for job in zip(paths, seeds, strict=True)]
-        list(progress_bar(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="scoop"))
+        jobs = [partial(_store_replay, store, path, seed, settings) for path, seed in zip(paths, seeds, strict=True)]
+        list(progress_bar(parallel_map(jobs, workers), desc="replaying", total=len(jobs), leave=False, unit="scoop"))
     return store
 
 

@@ -23,15 +23,22 @@ from wrenchbench.envs.tasks import scoop_path
 from wrenchbench.envs.tasks.scoop import Scoop
 
 FPS = 30
-CAMERA, IMAGE_SHAPE = View(looking_at((0.78, -0.3, 0.42), (0.56, 0.03, 0.03)), 40.0), (720, 1280)
+CAMERA = View(pose=looking_at((0.78, -0.3, 0.42), (0.56, 0.03, 0.03)), fovy=40.0)
+IMAGE_HEIGHT = 720  # pixels
+IMAGE_WIDTH = 1280
 BOARD = Board(columns=7, rows=5, square=0.03, marker=0.022)
 BASE_FROM_BOARD = pose((0.76, 0.13, 0.001), DOWN)
-SQUARE_TEXELS, MARGIN_TEXELS = 120, 40
+SQUARE_TEXELS = 120
+MARGIN_TEXELS = 40
 PRESS = (0.0022, 0.0032)  # m by which the hand bends the spoon against the bowl, which takes 3 to 5 N
-PACE = (0.92, 1.08)
-WANDER, WANDER_IN_BOWL = 0.004, 0.0003  # m
+PACE = (0.92, 1.08)  # the range of a scoop's speed, relative to the planned one
+WANDER = 0.004  # m by which the hand strays from the planned path
+WANDER_IN_BOWL = 0.0003  # m
+WANDER_SECONDS = 0.3  # over which it strays
+WANDER_HEIGHT = 0.05  # m above the bowl, from which it strays fully
 
-_COLUMNS, _ROWS = (SQUARE_TEXELS * squares + 2 * MARGIN_TEXELS for squares in (BOARD.columns, BOARD.rows))
+_COLUMNS = SQUARE_TEXELS * BOARD.columns + 2 * MARGIN_TEXELS
+_ROWS = SQUARE_TEXELS * BOARD.rows + 2 * MARGIN_TEXELS
 _TEXEL = BOARD.square / SQUARE_TEXELS
 PROPS = f"""
   <asset>
@@ -51,24 +58,29 @@ PROPS = f"""
 
 
 class Performance(NamedTuple):
-    """The truth. A demonstration keeps only what a `Tracker` makes of `track`."""
+    """Holds the truth about one scoop. A demonstration keeps only what a `Tracker` makes of `track`."""
 
     track: Track  # the spoon's handle in the camera's frame
-    forces: np.ndarray  # (frames, 3): what the hand felt, in base axes
+    forces: np.ndarray  # (frames, 3): what the hand felt, in N and in base axes
     score: float
 
 
 def perform(split: str, seed: int) -> Performance:
-    """One scoop, in the scene that `Scoop` has for this split and seed."""
+    """Simulates one scoop by hand, in the scene that `Scoop` has for this split and seed."""
     task, world, rng = _set_up(split, seed)
-    model, data, ticks = world.model, world.data, PHYSICS_HZ // SAMPLE_HZ
+    model = world.model
+    data = world.data
+    ticks = PHYSICS_HZ // SAMPLE_HZ
     path = scoop_path.plan(task.start, task.source, rng.uniform(*PACE) * ACTION_HZ / SAMPLE_HZ)
-    wander = gaussian_filter1d(rng.normal(size=path.lip.shape), 0.3 * SAMPLE_HZ, axis=0)
-    height = np.minimum(path.lip[:, 2] - task.source[2] - scoop_path.RIM_HEIGHT / 2, np.arange(len(wander)) / 1e3)
-    wander *= np.interp(height, (0.0, 0.05), (WANDER_IN_BOWL, WANDER))[:, None] / wander.std()
+    wander = gaussian_filter1d(rng.normal(size=path.lip.shape), WANDER_SECONDS * SAMPLE_HZ, axis=0)
+    above_bowl = path.lip[:, 2] - task.source[2] - scoop_path.RIM_HEIGHT / 2
+    height = np.minimum(above_bowl, np.arange(len(wander)) / 1e3)  # so that the hand also starts steady
+    wander *= np.interp(height, (0.0, WANDER_HEIGHT), (WANDER_IN_BOWL, WANDER))[:, None] / wander.std()
     lips = path.lip + rng.uniform(*PRESS) * path.inward + wander - wander[0]
     weight = model.body_subtreemass[task.spoon] * model.opt.gravity
-    poses, forces, score = [], [], 0.0
+    poses = []
+    forces = []
+    score = 0.0
     for sample, (lip, pitch) in enumerate(zip(lips, path.pitch, strict=True)):
         hand = scoop_path.spoon_pose(lip, pitch)
         world.place("wrist", hand[:3, 3], hand[:3, :3])
@@ -78,25 +90,35 @@ def perform(split: str, seed: int) -> Performance:
         poses.append(pose(world.body_position[task.spoon], world.body_rotation[task.spoon].reshape(3, 3)))
         if sample % (SAMPLE_HZ // ACTION_HZ) == 0 and score < 1:
             score = task.judge(world).score
-    frames, stride = np.arange(len(poses) * FPS // SAMPLE_HZ), SAMPLE_HZ // FPS
+    frames = np.arange(len(poses) * FPS // SAMPLE_HZ)
+    stride = SAMPLE_HZ // FPS
     seen = np.linalg.inv(CAMERA.pose) @ np.array(poses)[frames * stride]
     felt = gaussian_filter1d(np.array(forces), stride / 2, axis=0)[frames * stride]
-    return Performance(Track(f"demonstration {seed}", frames, frames / FPS, seen), felt, score)
+    track = Track(name=f"demonstration {seed}", frames=frames, times=frames / FPS, poses=seen)
+    return Performance(track=track, forces=felt, score=score)
 
 
 def photograph(view: View = CAMERA) -> tuple[np.ndarray, Lens]:
+    """Returns a picture of the scene with its board, (720, 1280, 3), and the lens that it was taken with."""
     _, world, _ = _set_up("train", 0)
-    image = halve(Cameras(world).snapshot(view, *(2 * side for side in IMAGE_SHAPE)))
-    return image, Lens.centred(focal_length(view.fovy, IMAGE_SHAPE[0]), *IMAGE_SHAPE)
+    image = halve(Cameras(world).snapshot(view, 2 * IMAGE_HEIGHT, 2 * IMAGE_WIDTH))
+    return image, Lens.centred(focal_length(view.fovy, IMAGE_HEIGHT), IMAGE_HEIGHT, IMAGE_WIDTH)
 
 
 def write_calibration(folder: Path) -> Path:
-    """The camera's pose is not in it: that is to be found from the picture of the board."""
+    """Writes `calibration.yaml` and `board.png` into a folder, and returns the path of the first.
+
+    The camera's pose is not in it: that is to be found from the picture of the board.
+    """
     image, lens = photograph()
     with atomic_path(folder / "board.png") as scratch:
         iio.imwrite(scratch, image, extension=".png")
-    frames = {"base_from_board": BASE_FROM_BOARD.tolist(), "tool_from_tcp": scoop_path.SPOON_FROM_TCP.tolist()}
-    calibration = Calibration(fps=FPS, sighting=Sighting(image="board.png", camera=lens, board=BOARD), **frames)
+    calibration = Calibration(
+        fps=FPS,
+        sighting=Sighting(image="board.png", camera=lens, board=BOARD),
+        base_from_board=BASE_FROM_BOARD.tolist(),
+        tool_from_tcp=scoop_path.SPOON_FROM_TCP.tolist(),
+    )
     write_yaml(calibration, folder / "calibration.yaml")
     return folder / "calibration.yaml"
 

@@ -30,19 +30,38 @@ EPOCH_UNITS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a number this large 
 
 
 def read_track(path: Path, fps: float | None = None, quaternion: str | None = None) -> Track:
-    """The tool's poses in the camera's frame. `fps` times numbered frames, and `quaternion` orders unnamed columns."""
+    """Reads a tool's poses in the camera's frame. Frames in which the tracker lost the tool are left out.
+
+    Args:
+        path: A table with a pose in each row, or a folder with a matrix in each file.
+        fps: The camera's frames a second, for files that have frame numbers and no times.
+        quaternion: The order of unnamed quaternion columns, "xyzw" or "wxyz".
+
+    Returns:
+        The track, in metres, with times in seconds from its first frame.
+
+    Raises:
+        InputError: If the file cannot be read, a pose is not one, or a unit or an order is unknown.
+    """
     if quaternion is not None:
-        check_choice("quaternion order", quaternion := quaternion.lower(), ORDERS)
+        quaternion = quaternion.lower()
+        check_choice("quaternion order", quaternion, ORDERS)
     frames, times, poses = _read_folder(path) if path.is_dir() else _read_table(path, quaternion)
     stamps = frames if times is None else times
     unit = next((seconds for size, seconds in EPOCH_UNITS if stamps[0] > size), None)
-    if times is None and unit is None and fps is None:
-        raise InputError(f"{path} has frame numbers and no times. Give the camera's fps in the calibration.")
-    times = (stamps - stamps[0]) * (unit or (1 / fps if times is None else 1.0))  # type: ignore[operator]
+    if unit is None:
+        if times is not None:
+            unit = 1.0
+        elif fps is not None:
+            unit = 1 / fps
+        else:
+            raise InputError(f"{path} has frame numbers and no times. Give the camera's fps in the calibration.")
+    times = (stamps - stamps[0]) * unit
     seen = ~np.isnan(poses[:, :3]).all(axis=(1, 2))  # the rest are dropouts
     track = Track(str(path), frames[seen], times[seen], poses[seen])
-    for index in np.flatnonzero(~is_rigid(track.poses) | ~np.isfinite(track.times)):
-        raise track.error(index, "this is no time and pose: a value is missing, or the rotation is not one")
+    invalid = np.flatnonzero(~is_rigid(track.poses) | ~np.isfinite(track.times))
+    if invalid.size:
+        raise track.error(invalid[0], "this is no time and pose: a value is missing, or the rotation is not one")
     distances = np.linalg.norm(track.poses[:, :3, 3], axis=1)
     if seen.any() and np.median(distances) > MAX_DISTANCE:
         raise InputError(
@@ -53,15 +72,18 @@ def read_track(path: Path, fps: float | None = None, quaternion: str | None = No
 
 
 def write_track(track: Track, path: Path) -> None:
+    """Writes a track as a CSV file with the columns frame, time, x, y, z, qx, qy, qz and qw."""
     quaternions = rotations.quaternions(rotations.smooth_vectors(track.poses), scalar_first=False)
     rows = np.column_stack((track.frames, track.times, track.poses[:, :3, 3], quaternions))
     with atomic_path(path) as scratch:
-        np.savetxt(scratch, rows, "%.9g", ",", header="frame,time,x,y,z,qx,qy,qz,qw", comments="")
+        np.savetxt(scratch, rows, fmt="%.9g", delimiter=",", header="frame,time,x,y,z,qx,qy,qz,qw", comments="")
 
 
 def _read_folder(folder: Path) -> tuple[np.ndarray, None, np.ndarray]:
+    """Returns the frames' numbers, None for their times, and their poses."""
     folder = next((inner for inner in folder.iterdir() if inner.name.lower() == "ob_in_cam"), folder)
-    files, poses = numbered(folder, (".txt", ".csv")), []
+    files = numbered(folder, (".txt", ".csv"))
+    poses = []
     for file in files.values():
         values = read_numbers(file).columns()
         if values.shape not in ((3, 4), (4, 4), (1, 12), (1, 16)):
@@ -71,15 +93,18 @@ def _read_folder(folder: Path) -> tuple[np.ndarray, None, np.ndarray]:
 
 
 def _read_table(path: Path, order: str | None) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    """Returns the frames' numbers, their times if the table has any, and their poses."""
     table = read_numbers(path)
     columns = _named_columns(table, path)
     if {"x", "y", "z"} <= columns.keys():
         table.check_headings()
     else:
-        columns = _unnamed_columns(table.columns(), path) | {k: columns[k] for k in ("frame", "time") if k in columns}
+        stamps = {name: columns[name] for name in ("frame", "time") if name in columns}
+        columns = _unnamed_columns(table.columns(), path) | stamps
     counted = columns.get("frame", np.arange(len(table.lines)))
-    for index in np.flatnonzero(~(np.abs(counted) < 2**63) | (counted != counted.round())):
-        raise InputError(f"{path}, line {table.lines[index]}: the frame's number is missing, or is not whole.")
+    invalid = np.flatnonzero(~(np.abs(counted) < 2**63) | (counted != counted.round()))
+    if invalid.size:
+        raise InputError(f"{path}, line {table.lines[invalid[0]]}: the frame's number is missing, or is not whole.")
     if "matrix" in columns:
         return counted.astype(np.int64), columns.get("time"), _matrices(columns["matrix"])
 
@@ -93,10 +118,12 @@ def _read_table(path: Path, order: str | None) -> tuple[np.ndarray, np.ndarray |
     if missing := [name for name in QUATERNION if name not in columns]:
         raise InputError(f"{path} has no column {', '.join(missing)}. A rotation is a quaternion, or part of a matrix.")
     quaternions = np.column_stack([columns[name] for name in QUATERNION])
-    unit = np.abs(np.linalg.norm(quaternions, axis=1) - 1) < ROTATION_TOLERANCE
-    axes = np.where(np.isnan(quaternions).all(axis=1), np.nan, 0.0)[:, None, None] * np.ones((3, 3))
-    axes[unit] = Rotation.from_quat(quaternions[unit]).as_matrix()
-    return counted.astype(np.int64), columns.get("time"), pose(np.column_stack([columns[a] for a in "xyz"]), axes)
+    is_unit = np.abs(np.linalg.norm(quaternions, axis=1) - 1) < ROTATION_TOLERANCE
+    axes = np.zeros((len(quaternions), 3, 3))  # zeros are no rotation, and are refused later
+    axes[np.isnan(quaternions).all(axis=1)] = np.nan  # a dropout
+    axes[is_unit] = Rotation.from_quat(quaternions[is_unit]).as_matrix()
+    positions = np.column_stack([columns[axis] for axis in "xyz"])
+    return counted.astype(np.int64), columns.get("time"), pose(positions, axes)
 
 
 def _named_columns(table: Numbers, path: Path) -> dict[str, np.ndarray]:
@@ -114,10 +141,11 @@ def _named_columns(table: Numbers, path: Path) -> dict[str, np.ndarray]:
 
 
 def _unnamed_columns(values: np.ndarray, path: Path) -> dict[str, np.ndarray]:
-    """A frame's number or a time, if there is one, and then a position and a quaternion, or a matrix."""
+    """Names columns by their count: a frame's number or a time, if any, and a position and quaternion or a matrix."""
     columns = {}
     if values.shape[1] in (8, 13, 17):
-        stamps, values = values[:, 0], values[:, 1:]
+        stamps = values[:, 0]
+        values = values[:, 1:]
         columns["frame" if (stamps == stamps.round()).all() else "time"] = stamps
     if values.shape[1] in (12, 16):
         return columns | {"matrix": values}

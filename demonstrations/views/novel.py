@@ -23,6 +23,8 @@ SPLATS_PER_PIXEL = 1.5  # along a side; more detail than this is not matched
 
 
 class ViewSettings(Settings):
+    """Sets how many novel views are rendered, from how far away, and at what size."""
+
     count: int = Field(default=8, ge=1, le=1000)
     distance: float = Field(default=0.05, ge=0, le=1)  # m; the most that a viewpoint is from the left camera
     size: int = Field(default=96, ge=8, le=2048)  # pixels along a side
@@ -31,6 +33,8 @@ class ViewSettings(Settings):
 
 
 class NovelView(NamedTuple):
+    """Holds the video from one viewpoint."""
+
     frames: np.ndarray  # (n, size, size, 3)
     crop: Crop  # the rows and columns of its full image that `frames` were scaled from
     left_from_view: np.ndarray  # the viewpoint's pose
@@ -42,8 +46,24 @@ def synthesise(
     settings: ViewSettings,
     rng: np.random.Generator,
 ) -> list[NovelView]:
-    """Each view keeps its viewpoint and its crop for the whole video, so that only the scene moves in it."""
-    size, stereo = settings.size, None
+    """Renders a stereo video from random viewpoints near the left camera.
+
+    Each view keeps its viewpoint and its crop for the whole video, so that only the scene moves in it.
+
+    Args:
+        pairs: The left and right RGB images of each frame, each (height, width, 3). There must be at least one.
+        calibration: The stereo pair's calibration.
+        settings: The number, distance and size of the views.
+        rng: The generator that draws the viewpoints.
+
+    Returns:
+        `settings.count` views.
+
+    Raises:
+        InputError: If the first pair cannot be matched, or a view is mostly empty.
+    """
+    size = settings.size
+    stereo = None
     for left, right in pairs:
         if stereo is None:
             zoom = size / (settings.field * min(left.shape[:2]))
@@ -51,23 +71,35 @@ def synthesise(
             stereo.check(left, right)
             matrix = np.diag((zoom, zoom, 1.0)) @ calibration.left.matrix
             matrix[:2, 2] = (size - 1) / 2
-            focus = float(np.median(stereo.points(left, right)[0][:, 2]))
+            points, _ = stereo.points(left, right)
+            focus = float(np.median(points[:, 2]))
             poses = [nearby(rng, settings.distance * rng.random() ** (1 / 3), focus) for _ in range(settings.count)]
-            videos, seen = [list[np.ndarray]() for _ in poses], np.ones((settings.count, size, size), bool)
-        splats = Splats.of_pixels(*stereo.points(left, right), stereo.focal)
+            videos: list[list[np.ndarray]] = [[] for _ in poses]
+            seen = np.ones((settings.count, size, size), bool)
+        points, colours = stereo.points(left, right)
+        splats = Splats.of_pixels(points, colours, stereo.focal)
         for video, always_seen, viewpoint in zip(videos, seen, poses, strict=True):
             image, covered = render(splats, np.linalg.inv(viewpoint), matrix, size, size)
-            video.append(cv2.inpaint(image, (covered <= COVERED).astype(np.uint8), 1, cv2.INPAINT_NS))
+            holes = (covered <= COVERED).astype(np.uint8)
+            video.append(cv2.inpaint(image, holes, inpaintRadius=1, flags=cv2.INPAINT_NS))
             always_seen &= outline(covered > COVERED)
     name = f"A view from up to {settings.distance:g} m away"
-    return [
-        NovelView(*cropped(video, always_seen, size, name), viewpoint)
-        for video, always_seen, viewpoint in zip(videos, seen, poses, strict=True)
-    ]
+    views = []
+    for video, always_seen, viewpoint in zip(videos, seen, poses, strict=True):
+        frames, crop = cropped(video, always_seen, size, name)
+        views.append(NovelView(frames=frames, crop=crop, left_from_view=viewpoint))
+    return views
 
 
 def cropped(frames: Sequence[np.ndarray], inside: np.ndarray, size: int, name: str) -> tuple[np.ndarray, Crop]:
-    """The largest rectangle that is `inside`, of every frame, at `size`."""
+    """Crops every frame to the largest rectangle within the mask `inside`, and scales it to `size` pixels a side.
+
+    Returns:
+        The frames, (n, size, size, 3), and the rows and columns that they were scaled from.
+
+    Raises:
+        InputError: If the rectangle is too small. The message calls the frames `name`.
+    """
     top, bottom, left, right = largest_rectangle(inside)
     if (bottom - top) * (right - left) < MIN_CROP * inside.size:
         raise InputError(f"{name} is mostly empty: no rectangle without holes covers {MIN_CROP:.0%} of it.")
@@ -76,17 +108,21 @@ def cropped(frames: Sequence[np.ndarray], inside: np.ndarray, size: int, name: s
 
 
 def with_views(episode: Episode, videos: Sequence[np.ndarray]) -> Episode:
-    """With a stream `novel_rgb`, (frames, views, rows, columns, 3). Labels are in the base frame, so they all hold."""
+    """Returns the episode with a stream `novel_rgb`, (frames, views, rows, columns, 3).
+
+    Its labels are in the base frame, so they hold for every view.
+    """
     streams = episode.streams | {"novel_rgb": np.stack(videos, axis=1)}
     return replace(episode, streams=streams, times=episode.times | {"novel_rgb": episode.times["external_rgb"]})
 
 
 def rescaled(image: np.ndarray, size: int) -> np.ndarray:
+    """Scales an image to `size` pixels a side."""
     return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA if len(image) > size else cv2.INTER_LINEAR)
 
 
 def outline(solid: np.ndarray) -> np.ndarray:
-    """The convex hull. Gaps within it are cracks behind edges; beyond it, no camera saw anything."""
+    """Returns a mask's convex hull. Gaps within it are cracks behind edges; beyond it, no camera saw anything."""
     hull = np.zeros(solid.shape, np.uint8)
     if solid.any():
         edges, _ = cv2.findContours(solid.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -96,16 +132,23 @@ def outline(solid: np.ndarray) -> np.ndarray:
 
 @jit
 def largest_rectangle(free: np.ndarray) -> tuple[int, int, int, int]:
-    """The top, bottom, left and right of the largest one that is True throughout."""
-    heights, best, area = np.zeros(free.shape[1] + 1, np.int64), (0, 0, 0, 0), 0
+    """Returns the top, bottom, left and right of a mask's largest rectangle that is True throughout.
+
+    The bottom and the right are exclusive, as a slice's ends are.
+    """
+    # How far up each column is free from this row. The last is always 0, and closes every open rectangle.
+    heights = np.zeros(free.shape[1] + 1, np.int64)
+    best = (0, 0, 0, 0)
+    area = 0
     for row in range(len(free)):
-        heights[:-1] = (heights[:-1] + 1) * free[row]
+        heights[:-1] = np.where(free[row], heights[:-1] + 1, 0)
         rising = [(0, 0)]  # where each open rectangle starts, and its height
         for column, height in enumerate(heights):
             start = column
             while rising[-1][1] > height:
                 start, closed = rising.pop()
                 if closed * (column - start) > area:
-                    best, area = (row + 1 - closed, row + 1, start, column), closed * (column - start)
+                    best = (row + 1 - closed, row + 1, start, column)
+                    area = closed * (column - start)
             rising.append((start, height))
     return best
