@@ -32,25 +32,32 @@ NOMINAL_TCP: Pose = (0.0, 0.0, TCP_OFFSET, 0.0, 0.0, 0.0)
 
 
 def matrix_of(vector: Pose | np.ndarray) -> np.ndarray:
+    """Converts a position and a rotation vector, as UR has a pose, to a (4, 4) matrix."""
     return pose(vector[:3], rotation_matrix(np.array(vector[3:], float)))
 
 
 class Device(Settings):
+    """Holds the timing that every device has."""
+
     latency: float = Field(default=0.0, ge=0, le=0.5)  # s, from the event to its arrival here
     timeout: float = Field(default=0.1, gt=0, le=1)  # s without news, after which the arm stops
 
 
 class Arm(Device):
+    """Describes the UR5e."""
+
     host: Address
     tcp: Pose = NOMINAL_TCP  # from the flange; x points to the left finger
-    lookahead: float = Field(default=0.03, ge=0.03, le=0.2)
-    gain: float = Field(default=2000, ge=100, le=2000)
+    lookahead: float = Field(default=0.03, ge=0.03, le=0.2)  # s; the lookahead time of the arm's servoL
+    gain: float = Field(default=2000, ge=100, le=2000)  # of servoL
     # Each target is sent this many seconds ahead of the admittance. Otherwise the way there and back makes it chatter.
     lead: float = Field(default=0.01, ge=0, le=0.05)
     dynamics: File | None = None  # what `wrenchbench robot fit` wrote
 
 
 class Gripper(Device):
+    """Describes the WSG 50."""
+
     host: Address
     port: Port = 1000
     speed: float = Field(default=0.25, ge=0.005, le=0.42)  # m/s
@@ -58,6 +65,8 @@ class Gripper(Device):
 
 
 class Finger(Settings):
+    """Describes one CoinFT: the files of its calibration, and how it is mounted."""
+
     model: File  # ONNX
     norms: File  # JSON
     depth: float = Field(default=0.0, ge=0, le=0.05)  # m from the pad's face back to the sensor
@@ -65,7 +74,7 @@ class Finger(Settings):
 
 
 class Fingers(Device):
-    """Two CoinFTs behind a Teensy."""
+    """Describes two CoinFTs behind a Teensy, on a serial port."""
 
     port: Address
     baud: int = Field(default=115200, gt=0)
@@ -74,6 +83,8 @@ class Fingers(Device):
 
 
 class NetFt(Device):
+    """Describes an ATI sensor at the wrist, behind a Net F/T box."""
+
     host: Address
     port: Port = 49152
     counts: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]]  # for 1 N and for 1 N·m
@@ -83,6 +94,8 @@ class NetFt(Device):
 
 
 class Camera(Device):
+    """Describes a camera that OpenCV can open."""
+
     # OpenCV's index, quoted or not, a device's path, or a URL.
     source: Annotated[int, Field(ge=0)] | Address = Field(union_mode="left_to_right")
     timeout: float = Field(default=0.12, gt=0, le=1)
@@ -90,11 +103,15 @@ class Camera(Device):
 
 
 class Gel(Camera):
+    """Describes a GelSight, which is a camera too."""
+
     border: float = Field(default=0.15, ge=0, le=0.4)  # the share of each side that is cut off
     calibration: File | None = None  # what `wrenchbench robot calibrate-gel` wrote; depth needs it
 
 
 class Limits(Settings):
+    """Bounds the arm's motion, in m, rad and s, and the wrench at which it stops, in N and N·m."""
+
     workspace: tuple[Point, Point]  # the TCP's lowest and highest corner
     speed: float = Field(default=MAX_SPEED, gt=0, le=MAX_SPEED)
     angular_speed: float = Field(default=MAX_ANGULAR_SPEED, gt=0, le=MAX_ANGULAR_SPEED)
@@ -105,15 +122,20 @@ class Limits(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> "Limits":
-        if not np.less(*self.workspace).all():
+        lowest, highest = self.workspace
+        if not np.less(lowest, highest).all():
             raise ValueError("workspace must be the lowest corner, and then the highest")
         return self
 
     def contains(self, position: np.ndarray) -> bool:
-        return bool((self.workspace[0] <= position).all() and (position <= self.workspace[1]).all())
+        """Returns whether a position in the base frame, (3,), or all of (n, 3), lies within the workspace."""
+        lowest, highest = self.workspace
+        return bool((lowest <= position).all() and (position <= highest).all())
 
 
 class RigFile(Settings):
+    """Describes a whole rig: its devices, and its limits."""
+
     arm: Arm
     gripper: Gripper
     limits: Limits

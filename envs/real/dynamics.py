@@ -22,11 +22,12 @@ class _Dynamics(Settings):
 
 
 def load_dynamics(path: Path) -> Estimator:
+    """Reads an arm's fitted dynamics. It raises `InputError` if the file is damaged or of another format."""
     return Estimator(np.array(parse_versioned(_Dynamics, path.read_bytes(), FORMAT, path).parameters))
 
 
 def save_dynamics(estimator: Estimator, path: Path) -> None:
+    """Writes an arm's fitted dynamics as JSON. A file that is there already is set aside."""
+    dynamics = _Dynamics(format=FORMAT, parameters=estimator.parameters.tolist())
     with superseding(path.parent) as scratch:
-        (scratch / path.name).write_text(
-            _Dynamics(format=FORMAT, parameters=estimator.parameters.tolist()).model_dump_json()
-        )
+        (scratch / path.name).write_text(dynamics.model_dump_json())

@@ -18,24 +18,30 @@ from wrenchbench.envs.real.station import Station, net
 from wrenchbench.envs.real.streams import Fault
 from wrenchbench.envs.sensors import SAMPLES
 
-PERIOD = 1 / RATE
+PERIOD = 1 / RATE  # s
 GRACE = 0.025  # s past a command's end, after which the arm holds still
 GUARD_TICKS = 4  # whose mean wrench is held to the limit, as a 120 Hz sample is in simulation
 MAX_LAG = 0.03  # m between the commanded and the measured TCP
 BRAKING = 20.0  # 1/s; the most speed towards a wall of the workspace, for each metre left
+WORKSPACE_TOLERANCE = 0.002  # m by which the TCP may start outside the workspace
+TIMED_SECONDS = 600  # for which the ticks' periods are kept
 
 
 class Reading(NamedTuple):
-    samples: np.ndarray
-    pose: np.ndarray
-    width: float
-    peak_force: float
+    """Holds what the loop has measured in one step."""
+
+    samples: np.ndarray  # (6, channels), at 120 Hz, in the channels of the simulated rig
+    pose: np.ndarray  # (4, 4), of the TCP in the base frame
+    width: float  # m between the pads
+    peak_force: float  # N, since `begin`
 
 
 class Order(NamedTuple):
+    """Tells the loop to move its reference from one command to the next, within one step."""
+
     previous: np.ndarray
     command: np.ndarray
-    start: float
+    start: float  # s, on the monotonic clock
 
 
 @jit
@@ -50,26 +56,44 @@ def advance(
     speeds: np.ndarray,
     lead: float,
 ) -> np.ndarray:
-    """One tick of the admittance, which slides along the walls of `box`. Returns the pose to send, as UR has it.
+    """Runs one tick of the admittance, which slides along the walls of the workspace.
 
-    `sent` are that pose's joints. They run `lead` seconds ahead, but never faster than `speeds`.
+    Args:
+        state: The admittance's state, which is updated in place.
+        sent: The joint angles of the pose that was last sent, (6,), which are updated in place.
+        previous: The last step's command.
+        command: This step's command.
+        phase: How much of the step has passed, from 0 to 1.
+        wrench: What the world exerts on the tool, (6,), in N and N·m, in tool axes and about the TCP.
+        box: The workspace's lowest and highest corner in the base frame, (2, 3), in metres.
+        speeds: The TCP's highest speed and angular speed, (2,), in m/s and rad/s.
+        lead: How many seconds `sent` runs ahead of the admittance. It is never faster than `speeds`.
+
+    Returns:
+        The pose to send, (6,): a position and a rotation vector in the base frame.
     """
     position = admittance.accelerate(state, admittance.spring_of(previous, command), phase, wrench, PERIOD)
+    lowest = box[0]
+    highest = box[1]
+    max_speed, max_angular_speed = speeds
     twist = state[admittance.TWIST]
     for axis in range(3):
-        least, most = BRAKING * (box[0, axis] - position[axis]), BRAKING * (box[1, axis] - position[axis])
+        least = BRAKING * (lowest[axis] - position[axis])
+        most = BRAKING * (highest[axis] - position[axis])
         twist[axis] = min(max(twist[axis], least), most)
-    put_vec(twist, 0, limit(vec_at(twist, 0), speeds[0]))
-    put_vec(twist, 3, limit(vec_at(twist, 3), speeds[1]))
+    put_vec(twist, 0, limit(vec_at(twist, 0), max_speed))
+    put_vec(twist, 3, limit(vec_at(twist, 3), max_angular_speed))
     admittance.move(state, PERIOD)
     step = state[admittance.JOINTS] + lead * state[admittance.JOINT_SPEEDS] - sent
     asked = (state[admittance.JACOBIAN :] * step.reshape(6, 1)).sum(axis=0) / PERIOD
-    sent += step / max(norm(vec_at(asked, 0)) / speeds[0], norm(vec_at(asked, 3)) / speeds[1], 1.0)
+    excess = max(norm(vec_at(asked, 0)) / max_speed, norm(vec_at(asked, 3)) / max_angular_speed, 1.0)
+    sent += step / excess
     return pose_of(sent)
 
 
 @jit
 def pose_of(joints: np.ndarray) -> np.ndarray:
+    """Returns the TCP's position and rotation vector in the base frame, (6,), at the joint angles (6,)."""
     position, rotation = forward_kinematics(joints, np.empty((6, 6)))
     return np.array(position + log(rotation))
 
@@ -78,15 +102,15 @@ def warm_up() -> None:
     """Loads the compiled code, which must not happen while the arm moves."""
     still = cmd.target_action(np.zeros(3), np.eye(3), 0.0)
     advance(
-        admittance.state_at_rest(np.ones(6)),
-        np.ones(6),
-        still,
-        still,
-        0.0,
-        np.zeros(6),
-        np.zeros((2, 3)),
-        np.ones(2),
-        0.0,
+        state=admittance.state_at_rest(np.ones(6)),
+        sent=np.ones(6),
+        previous=still,
+        command=still,
+        phase=0.0,
+        wrench=np.zeros(6),
+        box=np.zeros((2, 3)),
+        speeds=np.ones(2),
+        lead=0.0,
     )
     here = matrix_of(pose_of(np.array(HOME)))
     inverse_kinematics(here[:3, 3].copy(), rotation_from_6d(here.T[:2, :3].flatten()), HOME)
@@ -94,24 +118,34 @@ def warm_up() -> None:
 
 
 class Loop:
-    """At rest until `begin`. Its other public methods are the policy's process's requests."""
+    """Drives a station's arm and gripper, and raises a `Fault` at any limit. The arm is at rest until `begin`.
+
+    The control process calls `tick`. The other public methods are the requests that the policy's process makes.
+    """
 
     def __init__(self, station: Station, config: RigFile, yielding: bool) -> None:
-        self.station, self.limits, self.yielding = station, config.limits, yielding
+        self.station = station
+        self.limits = config.limits
+        self.yielding = yielding
         self._box = np.array(self.limits.workspace)
-        self._bounds = (self._box, np.array((self.limits.speed, self.limits.angular_speed)), config.arm.lead)
+        self._speeds = np.array((self.limits.speed, self.limits.angular_speed))
+        self._lead = config.arm.lead
         # The arm's own sensor also feels what hits the palm.
         self._guards = [station.wrenches[name].stream for name in {"arm", config.wrench} - {"joint_torque"}]
         self._recent: deque[list[np.ndarray]] = deque(maxlen=GUARD_TICKS)
         self._order: Order | None = None
         self._state: np.ndarray | None = None
-        self.periods: deque[float] = deque(maxlen=600 * RATE)
-        self.peak_force, self._last = 0.0, time.monotonic()
+        self.periods: deque[float] = deque(maxlen=TIMED_SECONDS * RATE)
+        self.peak_force = 0.0
+        self._last = time.monotonic()
 
     def tick(self, now: float) -> None:
-        station, order = self.station, self._order
+        """Polls the devices, checks the limits, and sends the arm its next pose. `now` is on the monotonic clock."""
+        station = self.station
+        order = self._order
         station.poll(now)
-        period, self._last = now - self._last, now
+        period = now - self._last
+        self._last = now
         if self._state is None:
             station.arm.rest(from_motion=False)
             return
@@ -121,7 +155,9 @@ class Loop:
             self.periods.append(period)
             phase = min(max((now + PERIOD - order.start) * cmd.ACTION_HZ, 0.0), 1.0)
             felt = station.felt() if self.yielding else np.zeros(6)
-            self._target = advance(self._state, self._sent, order.previous, order.command, phase, felt, *self._bounds)
+            self._target = advance(
+                self._state, self._sent, order.previous, order.command, phase, felt, self._box, self._speeds, self._lead
+            )
         else:
             self._state[admittance.TWIST] = 0.0
         station.arm.servo(self._target)
@@ -129,29 +165,37 @@ class Loop:
     def begin(self) -> None:
         """Holds the arm where it is. Each arm has its own calibration, so the joints are those of the nominal one."""
         arm = self.station.arm
-        position, rotation = arm.pose[:3, 3].copy(), arm.pose[:3, :3].copy()
-        if np.abs(position - position.clip(*self._box)).max() > 0.002:
+        position = arm.pose[:3, 3].copy()
+        rotation = arm.pose[:3, :3].copy()
+        if np.abs(position - position.clip(*self._box)).max() > WORKSPACE_TOLERANCE:
             raise Fault("outside_workspace", f"the TCP is at {position.round(3)}; move it into limits.workspace")
         try:
             self._state = admittance.state_at_rest(inverse_kinematics(position, rotation, tuple(arm.angles.tolist())))
         except ValueError as error:
             raise Fault("bad_setup", "the arm is at a singularity, or arm.tcp is far from the nominal one") from error
         self._sent = self._state[admittance.JOINTS].copy()
-        self._target, self._order, self.peak_force = pose_of(self._sent), None, 0.0
+        self._target = pose_of(self._sent)
+        self._order = None
+        self.peak_force = 0.0
         self._recent.clear()
         self.station.gripper.forget()
 
     def rest(self) -> None:
+        """Stops servoing the arm, until the next `begin`."""
         if self._state is not None:
-            self._state = self._order = None
+            self._state = None
+            self._order = None
             self.station.arm.rest(from_motion=True)
 
     def tare(self) -> None:
+        """Takes the latest readings of every wrench as zero."""
         self.station.check(self._last)
         self.station.tare()
 
     def follow(self, order: Order) -> None:
-        tcp, command = self.station.arm.pose, order.command
+        """Starts on a new command. It raises a `Fault` if the command is not finite, or is too far from the TCP."""
+        tcp = self.station.arm.pose
+        command = order.command
         if not np.isfinite(command).all():
             raise Fault("nan", "a command is not finite")
         distance = math.dist(command[: cmd.ROTATION], tcp[:3, 3])
@@ -162,14 +206,21 @@ class Loop:
         self.station.gripper.move(command[cmd.WIDTH], command[cmd.GRIP_FORCE])
 
     def hold(self) -> None:
+        """Drops the current command, so that the arm holds still until the next."""
         self._order = None
 
     def read(self, end: float) -> Reading:
-        """The step's samples that end at `end`, and the latest pose."""
+        """Returns the step's samples that end at `end` on the monotonic clock, and the latest pose."""
         edges = end + np.arange(-SAMPLES, 1) / cmd.SAMPLE_HZ
-        return Reading(self.station.samples(edges), self.station.arm.pose, self.station.gripper.width, self.peak_force)
+        return Reading(
+            samples=self.station.samples(edges),
+            pose=self.station.arm.pose,
+            width=self.station.gripper.width,
+            peak_force=self.peak_force,
+        )
 
     def timings(self) -> np.ndarray:
+        """Returns the periods of the latest ticks that followed a command, in seconds."""
         return np.array(self.periods)
 
     def _guard(self) -> None:

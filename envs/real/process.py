@@ -22,21 +22,41 @@ from wrenchbench.envs.real.station import Station
 from wrenchbench.envs.real.streams import Fault
 
 STOPPING_TIME = 15.0  # s; on a dead link, the arm's library takes several to give up
-SETTLING = 0.35
+SETTLING = 0.35  # s of readings before the first tare
+STDOUT = 1  # file descriptors
+STDERR = 2
 
 
 class Stopped(NamedTuple):
+    """Carries the fault that has stopped the arm, as the control process's last message."""
+
     fault: Fault
-    peak_force: float
+    peak_force: float  # N
 
 
 def python(module: str, call: str) -> list[str]:
-    """The command for a new interpreter. Multiprocessing would run a user's script again."""
+    """Returns the command that runs `module.call` in a new interpreter. Multiprocessing would rerun a user's script."""
     return [sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!r}; import {module}; {module}.{call}"]
 
 
 class ControlProcess:
+    """Runs a `Loop` in a process of its own, so that no policy can delay it.
+
+    Attributes:
+        peak_force: The episode's highest force, in newtons, once a fault has stopped the arm.
+    """
+
     def __init__(self, config: RigFile, joints: bool, yielding: bool) -> None:
+        """Starts the process, and waits until it has control of the arm.
+
+        Args:
+            config: The rig file.
+            joints: Whether to read the joints' angles, speeds and torques.
+            yielding: Whether the admittance yields to the wrench that is felt.
+
+        Raises:
+            Fault: If a device cannot be reached, or is not ready.
+        """
         self._child = subprocess.Popen(python(__name__, "main()"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.peak_force = 0.0
         try:
@@ -59,11 +79,12 @@ class ControlProcess:
         return answer
 
     def stop(self) -> None:
-        """Returns at once."""
+        """Closes the pipe, which makes the process stop the arm and end. It returns at once."""
         with suppress(OSError):
             self._child.stdin.close()  # type: ignore[union-attr]
 
     def close(self) -> None:
+        """Stops the process and waits for it to end. It is killed if that takes too long."""
         self.stop()
         try:
             self._child.wait(STOPPING_TIME)
@@ -74,8 +95,10 @@ class ControlProcess:
 
 
 def main() -> None:
-    answers, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[tuple | None]()
-    os.dup2(2, 1)  # the arm's library prints
+    """Runs the control process, which reads requests from its standard input and answers on its standard output."""
+    answers = os.fdopen(os.dup(STDOUT), "wb")
+    requests = queue.SimpleQueue[tuple | None]()
+    os.dup2(STDERR, STDOUT)  # the arm's library prints
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
@@ -86,11 +109,14 @@ def main() -> None:
 
 
 def _serve(setup: tuple, requests: queue.SimpleQueue, answers: IO[bytes], interrupted: threading.Event) -> None:
-    (config, joints, yielding), parent = setup, os.getppid()
-    loop = station = None
+    config, joints, yielding = setup
+    parent = os.getppid()
+    loop = None
+    station = None
     try:
         warm_up()
-        loop = Loop(station := Station(config, joints), config, yielding)
+        station = Station(config, joints)
+        loop = Loop(station, config, yielding)
         _take_control(loop)
         _send(None, answers)
         due = time.monotonic()
@@ -98,11 +124,13 @@ def _serve(setup: tuple, requests: queue.SimpleQueue, answers: IO[bytes], interr
             # A forked child of the policy's process can hold the pipe open after its death.
             if interrupted.is_set() or os.getppid() != parent:
                 raise Fault("interrupted", "by a signal")
-            loop.tick(now := time.monotonic())
+            now = time.monotonic()
+            loop.tick(now)
             due = max(due + PERIOD, now + PERIOD / 2)
             with suppress(queue.Empty):
                 while request := requests.get(timeout=max(due - time.monotonic(), 0.0)):
-                    _send(getattr(loop, request[0])(*request[1:]), answers)
+                    method, *arguments = request
+                    _send(getattr(loop, method)(*arguments), answers)
                 raise Fault("interrupted", "the policy's process has let go")
     except Fault as error:
         fault = error

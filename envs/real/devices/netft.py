@@ -13,48 +13,71 @@ from wrenchbench.controllers.wrenches import transformed
 from wrenchbench.envs.real.config import NetFt, matrix_of
 from wrenchbench.envs.real.streams import Fault, Stream, Tared
 
-REQUEST, RECORD = struct.Struct(">HHI"), struct.Struct(">3I6i")
-MAGIC, STOP, START = 0x1234, 0, 2
-ATTEMPTS, REORDER_WINDOW = 4, 1000
+REQUEST = struct.Struct(">HHI")  # MAGIC, a command, and the number of samples
+RECORD = struct.Struct(">3I6i")  # the record's number, the sample's number, the status, and six counts
+MAGIC = 0x1234
+# The commands.
+STOP = 0
+START = 2
+ENDLESS = 0  # as the number of samples
+# The columns of what `Records.feed` returns.
+STATUS = 0
+COUNTS = slice(1, 7)
+ATTEMPTS = 4
+ANSWER_TIMEOUT = 0.5  # s, of each attempt
+REORDER_WINDOW = 1000  # records; one that is further back than this shows that the numbers have jumped
+DATAGRAM_BYTES = 2048
 
 
 def weight(config: NetFt, base_from_sensor: np.ndarray) -> np.ndarray:
-    """What the sensor feels of the hand that it carries."""
+    """Returns the wrench of the hand's weight on the sensor, (6,), in the sensor's frame, given its pose (4, 4)."""
     force = -GRAVITY * config.mass * base_from_sensor[2, :3]
-    (x, y, z), (fx, fy, fz) = config.centre, force
+    (x, y, z) = config.centre
+    (fx, fy, fz) = force
     return np.array([fx, fy, fz, y * fz - z * fy, z * fx - x * fz, x * fy - y * fx])
 
 
 class Records:
-    """Passes over datagrams that are cut short, repeated or late."""
+    """Decodes datagrams, and passes over those that are cut short, repeated or late."""
 
     def __init__(self) -> None:
         self._last: int | None = None
 
     def feed(self, datagram: bytes) -> list[tuple[int, ...]]:
-        """Each record's status and six counts."""
+        """Returns each new record's status and six counts."""
+        if len(datagram) % RECORD.size:
+            return []
         records = []
-        for number, _, *rest in RECORD.iter_unpack(b"" if len(datagram) % RECORD.size else datagram):
+        for number, _, status, *counts in RECORD.iter_unpack(datagram):
             if self._last is None or (self._last - number) % 2**32 > REORDER_WINDOW:
                 self._last = number
-                records.append(tuple(rest))
+                records.append((status, *counts))
         return records
 
 
 class NetFtBox(Tared):
-    """Set `base_from_tcp` before each poll."""
+    """Reads the sensor, and takes the hand's weight off its wrench.
+
+    Attributes:
+        stream: The wrench, (6,), in tool axes and about the TCP.
+        base_from_tcp: The TCP's pose, (4, 4). Set it before each poll, since it gives the direction of gravity.
+    """
 
     def __init__(self, config: NetFt, flange_from_tcp: np.ndarray) -> None:
-        self.config, self._records, self.base_from_tcp = config, Records(), np.eye(4)
+        self.config = config
+        self._records = Records()
+        self.base_from_tcp = np.eye(4)
         self._mount = np.linalg.inv(flange_from_tcp) @ matrix_of(config.mount)
-        self._scale, self.bias = 1 / np.repeat(config.counts, 3), np.zeros(6)
+        self._scale = 1 / np.repeat(config.counts, 3)
+        self.bias = np.zeros(6)
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             self._socket.connect((config.host, config.port))
             for _ in range(ATTEMPTS):
                 start = time.monotonic()
-                self._socket.send(REQUEST.pack(MAGIC, START, 0))
-                if select.select([self._socket], [], [], 0.5)[0] and self._socket.recv(2048):
+                self._socket.send(REQUEST.pack(MAGIC, START, ENDLESS))
+                readable, _, _ = select.select([self._socket], [], [], ANSWER_TIMEOUT)
+                if readable and self._socket.recv(DATAGRAM_BYTES):
                     break
             else:
                 raise TimeoutError("it does not answer")
@@ -66,10 +89,11 @@ class NetFtBox(Tared):
         self.stream.round_trip = time.monotonic() - start
 
     def poll(self, now: float) -> None:
+        """Pushes the mean of the records that have arrived as one reading. It never waits."""
         records = []
         try:
             while True:
-                records += self._records.feed(self._socket.recv(2048))
+                records += self._records.feed(self._socket.recv(DATAGRAM_BYTES))
         except BlockingIOError:
             pass
         except OSError as error:
@@ -77,12 +101,13 @@ class NetFtBox(Tared):
         if not records:
             return
         rows = np.array(records)
-        if rows[:, 0].any():
-            raise Fault("sensor_fault", f"the Net F/T's status is {rows[:, 0].max():#x}")
-        felt = rows[:, 1:].mean(axis=0) * self._scale - weight(self.config, self.base_from_tcp @ self._mount)
-        self.stream.push(now, transformed(felt, self._mount) - self.bias, rows[-1].tobytes(), len(rows))
+        if rows[:, STATUS].any():
+            raise Fault("sensor_fault", f"the Net F/T's status is {rows[:, STATUS].max():#x}")
+        felt = rows[:, COUNTS].mean(axis=0) * self._scale - weight(self.config, self.base_from_tcp @ self._mount)
+        self.stream.push(now, transformed(felt, self._mount) - self.bias, raw=rows[-1].tobytes(), count=len(rows))
 
     def close(self) -> None:
+        """Stops the box's stream, and closes the socket."""
         with suppress(OSError):
             self._socket.send(REQUEST.pack(MAGIC, STOP, 0))
         self._socket.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 import rtde_control
@@ -14,11 +15,21 @@ from wrenchbench.envs.real.devices import rtde
 from wrenchbench.envs.real.streams import Fault, Stream, Tared
 
 VARIABLES = ["timestamp", "actual_q", "actual_TCP_pose", "actual_TCP_force", "safety_status_bits", "runtime_state"]
-SOUND_BITS, PLAYING = 0b11, 2  # normal or reduced mode
+SOUND_BITS = 0b11  # of the safety status: normal or reduced mode
+PLAYING = 2  # the runtime state of a program that runs
 
 
 def wrench_at_tcp(force_base: np.ndarray, base_from_tcp: np.ndarray, flange_from_tcp: np.ndarray) -> np.ndarray:
-    """An e-Series arm gives `actual_TCP_force` in base axes, and its moment about the flange."""
+    """Converts `actual_TCP_force` to tool axes and the TCP.
+
+    Args:
+        force_base: The wrench as an e-Series arm gives it, (6,): in base axes, with its moment about the flange.
+        base_from_tcp: The TCP's pose in the base frame, (4, 4).
+        flange_from_tcp: The TCP's pose in the flange's frame, (4, 4).
+
+    Returns:
+        The wrench, (6,), in N and N·m.
+    """
     flange = -flange_from_tcp[:3, :3].T @ flange_from_tcp[:3, 3]
     return transformed(force_base, pose(flange, base_from_tcp[:3, :3].T))
 
@@ -32,30 +43,45 @@ def _as_faults() -> Iterator[None]:
 
 
 class Ur(Tared):
-    """Reads the arm. It cannot move it until `take_control`."""
+    """Reads the arm, and moves it once `take_control` has been called. The library's errors become a `Fault`.
+
+    Attributes:
+        stream: The wrench of the arm's own sensor, (6,), in tool axes and about the TCP.
+        pose: The TCP's latest pose in the base frame, (4, 4).
+        angles: The latest joint angles, (6,), in radians.
+    """
 
     @_as_faults()
     def __init__(self, config: Arm) -> None:
         # The library's handshakes have no timeout, and hold the interpreter's lock.
         probe = rtde.Client(config.host)
         probe.link.close()
-        self.config, self._tcp, self._control = config, matrix_of(config.tcp), None
+        self.config = config
+        self._tcp = matrix_of(config.tcp)
+        self._control: Any = None
         self._receive = rtde_receive.RTDEReceiveInterface(config.host, rtde.RATE, VARIABLES)
         self.stream = Stream("the arm", config, silence="frozen_stream")
         self.stream.round_trip = probe.round_trip
-        self.bias, self._stamp = np.zeros(6), -1.0
-        self.pose, self.angles = np.eye(4), np.zeros(6)
+        self.bias = np.zeros(6)
+        self._stamp = -1.0
+        self.pose = np.eye(4)
+        self.angles = np.zeros(6)
 
     @_as_faults()
     def take_control(self) -> None:
+        """Starts the arm's program, with a watchdog that stops it if this process goes quiet."""
         self._check_safety()
-        self._control = control = rtde_control.RTDEControlInterface(self.config.host, rtde.RATE)
-        if not (control.setTcp(self.config.tcp) and control.setWatchdog(1 / self.config.timeout)):
+        self._control = rtde_control.RTDEControlInterface(self.config.host, rtde.RATE)
+        if not (self._control.setTcp(self.config.tcp) and self._control.setWatchdog(1 / self.config.timeout)):
             raise Fault("lost_link", "the arm did not take its settings")
 
     def poll(self, now: float) -> None:
-        """Lost or frozen, the library goes on giving old values and taking commands."""
-        receive, control = self._receive, self._control
+        """Takes in the arm's state, if it is new, and raises a `Fault` if the arm has stopped.
+
+        Only the time stamp shows a frozen link: the library goes on giving old values and taking commands.
+        """
+        receive = self._receive
+        control = self._control
         if not receive.isConnected() or (control and not control.isConnected()):
             raise Fault("lost_link", "the arm hung up")
         if (stamp := receive.getTimestamp()) == self._stamp:
@@ -64,27 +90,36 @@ class Ur(Tared):
         values = np.array([receive.getActualTCPPose(), receive.getActualTCPForce(), receive.getActualQ()])
         if not np.isfinite(values).all():
             raise Fault("nan", "the arm gave a value that is not finite")
+        tcp_pose, tcp_force, angles = values
         self._check_safety()
         if control and receive.getRuntimeState() != PLAYING:
             raise Fault("protective_stop", "the arm's program was stopped")
-        self.pose, self.angles = matrix_of(values[0]), values[2]
-        self.stream.push(now, wrench_at_tcp(values[1], self.pose, self._tcp) - self.bias, values[1].tobytes())
+        self.pose = matrix_of(tcp_pose)
+        self.angles = angles
+        self.stream.push(now, wrench_at_tcp(tcp_force, self.pose, self._tcp) - self.bias, raw=tcp_force.tobytes())
 
     @_as_faults()
     def servo(self, target: np.ndarray) -> None:
-        """To a position and a rotation vector."""
+        """Sends the TCP's target for the next tick, (6,): a position and a rotation vector in the base frame."""
         if not np.isfinite(target).all():
             raise Fault("nan", "the controller's pose is not finite")
-        if not self._control.servoL(target.tolist(), 0.0, 0.0, 1 / rtde.RATE, self.config.lookahead, self.config.gain):  # type: ignore[attr-defined]
+        unused = 0.0  # servoL takes a speed and an acceleration, and ignores them
+        if not self._control.servoL(
+            target.tolist(), unused, unused, 1 / rtde.RATE, self.config.lookahead, self.config.gain
+        ):
             cause = "protective_stop" if self._receive.isConnected() else "lost_link"
             raise Fault(cause, "the arm refused to move")
 
     @_as_faults()
     def rest(self, from_motion: bool) -> None:
-        self._control.servoStop() if from_motion else self._control.kickWatchdog()  # type: ignore[attr-defined]
+        """Ends the servoing if the arm comes `from_motion`, and otherwise only keeps the watchdog quiet."""
+        if from_motion:
+            self._control.servoStop()
+        else:
+            self._control.kickWatchdog()
 
     def close(self) -> None:
-        """With no more targets the arm already holds still. Stopping the program makes that last."""
+        """Stops the arm's program, and disconnects. Without targets the arm already holds still; this makes it last."""
         if self._control:
             with suppress(RuntimeError):
                 if self._control.isConnected():
