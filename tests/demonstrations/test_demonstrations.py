@@ -38,7 +38,8 @@ def test_streams_have_their_rates_and_both_kinds_of_pose(tmp_path):
 
 
 def test_the_wiper_shows_how_to_recover_from_skimming(tmp_path):
-    store, recoveries = collect("VaseWipe", 30, tmp_path, workers=1), 0
+    store = collect("VaseWipe", 30, tmp_path, workers=1)
+    recoveries = 0
     for streams in (store.read(seed).streams for seed in store.seeds()):
         pressure = -streams["wrist_wrench"][..., 2].mean(axis=1)
         for end in np.flatnonzero(np.diff(streams["slipping"].astype(int)) < 0) + 1:
@@ -94,7 +95,9 @@ def test_other_settings_and_damaged_files_are_refused(tmp_path):
 
 def test_no_flipped_bit_gives_other_data(tmp_path):
     store = collect("InsertHDMI", 1, tmp_path, workers=1, sensors=["proprio", "wrist_rgb"], image_size=8)
-    whole, wanted, refused = store.path(0).read_bytes(), vars(store.read(0)), 0
+    whole = store.path(0).read_bytes()
+    wanted = vars(store.read(0))
+    refused = 0
     texts = whole.index(b"GCOL")
     places = [*range(120), *range(texts, texts + 100), *np.random.default_rng(0).integers(len(whole), size=1000)]
     for place in places:
@@ -123,7 +126,8 @@ def test_a_full_disk_is_one_line_and_the_rerun_fills_the_gaps(tmp_path, monkeypa
         raise OSError(errno.ENOSPC, "No space left on device")
 
     store = collect("PegInsert", 4, tmp_path, 1, camera_hz=5, tactile_shape=(24, 32))
-    whole, wanted = store.seeds(), store.read(1).streams["proprio"]
+    whole = store.seeds()
+    wanted = store.read(1).streams["proprio"]
     store.path(1).unlink()  # as an interrupted larger run leaves it
     arguments = ["collect", "--tasks", "PegInsert", "--episodes", 3, "--out", tmp_path]
     with monkeypatch.context() as disk:

@@ -44,7 +44,8 @@ def imported(tmp_path_factory):
 def test_an_import_has_the_tcps_motion_at_20_hz(imported, kind):
     store = imported[kind]
     episode = store.read(store.seeds()[1])
-    times, proprio = np.arange(episode.steps + 1) / 20, episode.streams["proprio"]
+    times = np.arange(episode.steps + 1) / 20
+    proprio = episode.streams["proprio"]
     assert len(store.seeds()) == 2 and episode.steps == (39 if kind == "umi" else 40) and episode.instruction == "go"
     np.testing.assert_allclose(episode.times["proprio"], times, atol=1e-6)
     np.testing.assert_allclose(proprio[:, :3], position(times), atol=2e-6)
@@ -135,7 +136,8 @@ def test_an_export_comes_back_whole_or_says_what_it_left(ours, kind, tmp_path):
     assert not import_dataset(kind, tmp_path / "export", tmp_path / "back").left_out
     assert Store(tmp_path / "back").seeds() == ours.seeds()
     for seed in ours.seeds():
-        before, after = ours.read(seed), Store(tmp_path / "back").read(seed)
+        before = ours.read(seed)
+        after = Store(tmp_path / "back").read(seed)
         assert after.instruction == before.instruction and {"joint_state", "tactile_depth"} < left_out
         for name in before.streams.keys() - left_out - {"action", "command"}:
             np.testing.assert_allclose(after.at(name, np.s_[:]), before.at(name, np.s_[:]), atol=2e-6, err_msg=name)
@@ -170,7 +172,8 @@ def test_a_projects_own_reader_finds_every_step_unchanged(ours, kind, tmp_path):
     python = os.environ.get(f"{kind.upper()}_PYTHON") or pytest.skip(f"{kind.upper()}_PYTHON is not set")
     export_dataset(kind, ours.folder, tmp_path / "export")
     subprocess.run([python, "-P", TESTS / "readers.py", kind, tmp_path], check=True)
-    episodes, found = [ours.read(seed) for seed in ours.seeds()], np.load(tmp_path / "read.npz")
+    episodes = [ours.read(seed) for seed in ours.seeds()]
+    found = np.load(tmp_path / "read.npz")
     for name in episodes[0].observations():
         wanted = np.concatenate([episode.observations()[name][:-1] for episode in episodes])
         np.testing.assert_array_equal(found[name].reshape(wanted.shape), wanted, err_msg=name)
@@ -187,10 +190,12 @@ def test_lerobots_files_hold_every_frame(ours, tmp_path, monkeypatch):
     assert command("export", "lerobot", ours.folder, "--out", tmp_path / "out") == 0
     frames, episodes = (pd.read_parquet(tmp_path / "out" / part) for part in ("data", "meta/episodes"))
     assert list(episodes["data/file_index"]) == [0, 1, 2] and list(frames["index"]) == list(range(len(frames)))
-    stats, actions = json.loads((tmp_path / "out/meta/stats.json").read_bytes())["action"], np.stack(frames["action"])
+    stats = json.loads((tmp_path / "out/meta/stats.json").read_bytes())["action"]
+    actions = np.stack(frames["action"])
     for kind in ("min", "max", "mean", "std"):
         np.testing.assert_allclose(stats[kind], getattr(actions.astype(float), kind)(axis=0), atol=1e-9)
-    last, row = ours.read(ours.seeds()[2]), frames.iloc[episodes["dataset_from_index"][2] + 9]
+    last = ours.read(ours.seeds()[2])
+    row = frames.iloc[episodes["dataset_from_index"][2] + 9]
     np.testing.assert_array_equal(row["observation.finger_wrench"], last.streams["finger_wrench"][9].ravel())
     np.testing.assert_array_equal(
         iio.imread(row["observation.images.wrist_rgb"]["bytes"]), last.streams["wrist_rgb"][2]

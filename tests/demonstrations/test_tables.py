@@ -97,7 +97,8 @@ def test_a_written_tracks_quaternions_never_change_sign(tmp_path):
 
 
 def test_recovery_refuses_torques_without_gravity_and_warns_of_poses_that_it_cannot_judge(tmp_path):
-    free, out = resting_log(tmp_path / "free.csv"), tmp_path / "wrench.csv"
+    free = resting_log(tmp_path / "free.csv")
+    out = tmp_path / "wrench.csv"
     with warnings.catch_warnings(action="error"):
         assert np.abs(recover_file(free, [free], out)).max() < 0.01
     with pytest.raises(InputError, match="has 2% of the torque"):

@@ -95,7 +95,8 @@ def test_an_unclear_file_is_refused_with_the_cause(text, message, tmp_path):
 
 
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path):
-    rng, texts = np.random.default_rng(0), list(SAVED.values())
+    rng = np.random.default_rng(0)
+    texts = list(SAVED.values())
     for _ in range(300):
         text = list(texts[rng.integers(len(texts))])
         for place in rng.integers(len(text), size=3):
@@ -130,7 +131,9 @@ def test_the_replay_slows_down_where_the_arm_cannot_keep_up():
 
 def test_jumps_gaps_and_unreachable_poses_are_refused_by_frame():
     track = replace(circle()[0], frames=np.arange(100, 145))
-    jumped, flipped, kept = track.poses.copy(), track.poses.copy(), np.r_[:10, 30:45]
+    jumped = track.poses.copy()
+    flipped = track.poses.copy()
+    kept = np.r_[:10, 30:45]
     jumped[20:, 0, 3] += 0.1
     flipped[7, :3, :2] *= -1
     down, away = (

@@ -47,8 +47,10 @@ def test_the_largest_rectangle_is_that_of_a_full_search():
 
 
 def test_a_splat_lands_where_it_projects_and_hides_what_is_behind():
-    points, colours = np.array([[0.2, -0.1, 2.0], [0.1, -0.05, 1.0]]), np.array([[0, 0, 255], [255, 0, 0]], np.uint8)
-    splats, matrix = Splats.of_pixels(points, colours, 27.5), np.array([[100.0, 0, 20], [0, 100, 20], [0, 0, 1]])
+    points = np.array([[0.2, -0.1, 2.0], [0.1, -0.05, 1.0]])
+    colours = np.array([[0, 0, 255], [255, 0, 0]], np.uint8)
+    splats = Splats.of_pixels(points, colours, 27.5)
+    matrix = np.array([[100.0, 0, 20], [0, 100, 20], [0, 0, 1]])
     image, covered = render(splats, np.eye(4), matrix, 40, 40)
     assert np.unravel_index(covered.argmax(), covered.shape) == (15, 30) and covered[15, 30] == pytest.approx(0.91)
     assert image[15, 30].tolist() == [196, 0, 59]  # 0.7 of red, and 0.7 of what is left
@@ -72,7 +74,9 @@ def test_novel_views_are_close_to_the_true_ones(rig):
 def real_pair(rig):
     """Wide images through bent lenses that turn inwards, with noise and unequal exposure."""
     left_from_right = pose((0.05, 0.003, -0.002), Rotation.from_rotvec((0.01, -0.06, 0.02)).as_matrix())
-    rng, images, lenses = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
+    images = []
+    lenses = []
     for offset, fovy, bend, gain in ((np.eye(4), 50.0, -0.12, 1.0), (left_from_right, 52.0, -0.08, 0.94)):
         lens = Lens.centred(focal_length(fovy, 300), 300, 400).model_copy(update={"distortion": (bend, 0.02, 0, 0, 0)})
         wide = rig.cameras.snapshot(View(rig.external.pose @ offset, 66.0), 600, 800)
@@ -108,7 +112,8 @@ def test_the_views_verb_takes_real_pairs_and_names_what_is_wrong_with_them(rig, 
 
     assert views("left", "right", "out") == 0
     assert sorted(path.name for path in (tmp_path / "out" / "0").iterdir()) == ["000009.png", "000010.png"]
-    rng, focus = np.random.default_rng(0), np.median(rig.cameras.depth(View(rig.external.pose, 48.0), 30, 40)[0])
+    rng = np.random.default_rng(0)
+    focus = np.median(rig.cameras.depth(View(rig.external.pose, 48.0), 30, 40)[0])
     viewpoint = rig.external.pose @ nearby(rng, 0.03 * rng.random() ** (1 / 3), focus)
     true = rig.cameras.snapshot(View(viewpoint, 2 * np.degrees(np.arctan(0.7 * np.tan(np.radians(25))))), 96, 96)
     assert psnr(iio.imread(tmp_path / "out" / "0" / "000009.png"), true) > 21
@@ -124,7 +129,8 @@ def test_the_views_verb_takes_real_pairs_and_names_what_is_wrong_with_them(rig, 
 
 
 def test_views_from_elsewhere_lose_their_borders_and_keep_the_labels(tmp_path, capsys):
-    store, labels = Store(tmp_path / "data"), np.arange(18.0).reshape(3, 6)
+    store = Store(tmp_path / "data")
+    labels = np.arange(18.0).reshape(3, 6)
     store.claim({})
     streams = {"external_rgb": np.zeros((3, 16, 16, 3), np.uint8), "wrist_wrench": labels}
     store.write(Episode(12, "", 1.0, "", streams, dict.fromkeys(streams, np.arange(3.0))))

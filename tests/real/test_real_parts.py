@@ -63,7 +63,8 @@ def test_a_rig_that_is_unsafe_or_incomplete_is_refused_before_anything_connects(
 
 
 def test_the_arm_slides_along_the_workspace_within_its_speed():
-    start, box = np.array([0.5, 0.0, 0.2]), np.array([[0.3, -0.2, 0.19], [0.7, 0.2, 0.4]])
+    start = np.array([0.5, 0.0, 0.2])
+    box = np.array([[0.3, -0.2, 0.19], [0.7, 0.2, 0.4]])
     state = admittance.state_at_rest(inverse_kinematics(start, DOWN))
     sent = state[admittance.JOINTS].copy()
     pushing = wrenchbench.target_action(
@@ -82,7 +83,8 @@ def test_the_arm_slides_along_the_workspace_within_its_speed():
 
 
 def test_a_stream_is_resampled_at_the_times_of_its_events():
-    rng, stream = np.random.default_rng(0), Stream("a sensor", Device(latency=0.02))
+    rng = np.random.default_rng(0)
+    stream = Stream("a sensor", Device(latency=0.02))
     for event in np.cumsum(rng.uniform(0.001, 0.005, 400)):
         stream.push(event + 0.02, np.array([3 * event, np.sin(20 * event)]))
     edges = 0.5 + np.arange(7) / 120
@@ -110,7 +112,8 @@ def test_a_gel_calibrated_with_one_ball_gives_the_depth_of_another(tmp_path, cap
         and "in metres" in capsys.readouterr().err
     )
     assert command("robot", "calibrate-gel", tmp_path, "--ball", 0.008, *options) == 0
-    calibration, untouched = GelCalibration.load(tmp_path / "gel.json"), cleaned(gels.pressed(places[0], 0.0)[0], 0.0)
+    calibration = GelCalibration.load(tmp_path / "gel.json")
+    untouched = cleaned(gels.pressed(places[0], 0.0)[0], 0.0)
     image, true = gels.pressed(np.array([0.002, -0.003]), 0.0008, ball=0.012)
     depth = calibration.depth(cleaned(image, 0.0), untouched)
     assert depth.max() == pytest.approx(0.0008, rel=0.15) and np.sqrt(((depth - true) ** 2).mean()) < 4e-5
@@ -118,7 +121,8 @@ def test_a_gel_calibrated_with_one_ball_gives_the_depth_of_another(tmp_path, cap
 
 
 def test_the_console_takes_only_what_is_typed_after_a_question(monkeypatch):
-    typed, console = queue.SimpleQueue(), operator.Console()
+    typed = queue.SimpleQueue()
+    console = operator.Console()
     monkeypatch.setattr(operator, "_typed", lambda: typed)
 
     class Screen(io.StringIO):

@@ -38,12 +38,14 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:The arm has stopped"),
 ]
 SENSED = [name for name in SENSORS if name != "state"]
-SIDEWAYS, STILL = np.array([0, 0.15, 0, 0, 0, 0, 0]), np.zeros(7)
+SIDEWAYS = np.array([0, 0.15, 0, 0, 0, 0, 0])
+STILL = np.zeros(7)
 
 
 class Lab:
     def __init__(self, rig):
-        self.values, self.folder = yaml.safe_load(rig.read_text()), rig.parent
+        self.values = yaml.safe_load(rig.read_text())
+        self.folder = rig.parent
         values = self.values
         for device in (
             values["arm"],
@@ -100,7 +102,8 @@ def conform(env):
 
     # A compliant arm is never quite still, and the torque that accelerates it cancels only over time.
     held = [after(STILL, 1) for _ in range(20)]
-    still, joints = held[-1], np.mean([observation["joint_state"] for observation in held], axis=(0, 1))
+    still = held[-1]
+    joints = np.mean([observation["joint_state"] for observation in held], axis=(0, 1))
     np.testing.assert_allclose(still["proprio"], first["proprio"], atol=2e-3)
     assert not any(np.shares_memory(first[name], still[name]) for name in first)
     after(np.array([0.2, -0.1, 0, 0, 0, 0.4, 0]), 5)
@@ -127,7 +130,8 @@ def test_both_rigs_conform_and_see_the_same(lab):
     with lab.make(sensors=SENSED, task="VaseWipe") as real, make("VaseWipe", sensors=SENSED) as simulated:
         assert (real.observation_space, real.action_space) == (simulated.observation_space, simulated.action_space)
         assert lab.make(control="target").action_space == make("VaseWipe", control="target").action_space
-        (seen, joints), (expected, expected_joints) = conform(real), conform(simulated)
+        (seen, joints) = conform(real)
+        (expected, expected_joints) = conform(simulated)
     np.testing.assert_allclose(seen["proprio"], expected["proprio"], atol=2e-3)
     np.testing.assert_allclose(joints[:2], expected_joints[:2], atol=0.01)
     np.testing.assert_allclose(joints[2], expected_joints[2], atol=0.1, rtol=0.06)
@@ -192,7 +196,8 @@ def failing():
     ],
 )
 def test_a_fault_stops_the_arm_for_good_and_keeps_the_episodes(lab, store, fault, cause):
-    policy, seed = Drifting(fault if callable(fault) else lambda: lab.operator.inject(fault)), len(store.seeds(False))
+    policy = Drifting(fault if callable(fault) else lambda: lab.operator.inject(fault))
+    seed = len(store.seeds(False))
     with closing(Recorder(lab.make(max_steps=60))) as env:
         with suppress(KeyboardInterrupt, RuntimeError):
             record_episode(env, policy, seed, store)
@@ -315,7 +320,8 @@ def test_replay_runs_on_the_rig_with_the_wrench_from_its_joints(lab, tmp_path):
 
 
 def test_fit_learns_the_dynamics_on_a_computer_that_is_often_late(lab, tmp_path, monkeypatch):
-    step, pauses = WrenchEnv.step, itertools.cycle([0] * 7 + [0.1])
+    step = WrenchEnv.step
+    pauses = itertools.cycle([0] * 7 + [0.1])
     monkeypatch.setattr(WrenchEnv, "step", lambda env, action: time.sleep(next(pauses)) or step(env, action))
     monkeypatch.setattr("wrenchbench.controllers.position_control.EXERCISE_SECONDS", 4)
     monkeypatch.setattr(EmulatedOperator, "set_up", lambda *_: Scene("", False))
@@ -332,7 +338,8 @@ def test_check_moves_nothing_and_finds_a_sensor_that_is_turned(lab, monkeypatch,
     monkeypatch.setattr("wrenchbench.envs.real.check.LEAST_HZ", {"camera": 1, "the gripper": 1, "": 1})
     lab.operator.ask("set_up", None, "train", 0)
     lab.operator.clear("")
-    start, turned = lab.position(), lab.values["net_ft"] | {"mount": [0, 0, 0.02, 0, 0, 0.5 + np.pi]}
+    start = lab.position()
+    turned = lab.values["net_ft"] | {"mount": [0, 0, 0.02, 0, 0, 0.5 + np.pi]}
     assert command("robot", "check", lab.rig(net_ft=turned)) == 1
     failures = [line for line in capsys.readouterr().out.splitlines() if not line.startswith("ok")]
     assert len(failures) == 2 and all("net_ft" in line and "the sign is wrong" in line for line in failures)

@@ -62,7 +62,8 @@ def in_pieces(framer, data, rng):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_split_and_joined_packets_all_come_through(name):
-    (framer, make), rng = FORMATS[name], np.random.default_rng(0)
+    (framer, make) = FORMATS[name]
+    rng = np.random.default_rng(0)
     for _ in range(100):
         packets = [make(rng) for _ in range(20)]
         assert in_pieces(framer(), b"".join(packets), rng) == packets
@@ -71,11 +72,13 @@ def test_split_and_joined_packets_all_come_through(name):
 @pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize("damage", ["truncated", "corrupted", "garbage", "late start"])
 def test_a_parser_finds_its_sync_again(name, damage):
-    (framer, make), rng = FORMATS[name], np.random.default_rng(1)
+    (framer, make) = FORMATS[name]
+    rng = np.random.default_rng(1)
     invented = 0
     for _ in range(200):
         packets = [make(rng) for _ in range(60)]
-        sent, place = list(packets), rng.integers(1, len(packets[5]))
+        sent = list(packets)
+        place = rng.integers(1, len(packets[5]))
         if damage == "truncated":
             sent[5] = sent[5][:place]
         elif damage == "corrupted":
@@ -92,7 +95,8 @@ def test_a_parser_finds_its_sync_again(name, damage):
 
 
 def test_net_ft_records_survive_a_bad_network():
-    rng, parser = np.random.default_rng(0), netft.Records()
+    rng = np.random.default_rng(0)
+    parser = netft.Records()
     counts = rng.integers(-(2**31), 2**31, (500, 6))
     wire = [netft.RECORD.pack((2**32 - 200 + index) % 2**32, 0, 0, *row) for index, row in enumerate(counts)]
     for index in range(0, 500, 2):
@@ -123,7 +127,8 @@ def test_a_real_coinft_recording_decodes_to_its_published_error():
         Finger(model=SAMPLES / "coinft/CFT24_MLP.onnx", norms=SAMPLES / "coinft/CFT24_norm.json")
     )
     with h5py.File(next(SAMPLES.glob("coinft/*_test.h5"))) as file:
-        counts, true = file["sensor_cal_data"][()], file["ati_cal_FT"][()]
+        counts = file["sensor_cal_data"][()]
+        true = file["ati_cal_FT"][()]
     errors = np.sqrt(((np.array([calibration(row) for row in counts]) - true) ** 2).mean(axis=0))
     np.testing.assert_allclose(errors, (0.2412, 0.2964, 0.7352, 0.0080, 0.0078, 0.0026), atol=6e-5)
     wire = b"".join(coinft.packet(np.tile(row.round() + 20_000, 2)) for row in counts)
