@@ -62,7 +62,10 @@ def read(path: Path, fill_missing_chunks: bool = False) -> Iterator[tuple[int, C
         if spare:
             unread.add(f"{spare} rows after the last episode's end")
         if len(notes) != len(spans):  # episodes were added or dropped, and only the axes are still known
-            notes = [notes[0] | {"seed": index, "instruction": ""} if notes else {} for index in range(len(spans))]
+            if notes:
+                notes = [notes[0] | {"seed": index, "instruction": ""} for index in range(len(spans))]
+            else:
+                notes = [{} for _ in spans]
         for index, (rows, note) in enumerate(zip(spans, notes, strict=True)):
             yield note.get("seed", index), partial(_recording, data, rows, note, frozenset(unread))
 

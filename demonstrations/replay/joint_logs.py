@@ -95,7 +95,7 @@ def recover_file(log: Path, free_motions: Sequence[Path], out: Path) -> np.ndarr
     samples, times = read_joint_log(log)
     if out.exists() and any(out.samefile(source) for source in (log, *free_motions)):
         raise InputError(f"{out} is one of the logs. Choose another file to write.")
-    free = [read_joint_log(path)[0] for path in free_motions]
+    free = [motion for motion, _ in map(read_joint_log, free_motions)]
     if (seconds := sum(map(len, free)) / SAMPLE_HZ) < MIN_FREE_SECONDS:
         raise InputError(f"The free motion lasts {seconds:.1f} s, and the fit needs at least {MIN_FREE_SECONDS}.")
     for path, motion in zip(free_motions, free, strict=True):

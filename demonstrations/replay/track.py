@@ -15,9 +15,9 @@ from wrenchbench.demonstrations.transforms import interpolated
 
 MAX_SECONDS = 3600.0
 MAX_GAP = 0.5  # s between two frames
-# Between two frames, a jump is more than a tracker's scatter and a quick hand together: in metres, and in radians.
-SCATTER = np.array([0.02, 0.2])
-HAND_SPEED = np.array([1.5, 10.0])
+# Between two frames, a jump is more than a tracker's scatter and a quick hand together.
+SCATTER = np.array([0.02, 0.2])  # m and rad
+HAND_SPEED = np.array([1.5, 10.0])  # m/s and rad/s
 SMOOTHING_SAMPLES = 49  # at 120 Hz
 MAX_JOINT_STEP = 0.2  # rad in one such sample; more is a swing through a singularity
 SPEED_SHARE = 0.9  # of the arm's limits

@@ -103,7 +103,8 @@ def _image_files(path: Path) -> dict[int, Path]:
 
 def _without_borders(frames: Sequence[np.ndarray], size: int, folder: Path) -> np.ndarray:
     inside = np.logical_and.reduce([outline(frame.max(axis=2) >= BLACK) for frame in frames])
-    return cropped(frames, inside, size, str(folder))[0]
+    video, _ = cropped(frames, inside, size, str(folder))
+    return video
 
 
 def _images_of_one_size(files: Iterable[Path]) -> Iterator[np.ndarray]:

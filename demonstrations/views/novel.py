@@ -142,13 +142,17 @@ def largest_rectangle(free: np.ndarray) -> tuple[int, int, int, int]:
     area = 0
     for row in range(len(free)):
         heights[:-1] = np.where(free[row], heights[:-1] + 1, 0)
-        rising = [(0, 0)]  # where each open rectangle starts, and its height
+        # The column at which each open rectangle starts, and its height. The heights rise along the lists.
+        open_starts = [0]
+        open_heights = [0]
         for column, height in enumerate(heights):
             start = column
-            while rising[-1][1] > height:
-                start, closed = rising.pop()
-                if closed * (column - start) > area:
-                    best = (row + 1 - closed, row + 1, start, column)
-                    area = closed * (column - start)
-            rising.append((start, height))
+            while open_heights[-1] > height:
+                start = open_starts.pop()
+                closed_height = open_heights.pop()
+                if closed_height * (column - start) > area:
+                    best = (row + 1 - closed_height, row + 1, start, column)
+                    area = closed_height * (column - start)
+            open_starts.append(start)
+            open_heights.append(height)
     return best

@@ -146,11 +146,15 @@ class Video(Server):
 
     def publish(self, tick: int) -> None:
         """Sends a frame, if one is due, to each client that has taken all of the last one."""
-        if tick % self._ticks == self._offset and (ready := [peer for peer in self.peers if not peer.unsent]):
-            full = cv2.cvtColor(self._draw(), cv2.COLOR_RGB2YCrCb)
-            limited = cv2.transform(full, TO_LIMITED_RANGE)
-            for peer in ready:
-                peer.send(b"FRAME\n" + np.moveaxis(limited, 2, 0).tobytes())
+        if tick % self._ticks != self._offset:
+            return
+        ready = [peer for peer in self.peers if not peer.unsent]
+        if not ready:
+            return
+        full = cv2.cvtColor(self._draw(), cv2.COLOR_RGB2YCrCb)
+        limited = cv2.transform(full, TO_LIMITED_RANGE)
+        for peer in ready:
+            peer.send(b"FRAME\n" + np.moveaxis(limited, 2, 0).tobytes())
 
 
 def _write_calibration(folder: Path) -> Finger:
