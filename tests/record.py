@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 from support import DATA, make
-from support.golden import replay
+from support.golden import OPENING_STEPS, do_nothing, replay
 
 import wrenchbench
 from wrenchbench import testing
@@ -15,8 +15,14 @@ from wrenchbench.policies.studies.catalogue import load_studies
 
 def golden():
     for task in wrenchbench.tasks():
-        actions = np.array([step[0] for step in play_expert(make(task, control="target"), 0, 60)])
-        np.savez_compressed(DATA / f"{task}.npz", action=actions, **replay(task, actions))
+        actions = np.array([step[0] for step in play_expert(make(task, control="target"), 0)])
+        np.savez_compressed(
+            DATA / f"{task}.npz",
+            action=actions[:OPENING_STEPS],
+            later_action=actions[OPENING_STEPS:],
+            **replay(task, actions),
+            **do_nothing(task),
+        )
 
 
 def checkpoints():
