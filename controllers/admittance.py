@@ -3,6 +3,8 @@
 The reference acts only through the spring, so a jump of the reference or of the stiffness never jumps the arm.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wrenchbench.common.jit import jit, jit_no_alloc
@@ -26,16 +28,35 @@ from wrenchbench.controllers.frames import (
 
 MASS = 3.0  # kg
 INERTIA = 0.02  # kg·m²
-MAX_SPRING_FORCE, MAX_SPRING_TORQUE = 70.0, 8.0
-MAX_SPEED, MAX_ANGULAR_SPEED = 0.2, 1.75
+MAX_SPRING_FORCE = 70.0  # N
+MAX_SPRING_TORQUE = 8.0  # N·m
+MAX_SPEED = 0.2  # m/s
+MAX_ANGULAR_SPEED = 1.75  # rad/s
 
-# The rows of a controller's state: commanded joint angles and speeds, the commanded twist, and room to work.
-JOINTS, JOINT_SPEEDS, TWIST, FACTOR, JACOBIAN, STATE_ROWS = 0, 1, 2, 3, 9, 15
-# The reference's first and last position and rotation, both stiffnesses, and the expected force and torque.
-Spring = tuple[tuple[Vec, Vec], tuple[Mat, Mat], tuple[Mat, float], tuple[Vec, Vec]]
+# The rows of a controller's state, each of six values.
+JOINTS = 0  # the commanded angles
+JOINT_SPEEDS = 1
+TWIST = 2  # the commanded linear and angular velocity, in base axes
+FACTOR = 3  # six rows of room for a Cholesky factor
+JACOBIAN = 9  # six rows
+STATE_ROWS = 15
+
+
+class Spring(NamedTuple):
+    """What stays the same through a step, in which the reference glides from its start pose to its end pose."""
+
+    start_position: Vec  # in the base frame
+    end_position: Vec
+    start_rotation: Mat
+    end_rotation: Mat
+    stiffness: Mat  # N/m, in tool axes
+    rotational_stiffness: float  # N·m/rad
+    expected_force: Vec  # N, in tool axes
+    expected_torque: Vec  # N·m, in tool axes
 
 
 def state_at_rest(joints: np.ndarray) -> np.ndarray:
+    """Returns the state, (STATE_ROWS, 6), of a controller that holds these joint angles."""
     state = np.zeros((STATE_ROWS, 6))
     state[JOINTS] = joints
     return state
@@ -43,7 +64,7 @@ def state_at_rest(joints: np.ndarray) -> np.ndarray:
 
 @jit
 def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
-    """soft u u' + stiff (I - u u'), which has no singular direction."""
+    """Returns soft u u' + stiff (I - u u') for the unit soft direction u. No direction makes it singular."""
     u = unit(soft_direction)
     v = scale(u, soft - stiff)
     return (
@@ -55,41 +76,50 @@ def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
 
 @jit
 def spring_of(previous: np.ndarray, command: np.ndarray) -> Spring:
-    """What stays the same through a step, in which the reference glides from `previous` to `command`."""
-    return (
-        (vec_at(previous, cmd.POSITION), vec_at(command, cmd.POSITION)),
-        (cmd.rotation_of(previous), cmd.rotation_of(command)),
-        (
-            stiffness_matrix(command[cmd.SOFT], command[cmd.STIFF], vec_at(command, cmd.SOFT_DIRECTION)),
-            command[cmd.ROTATIONAL],
-        ),
-        (vec_at(command, cmd.WRENCH), vec_at(command, cmd.WRENCH + 3)),
+    """Returns the spring of a step in which the reference glides from the command `previous` to `command`."""
+    return Spring(
+        start_position=vec_at(previous, cmd.POSITION),
+        end_position=vec_at(command, cmd.POSITION),
+        start_rotation=cmd.rotation_of(previous),
+        end_rotation=cmd.rotation_of(command),
+        stiffness=stiffness_matrix(command[cmd.SOFT], command[cmd.STIFF], vec_at(command, cmd.SOFT_DIRECTION)),
+        rotational_stiffness=command[cmd.ROTATIONAL],
+        expected_force=vec_at(command, cmd.WRENCH),
+        expected_torque=vec_at(command, cmd.WRENCH + 3),
     )
 
 
 @jit_no_alloc
 def control(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.ndarray, dt: float) -> None:
-    """Advances `state` by `dt`. `phase` goes from 0 to 1 in a step."""
+    """Advances the controller by one tick.
+
+    Args:
+        state: (STATE_ROWS, 6), which is advanced in place.
+        spring: That of the present step.
+        phase: How much of the step has passed, from 0 to 1.
+        wrench_tool: (6,), the world's wrench on the tool, in tool axes about the TCP.
+        dt: The tick's length, in seconds.
+    """
     accelerate(state, spring, phase, wrench_tool, dt)
     move(state, dt)
 
 
 @jit_no_alloc
 def accelerate(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.ndarray, dt: float) -> Vec:
-    """Sets the twist, and returns the commanded position."""
-    positions, rotations, (stiffness, rotational_stiffness), expected = spring
+    """Sets the twist, which is the first half of `control`, and returns the TCP's commanded position."""
     twist = state[TWIST]
     position, rotation = forward_kinematics(state[JOINTS], state[JACOBIAN:])
 
-    error = sub(combine(positions[0], 1.0 - phase, positions[1], phase), position)
-    pull = limit(apply(stiffness, apply_transposed(rotation, error)), MAX_SPRING_FORCE)
-    force = apply(rotation, add(pull, sub(vec_at(wrench_tool, 0), expected[0])))
+    error = sub(combine(spring.start_position, 1.0 - phase, spring.end_position, phase), position)
+    pull = limit(apply(spring.stiffness, apply_transposed(rotation, error)), MAX_SPRING_FORCE)
+    force = apply(rotation, add(pull, sub(vec_at(wrench_tool, 0), spring.expected_force)))
     velocity = scale(combine(vec_at(twist, 0), MASS, force, dt), 1.0 / (MASS + dt * cmd.DAMPING))
     put_vec(twist, 0, limit(velocity, MAX_SPEED))
 
-    before, after = turn_between(rotation, rotations[0]), turn_between(rotation, rotations[1])
-    pull = limit(scale(combine(before, 1.0 - phase, after, phase), rotational_stiffness), MAX_SPRING_TORQUE)
-    torque = add(pull, apply(rotation, sub(vec_at(wrench_tool, 3), expected[1])))
+    before = turn_between(rotation, spring.start_rotation)
+    after = turn_between(rotation, spring.end_rotation)
+    pull = limit(scale(combine(before, 1.0 - phase, after, phase), spring.rotational_stiffness), MAX_SPRING_TORQUE)
+    torque = add(pull, apply(rotation, sub(vec_at(wrench_tool, 3), spring.expected_torque)))
     velocity = scale(combine(vec_at(twist, 3), INERTIA, torque, dt), 1.0 / (INERTIA + dt * cmd.ROTATIONAL_DAMPING))
     put_vec(twist, 3, limit(velocity, MAX_ANGULAR_SPEED))
     return position
@@ -98,7 +128,8 @@ def accelerate(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.
 @jit_no_alloc
 def move(state: np.ndarray, dt: float) -> None:
     """Turns the joints by the twist, after `accelerate`."""
-    joints, speeds = state[JOINTS], state[JOINT_SPEEDS]
+    joints = state[JOINTS]
+    speeds = state[JOINT_SPEEDS]
     joint_velocity(joints, state[JACOBIAN:], state[TWIST], dt, state[FACTOR:JACOBIAN], speeds)
     for j in range(6):
         joints[j] += dt * speeds[j]

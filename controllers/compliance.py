@@ -27,27 +27,36 @@ class AdaptiveCompliance:
             raise ValueError(f"compliance needs soft >= 0, 0 <= low_force < high_force and window, gain > 0: {self}")
 
     def plan(self, wrenches: np.ndarray, stiff: float) -> tuple[np.ndarray, np.ndarray]:
-        """Net wrenches (steps, samples, 6) -> each step's expected wrench (steps, 6) and stiffness along its force."""
-        return _plan(wrenches, self.window, self.gain, (self.low_force, self.high_force), (stiff, self.soft))
+        """Turns predicted wrenches into the compliance of each step.
+
+        Args:
+            wrenches: (steps, samples, 6), the predicted net wrenches in tool axes.
+            stiff: The fixed stiffness, in N/m.
+
+        Returns:
+            Each step's expected wrench, (steps, 6), and its stiffness along that force in N/m, (steps,).
+        """
+        return _plan(wrenches, self.window, self.gain, self.low_force, self.high_force, stiff, self.soft)
 
 
 @jit
 def _plan(
-    wrenches: np.ndarray, window: int, gain: float, forces: tuple, stiffnesses: tuple
+    wrenches: np.ndarray, window: int, gain: float, low_force: float, high_force: float, stiff: float, soft: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    profile, soft = gain * wrench_profile(wrenches, window), np.empty(len(wrenches))
+    profile = gain * wrench_profile(wrenches, window)
+    stiffnesses = np.empty(len(wrenches))
     for step, wrench in enumerate(profile):
         force = norm(wrench)
-        share = min(max((force - forces[0]) / (forces[1] - forces[0]), 0.0), 1.0)
-        soft[step] = stiffnesses[0] + share * (stiffnesses[1] - stiffnesses[0])
-        if force < forces[0]:
+        share = min(max((force - low_force) / (high_force - low_force), 0.0), 1.0)
+        stiffnesses[step] = stiff + share * (soft - stiff)
+        if force < low_force:
             wrench[:] = 0.0
-    return profile, soft
+    return profile, stiffnesses
 
 
 @jit
 def wrench_profile(wrenches: np.ndarray, window: int) -> np.ndarray:
-    """The sample of greatest force in each step, under a centred moving average that repeats the ends."""
+    """Returns each step's sample of greatest force, under a centred moving average that repeats the ends."""
     steps = len(wrenches)
     peaks = [samples[np.argmax(np.array([norm(sample) for sample in samples]))] for samples in wrenches]
     profile = np.zeros((steps, 6))

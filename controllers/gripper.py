@@ -10,5 +10,5 @@ SQUEEZE = 0.012  # m; a width command this far inside an object holds it with th
 
 @jit
 def finger_force(target_width: float, width: float, grip_force: float) -> float:
-    """The drive force of each finger, in newtons; positive opens."""
+    """Returns the drive force of each finger, in newtons. A positive one opens."""
     return min(max(WIDTH_GAIN * (target_width - width), -grip_force), grip_force)

@@ -8,9 +8,19 @@ from wrenchbench.controllers.command import SAMPLE_HZ
 
 @jit
 def interval_means(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The mean between each two `edges` of the straight lines through (n, channels). Beyond its ends, those hold."""
+    """Averages a signal over intervals of time.
+
+    Args:
+        times: (n,), rising, in seconds.
+        values: (n, channels). Straight lines join them, and the first and the last hold beyond the ends.
+        edges: (intervals + 1,), rising, in seconds.
+
+    Returns:
+        (intervals, channels), the mean between each two edges.
+    """
     knots = np.sort(np.concatenate((times, edges)))
-    places, means = np.searchsorted(knots, edges), np.empty((len(edges) - 1, values.shape[1]))
+    places = np.searchsorted(knots, edges)
+    means = np.empty((len(edges) - 1, values.shape[1]))
     for channel in range(values.shape[1]):
         line = np.interp(knots, times, values[:, channel].copy())
         areas = (line[1:] + line[:-1]) / 2 * np.diff(knots)
@@ -20,7 +30,14 @@ def interval_means(times: np.ndarray, values: np.ndarray, edges: np.ndarray) -> 
 
 
 def joint_samples(log: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From rows of a time, angles, speeds and torques: the means over each 1/120 s, (samples, 3, 6), and their ends."""
+    """Resamples a log of the joints to 120 Hz.
+
+    Args:
+        log: (n, 19), whose rows are a time in seconds, and six angles, speeds and torques.
+
+    Returns:
+        The means over each 1/120 s, (samples, 3, 6), and the times at which those end.
+    """
     times = log[:, 0].copy()
     edges = times[0] + np.arange(int((times[-1] - times[0]) * SAMPLE_HZ + 1e-6) + 1) / SAMPLE_HZ
     return interval_means(times, log[:, 1:].copy(), edges).reshape(-1, 3, 6), edges[1:]

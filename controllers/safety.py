@@ -11,4 +11,5 @@ TORQUE_LIMIT = 6.0  # N·m
 
 @jit
 def over_limit(wrench: np.ndarray) -> bool:
+    """Tells whether the force or the torque of a wrench, (6,), is great enough to stop the arm."""
     return norm(vec_at(wrench, 0)) > FORCE_LIMIT or norm(vec_at(wrench, 3)) > TORQUE_LIMIT
