@@ -1,7 +1,7 @@
 """Task names, and how to make their envs and scripts. Importing this loads no simulator."""
 
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 
@@ -12,54 +12,94 @@ from wrenchbench.envs import step_limit
 if TYPE_CHECKING:
     from wrenchbench.envs.policy import Policy
 
-_TASKS_OF_MODULE = {
-    "wipe": "WhiteboardWipe VaseWipe RagWipe SpongeWipe",
-    "insert": "PegInsert PegInsertDiverse RectangularPegInsert PurplePegInsert WhitePegInsert GreenPegInsert",
-    "fittings": "EthernetInsert ConnectorInsert LightbulbInsert SkewerZucchini",
-    "pick_place_variants": "PickPlace CanInBowl WhiteCupOnSaucer PickPlaceDiverse PepperInPot GrapesInPot "
-    "PepperOnPlate BeansInBowl PearInBowl BlockInBowl PizzaInBin RedCupOnSaucer",
-    "throw": "ThrowInBin",
-    "opening": "OpenDrawer OpenCupboard",
-    "push": "PushDisc PushT",
-    "bottle": "LiftBottle",
-    "key": "PullKey",
-    "seating": "InsertHole InsertHDMI InsertTube",
-    "levers": "PullDrawer PressToaster",
-    "scoop": "Scoop",
-}
-# Each module's `max_steps`, which is stated here too so that registering imports no task.
-_STEP_LIMITS = {
-    "wipe": 200,
-    "insert": 220,
-    "fittings": 220,
-    "pick_place_variants": 200,
-    "throw": 160,
-    "opening": 200,
-    "push": 240,
-    "bottle": 200,
-    "key": 200,
-    "seating": 200,
-    "levers": 200,
-    "scoop": 200,
+
+class TaskEntry(NamedTuple):
+    """What must be known of one of our tasks in order to register it without importing it.
+
+    Attributes:
+        module: The module of `wrenchbench.envs.tasks` that defines a class of the task's name.
+        version: The number in the task's id. Raise it with any change to the task's episodes or verdicts.
+        max_steps: The class's `max_steps`. A test holds the two equal.
+    """
+
+    module: str
+    version: int
+    max_steps: int
+
+
+TASKS = {
+    "WhiteboardWipe": TaskEntry(module="wipe", version=0, max_steps=200),
+    "VaseWipe": TaskEntry(module="wipe", version=0, max_steps=200),
+    "RagWipe": TaskEntry(module="wipe", version=0, max_steps=200),
+    "SpongeWipe": TaskEntry(module="wipe", version=0, max_steps=200),
+    "PegInsert": TaskEntry(module="insert", version=0, max_steps=220),
+    "PegInsertDiverse": TaskEntry(module="insert", version=0, max_steps=220),
+    "RectangularPegInsert": TaskEntry(module="insert", version=0, max_steps=220),
+    "PurplePegInsert": TaskEntry(module="insert", version=0, max_steps=220),
+    "WhitePegInsert": TaskEntry(module="insert", version=0, max_steps=220),
+    "GreenPegInsert": TaskEntry(module="insert", version=0, max_steps=220),
+    "EthernetInsert": TaskEntry(module="fittings", version=0, max_steps=220),
+    "ConnectorInsert": TaskEntry(module="fittings", version=0, max_steps=220),
+    "LightbulbInsert": TaskEntry(module="fittings", version=0, max_steps=220),
+    "SkewerZucchini": TaskEntry(module="fittings", version=0, max_steps=220),
+    "PickPlace": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "CanInBowl": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "WhiteCupOnSaucer": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "PickPlaceDiverse": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "PepperInPot": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "GrapesInPot": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "PepperOnPlate": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "BeansInBowl": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "PearInBowl": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "BlockInBowl": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "PizzaInBin": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "RedCupOnSaucer": TaskEntry(module="pick_place_variants", version=0, max_steps=200),
+    "ThrowInBin": TaskEntry(module="throw", version=0, max_steps=160),
+    "OpenDrawer": TaskEntry(module="opening", version=0, max_steps=200),
+    "OpenCupboard": TaskEntry(module="opening", version=0, max_steps=200),
+    "PushDisc": TaskEntry(module="push", version=0, max_steps=240),
+    "PushT": TaskEntry(module="push", version=0, max_steps=240),
+    "LiftBottle": TaskEntry(module="bottle", version=0, max_steps=200),
+    "PullKey": TaskEntry(module="key", version=0, max_steps=200),
+    "InsertHole": TaskEntry(module="seating", version=0, max_steps=200),
+    "InsertHDMI": TaskEntry(module="seating", version=0, max_steps=200),
+    "InsertTube": TaskEntry(module="seating", version=0, max_steps=200),
+    "PullDrawer": TaskEntry(module="levers", version=0, max_steps=200),
+    "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
+    "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
 }
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 REAL_ID = "wrenchbench/Real-v0"
 REAL_STEPS = 400  # a real rig's step limit, unless it is given one or a simulated task's name
-_MODULES = {task: module for module, names in _TASKS_OF_MODULE.items() for task in names.split()}
 
 
 def tasks() -> list[str]:
-    """The tasks' names. Each is registered with Gymnasium as "wrenchbench/<name>-v0"."""
-    return list(_MODULES)
+    """Lists the benchmark's tasks.
+
+    Returns:
+        Their names, such as "PegInsert". `env_id` turns a name into the task's Gymnasium id.
+    """
+    return list(TASKS)
 
 
 def env_id(task: str) -> str:
-    """The Gymnasium id of one of `tasks()`, or of a user's `module:Class` or `file.py:Class`, which it registers."""
+    """Returns the Gymnasium id of a task's current version. A user's task is imported and registered first.
+
+    Args:
+        task: One of `tasks()`, or a user's `module:Class` or `file.py:Class`.
+
+    Returns:
+        An id for `gymnasium.make`, such as "wrenchbench/PegInsert-v0" or "wrenchbench/own_task.Stamp-v0".
+
+    Raises:
+        InputError: If the name is unknown, or the user's class cannot be imported or is no complete `Task`.
+    """
     if not user_code.is_reference(task):
-        check_choice("task", task, _MODULES)
-        return f"wrenchbench/{task}-v0"
-    name = f"wrenchbench/{'.'.join(user_code.module_and_name(task))}-v0"
+        check_choice("task", task, TASKS)
+        return f"wrenchbench/{task}-v{TASKS[task].version}"
+    module, class_name = user_code.module_and_name(task)
     found = task_class(task)
+    name = f"wrenchbench/{module}.{class_name}-v{found.version}"
     known = gymnasium.registry.get(name)
     if known is None or known.kwargs["task"] is not found or known.max_episode_steps != found.max_steps:
         gymnasium.registry.pop(name, None)  # the class may have been defined anew, as in a notebook
@@ -68,33 +108,36 @@ def env_id(task: str) -> str:
 
 
 def short_name(task: str) -> str:
-    """What the files of a task, or of a dataset's folder, are called."""
+    """Returns what the files of a task, or of a dataset's folder, are called."""
     return PurePath(task).name.rpartition(":")[2]
 
 
 def origin(name: str) -> str:
-    """How provenance names a task or a dataset."""
-    return env_id(name) if name in _MODULES else short_name(name)
+    """Returns how provenance names a task or a dataset: one of our tasks by its id, and the rest by short name."""
+    return env_id(name) if name in TASKS else short_name(name)
 
 
 def is_task(name: str) -> bool:
-    return name in _MODULES or user_code.is_reference(name)
+    """Tells whether a name is that of one of our tasks, or has the form of a reference to a user's."""
+    return name in TASKS or user_code.is_reference(name)
 
 
 def task_class(task: str) -> Any:
+    """Imports and returns the class of a task. It takes the names that `env_id` takes, and raises as that does."""
     if user_code.is_reference(task):
         from wrenchbench.envs.sim.task import checked
 
         found = user_code.imported(task)
         with user_code.reading(user_code.module_and_name(task)[0]), user_code.without_exit(task):
             return checked(found)
-    check_choice("task", task, _MODULES)
-    return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{_MODULES[task]}:{task}")
+    check_choice("task", task, TASKS)
+    return gymnasium.envs.registration.load_env_creator(f"wrenchbench.envs.tasks.{TASKS[task].module}:{task}")
 
 
 def register() -> None:
-    for task, module in _MODULES.items():
-        _register(env_id(task), task, _STEP_LIMITS[module])
+    """Registers every task and the real rig with Gymnasium. Importing `wrenchbench` calls this."""
+    for task, entry in TASKS.items():
+        _register(env_id(task), task, entry.max_steps)
     gymnasium.register(
         REAL_ID,
         "wrenchbench.envs.real.make:make_env",
@@ -117,17 +160,36 @@ def _register(name: str, task: Any, max_steps: int) -> None:
 
 
 def make_expert(env: gymnasium.Env) -> "Policy":
-    """The scripted expert for a simulated env, in either control mode. Reset it after the env."""
+    """Makes the scripted expert of an env's task. It reads the simulator's true state.
+
+    Args:
+        env: A simulated env, with or without wrappers, in either control mode.
+
+    Returns:
+        A policy that acts in this env only. Reset it after each reset of the env.
+
+    Raises:
+        InputError: If the env is not a simulated one of ours, or its task has no expert.
+    """
     rig = getattr(env.unwrapped, "rig", None)
     if not hasattr(rig, "task_class"):
-        raise InputError(
-            f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, _MODULES))}."
-        )
+        raise InputError(f"Experts need a simulated wrenchbench env. Valid choices: {', '.join(map(env_id, TASKS))}.")
     return expert_of(rig.task_class).for_env(env)  # type: ignore[union-attr]
 
 
 def expert_of(task: Any, disturbed: bool = False) -> Any:
-    """The script of a task, given by its name or class."""
+    """Makes the scripted expert of a task, not yet bound to an env.
+
+    Args:
+        task: A name that `env_id` takes, or a task's class.
+        disturbed: Whether the expert is pushed off its course now and then, as it is in demonstrations.
+
+    Returns:
+        A script, whose `for_env(env)` gives the policy.
+
+    Raises:
+        InputError: If the task is unknown, or has no expert.
+    """
     found = task_class(task) if isinstance(task, str) else task
     if "expert" not in found.scripts:
         raise InputError(f"{found.__name__} has no expert. Give it scripts = {{'expert': YourScript}}.")
