@@ -11,11 +11,18 @@ from wrenchbench.envs.sensors import CAMERAS, STREAMS, TACTILE, sample_times
 
 
 class Recorder(gymnasium.Wrapper):
-    """`proprio` holds the achieved poses, and `command` the 23 commanded values, in either control mode."""
+    """Keeps every observation, action, command and reward of the running episode, each with its time.
 
-    started = False  # whether there is an episode
+    In either control mode, `proprio` holds the achieved poses and `command` the 23 commanded values.
+
+    Attributes:
+        started: Whether there is an episode to take.
+    """
+
+    started = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+        """Resets the env, and forgets the last episode."""
         observation, self._info = super().reset(seed=seed, options=options)
         self._core: Any = self.unwrapped
         self._rows: dict[str, list] = defaultdict(list)
@@ -26,6 +33,7 @@ class Recorder(gymnasium.Wrapper):
         return observation, self._info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict]:
+        """Steps the env, and keeps the action with what came of it."""
         self._acted = self._core.rig.time
         observation, reward, terminated, truncated, self._info = super().step(action)
         self._steps += 1
@@ -39,17 +47,28 @@ class Recorder(gymnasium.Wrapper):
             self._add(name, value, self._acted)
 
     def episode(self, seed: int) -> Episode:
+        """Returns a copy of the episode so far, under the given seed."""
         streams = {name: np.stack(rows) for name, rows in self._rows.items()}
         times = {name: np.array(values) for name, values in self._times.items()}
         for name in times.keys() & set(STREAMS):
             times[name] = sample_times(times[name], self._core.rig.delay)
-        return Episode(seed, self._info["instruction"], self._info["score"], self._info["failure"], streams, times)
+        return Episode(
+            seed=seed,
+            instruction=self._info["instruction"],
+            score=self._info["score"],
+            failure=self._info["failure"],
+            streams=streams,
+            times=times,
+        )
 
     def _keep(self, observation: dict[str, np.ndarray]) -> None:
-        rig, fresh_frame = self._core.rig, self._steps % self._core.steps_per_frame == 0
+        rig = self._core.rig
+        fresh_frame = self._steps % self._core.steps_per_frame == 0
         for name, value in observation.items():
-            if fresh_frame or name not in CAMERAS:
-                self._add(name, value, rig.time - (rig.age(name) if name in CAMERAS or name in TACTILE else 0.0))
+            if name in CAMERAS and not fresh_frame:
+                continue
+            age = rig.age(name) if name in CAMERAS or name in TACTILE else 0.0
+            self._add(name, value, rig.time - age)
 
     def _add(self, name: str, value: Any, time: float) -> None:
         self._rows[name].append(np.array(value))

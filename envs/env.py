@@ -14,13 +14,12 @@ from wrenchbench.envs import actions
 from wrenchbench.envs.rig import Rig, Verdict
 from wrenchbench.envs.sensors import (
     CAMERAS,
+    DECLARED,
     DEFAULT_SENSORS,
     MAX_TACTILE_SHAPE,
     SENSORS,
-    STREAMS,
-    TACTILE,
     TACTILE_SHAPE,
-    read_stream,
+    Sizes,
     sensor_space,
 )
 
@@ -32,7 +31,7 @@ SETUP_ATTRIBUTE = "wrenchbench_setup"  # of an env's action space
 
 
 class Setup(TypedDict):
-    """What a model that was trained in an env needs again in order to be scored.
+    """The settings that a model which was trained in an env needs again in order to be scored.
 
     The env's action space carries it, since learners save that space with the model. It holds nothing of the test:
     no task, split, noise, physics rate, step limit or moved camera.
@@ -47,17 +46,20 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
 
     Args:
         rig: The simulation or the hardware. Its `max_steps` is the step limit.
-        sensors: The observation's keys, from `SENSORS`.
+        sensors: The observation's keys, from `SENSORS`. docs/env.md gives each one's shape, units and frame.
         control: "delta" for 7 values in [-1, 1], or "target" for the 23 of `wrenchbench.target_action`.
         image_size: The side of the cameras' images, in pixels.
         camera_hz: The cameras' rate. An image is held between captures.
         tactile_shape: Each gel's rows and columns.
-        stiffness: That of delta control, in N/m.
-        rotational_stiffness: That of delta control, in N·m/rad.
-        grip_force: That of delta control, in N on each finger.
+        stiffness: The fixed stiffness of delta control, in N/m.
+        rotational_stiffness: The fixed rotational stiffness of delta control, in N·m/rad.
+        grip_force: The fixed grip force of delta control, in N on each finger.
         render_mode: None or "rgb_array".
 
     Attributes:
+        rig: The simulation or the hardware.
+        sensors: The observation's keys, in the order given.
+        steps_per_frame: How many steps a camera's frame is held for.
         over: Whether the env needs a reset before it can step.
         setup: The sensors' shapes and the options that a trained model depends on.
 
@@ -98,8 +100,16 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
             if not 0 < value <= actions.TARGET_HIGH[index]:
                 raise InputError(f"{name} is {value}; it must be above 0 and at most {actions.TARGET_HIGH[index]:g}.")
 
-        self.rig, self.control, self.image_size, self.render_mode = rig, control, int(image_size), render_mode
+        self.rig = rig
+        self.control = control
+        self.image_size = int(image_size)
+        self.render_mode = render_mode
         self.tactile_shape = _checked_shape(tactile_shape)
+        self._sizes = Sizes(
+            image_shape=(self.image_size, self.image_size),
+            tactile_shape=self.tactile_shape,
+            state_size=rig.state_size,
+        )
         self.steps_per_frame = int(cmd.ACTION_HZ // camera_hz)
         self.action_space = actions.action_space(control)
         spaces: Any = {
@@ -129,7 +139,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
             options: Must be empty, since an episode depends only on the task, the split and the seed.
 
         Returns:
-            The first observation, and the info.
+            The first observation, a dict with a new array for each sensor, and the info. That holds `instruction`,
+            `score`, `is_success`, `failure` and `peak_force` in N.
 
         Raises:
             InputError: If there are options.
@@ -149,7 +160,8 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         """Runs the rig for 50 ms.
 
         Args:
-            action: (7,) in delta control, or (23,) in target control.
+            action: In delta control, (7,) in [-1, 1]: a translation of up to 1 cm and a rotation of up to 0.05 rad in
+                base axes, and a change of width of up to 1 cm. In target control, (23,) as from `target_action`.
 
         Returns:
             The observation, the reward, whether a success or a failure has ended the episode, whether the step limit
@@ -176,46 +188,62 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         return self._observe(), verdict.reward, terminated, truncated, info
 
     def render(self) -> Any:
-        """The external view, with shadows and anti-aliasing."""
+        """Draws the external view, with shadows and anti-aliasing.
+
+        Returns:
+            A (360, 480, 3) `uint8` RGB image.
+
+        Raises:
+            gymnasium.error.ResetNeeded: If there has been no reset.
+        """
         if not self._begun:
             raise gymnasium.error.ResetNeeded("There is nothing to render yet: call reset() first.")
         return self.rig.render()
 
     def close(self) -> None:
+        """Closes the rig, which on hardware releases its devices."""
         self.rig.close()
 
     def get_state(self) -> dict[str, Any]:
-        """A snapshot from which `set_state` continues exactly, noise and later resets included."""
+        """Takes a snapshot of the episode.
+
+        Returns:
+            A copy from which `set_state` continues exactly, noise and later resets included.
+
+        Raises:
+            InputError: If the rig is a real one.
+        """
         own = copy.deepcopy((self._steps, self.over, self._frames, self.np_random))
         return {"rig": self.rig.get_state(), "env": own}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Continues from a snapshot.
+
+        Args:
+            state: What `get_state` returned, in this env or in one with other sensors or control settings.
+
+        Raises:
+            InputError: If the snapshot is of another task, physics rate or sensor delay, or the rig is a real one.
+        """
         self.rig.set_state(state["rig"])
         self._begun = True
         self._steps, self.over, self._frames, self.np_random = copy.deepcopy(state["env"])
         if self.control == "delta":
             self.rig.command[FIXED_SETTINGS] = self._settings
         for name in self.sensors:  # the snapshot may come from an env with other cameras
-            if name in CAMERAS and len(self._frames.get(name, ())) != self.image_size:
-                self._frames[name] = self.rig.frame(CAMERAS[name], self.image_size)
+            if name in CAMERAS and np.shape(self._frames.get(name)) != self.observation_space[name].shape:
+                self._frames[name] = DECLARED[name].read(self.rig, self._sizes)
 
     def _observe(self) -> Observation:
         observation = {}
         for name in self.sensors:
-            if name in STREAMS:
-                observation[name] = read_stream(name, self.rig.samples)
-            elif name == "proprio":
-                observation[name] = self.rig.proprio.astype(np.float32)
-            elif name in CAMERAS:
+            read = DECLARED[name].read
+            if name in CAMERAS:
                 if self._steps % self.steps_per_frame == 0:
-                    self._frames[name] = self.rig.frame(CAMERAS[name], self.image_size)
+                    self._frames[name] = read(self.rig, self._sizes)
                 observation[name] = self._frames[name].copy()
-            elif name in TACTILE:
-                observation[name] = self.rig.touch(name, *self.tactile_shape)
-            elif name == "state":
-                observation[name] = self.rig.privileged_state().astype(np.float32)
             else:
-                raise InputError(f"Nothing gives the sensor {name!r}.")
+                observation[name] = read(self.rig, self._sizes)
         return observation
 
     def _info(self, verdict: Verdict, failure: str) -> dict[str, Any]:
@@ -260,6 +288,13 @@ def changed_options(maker: Callable, **values: Any) -> dict[str, Any]:
     """
     parameters = inspect.signature(maker).parameters
     return {name: value for name, value in values.items() if value != parameters[name].default}
+
+
+def option_names(maker: Callable) -> list[str]:
+    """Returns the names of the options of a `make_env`, and then of those that it passes on to `WrenchEnv`."""
+    own = [name for name in inspect.signature(maker).parameters if name != "options"]
+    passed_on = [name for name in inspect.signature(WrenchEnv).parameters if name != "rig"]
+    return own + passed_on
 
 
 def _checked_shape(shape: Any) -> tuple[int, int]:

@@ -4,57 +4,109 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+PORTRAIT_SHAPE = (360, 480)  # the rows and columns of what `Rig.render` returns
+
 
 class Verdict(NamedTuple):
-    """How the episode stands after a step."""
+    """How the episode stands after a step.
+
+    Attributes:
+        score: From 0 to 1. A score of 1 is a success and ends the episode. Our tasks give 0, 0.5 or 1.
+        reward: The step's dense reward.
+        failure: A cause that ends the episode now, such as "dropped", or "" for none.
+        shortfall: The cause to report if the step limit is reached now, such as "missed_hole".
+    """
 
     score: float = 0.0
     reward: float = 0.0
-    failure: str = ""  # a cause that ends the episode now
-    shortfall: str = ""  # the cause to give if time runs out now
+    failure: str = ""
+    shortfall: str = ""
 
 
 class Rig(Protocol):
+    """An arm with its gripper and its sensors, which `WrenchEnv` drives at 20 Hz.
+
+    Attributes:
+        max_steps: The step limit.
+        state_size: The length of the privileged state, or 0 if there is none.
+        delay: How many samples late the 120 Hz streams arrive.
+        instruction: The episode's goal in words.
+        proprio: (16,) `float64`. It holds the TCP's position in the base frame in metres, the first two columns of its
+            rotation, the width in metres, and the same columns relative to the rotation at the episode's start.
+        samples: (SAMPLES, CHANNELS) `float32`, the last step's 120 Hz measurements in SI units, oldest first.
+            Wrenches are the world's on the tool, in tool axes about the TCP.
+        command: (23,), the last command, laid out as by `target_action`. After a reset, it is one that holds still and
+            keeps the grasp.
+        peak_force: The greatest net force of the episode, in N.
+    """
+
     max_steps: int
     state_size: int
-    delay: int  # how many samples late the 120 Hz streams arrive
+    delay: int
     instruction: str
-    proprio: np.ndarray  # (16,), float64
-    samples: np.ndarray  # (SAMPLES, CHANNELS), the last step's measurements
-    command: np.ndarray  # (23,), the last command; after a reset, one that holds still and keeps the grasp
-    peak_force: float  # N, the greatest net force of the episode
+    proprio: np.ndarray
+    samples: np.ndarray
+    command: np.ndarray
+    peak_force: float
 
     @property
     def time(self) -> float:
-        """Seconds since the reset."""
+        """The time since the reset, in seconds."""
 
     def reset(self, seed: int) -> None:
-        """Starts an episode, at rest and with the sensors tared."""
+        """Starts the episode that `seed` chooses, at rest and with the sensors tared."""
 
     def step(self, command: np.ndarray) -> Verdict:
-        """Runs the controllers on `command` for 50 ms."""
+        """Runs the controllers for 50 ms.
+
+        Args:
+            command: (23,) `float64`, already checked. The rig keeps this array.
+
+        Returns:
+            How the episode stands. A safety stop is a failure with a reward of -1.
+        """
 
     def abort(self, cause: str) -> None:
-        """Stops a real arm until its operator has confirmed the next reset."""
+        """Stops a real arm until its operator has confirmed the next reset. The operator is told the `cause`."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases the rig's devices."""
 
     def age(self, sensor: str) -> float:
-        """How long before `time` a camera or the gels took the frame that they would give now."""
+        """Returns how many seconds before `time` a camera or the gels took the frame that they would give now."""
 
-    def frame(self, camera: str, size: int) -> np.ndarray:
-        """A new (size, size, 3) image from the "wrist" or the "external" camera."""
+    def frame(self, camera: str, rows: int, columns: int | None = None) -> np.ndarray:
+        """Takes a colour image.
+
+        Args:
+            camera: "wrist" or "external".
+            rows: The image's height, in pixels.
+            columns: Its width, which is the same as its height if left out.
+
+        Returns:
+            A new (rows, columns, 3) `uint8` RGB array, with row 0 on top.
+        """
 
     def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
-        """Both fingers' new "tactile_depth" or "tactile_rgb"."""
+        """Reads both gels, the left one first.
+
+        Args:
+            sensor: "tactile_depth" or "tactile_rgb".
+            rows: The height of each gel's image, in pixels.
+            columns: Its width.
+
+        Returns:
+            A new array: (2, rows, columns) `float32` indentations in metres, or (2, rows, columns, 3) `uint8` images.
+        """
 
     def render(self) -> np.ndarray:
-        """A picture for people."""
+        """Returns a picture for people, (360, 480, 3) `uint8`."""
 
     def privileged_state(self) -> np.ndarray:
-        """The task's true state, (state_size,)."""
+        """Returns the task's true state, (state_size,). A real rig raises `InputError`."""
 
     def get_state(self) -> Any:
-        """A snapshot that `set_state` resumes from exactly."""
+        """Returns a snapshot from which `set_state` resumes exactly. A real rig raises `InputError`."""
 
-    def set_state(self, state: Any) -> None: ...
+    def set_state(self, state: Any) -> None:
+        """Resumes from a snapshot of `get_state`. It raises `InputError` if that is of another task or rig."""

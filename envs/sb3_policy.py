@@ -11,17 +11,18 @@ from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.envs import actions
 from wrenchbench.envs.env import SETUP_ATTRIBUTE, Setup
 from wrenchbench.envs.policy import TEST_OPTIONS
-from wrenchbench.envs.sensors import CAMERAS, SENSORS, SHAPES, TACTILE
+from wrenchbench.envs.sensors import CAMERAS, DECLARED, SENSORS, TACTILE
 
 Shape = tuple[int, ...]
 
 
 def is_model(source: object) -> bool:
+    """Tells whether `source` looks like a model of Stable-Baselines3."""
     return all(hasattr(source, name) for name in ("predict", "policy", "get_vec_normalize_env"))
 
 
 class Agent:
-    """A model's mean action, on observations that are stacked and normalised as they were in training.
+    """A policy that takes a model's mean action, on observations that are stacked and normalised as in training.
 
     The sensors, the control mode, the env's other options and the depth of a `VecFrameStack` follow from the model,
     also once it has been saved and loaded.
@@ -80,18 +81,22 @@ class Agent:
         )
 
     def reset(self, instruction: str, seed: int = 0) -> None:
+        """Empties the stack of observations. The model reads neither the instruction nor the seed."""
         self._history: list[dict[str, np.ndarray]] = []
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        """Returns the model's mean action, (7,) or (23,), for one step's observation as the env gave it."""
         newest = {name: observation[name] for name in self._axes}
         if self._normalizes_first:
             newest = self.normalizer.normalize_obs(newest)
         blank = {name: np.zeros_like(value) for name, value in newest.items()}
-        self._history = [*(self._history or [blank] * self.depth)[1:], newest]
+        earlier = self._history or [blank] * self.depth
+        self._history = [*earlier[1:], newest]
         seen = {name: np.concatenate([step[name] for step in self._history], axis) for name, axis in self._axes.items()}
         if self.normalizer is not None and not self._normalizes_first:
             seen = self.normalizer.normalize_obs(seen)
-        return self.network.predict(seen, deterministic=True)[0]
+        action, _ = self.network.predict(seen, deterministic=True)
+        return action
 
 
 def _control(space: Any) -> str:
@@ -105,7 +110,7 @@ def _control(space: Any) -> str:
 
 
 def _setups(model: Any) -> list[Setup]:
-    """Those of the env that the model was built on, and of the envs that it holds now."""
+    """Returns the setups of the env that the model was built on, and of the envs that it holds now."""
     setups = [getattr(model.action_space, SETUP_ATTRIBUTE, None)]
     if (envs := model.get_env()) is not None:
         setups.append(getattr(envs.action_space, SETUP_ATTRIBUTE, None))
@@ -127,8 +132,9 @@ def _common_options(setups: list[Setup], given: dict[str, Any]) -> dict[str, Any
 
 
 def _stack_axis(name: str, shape: Shape, stacked: Shape, depth: int) -> int:
-    """The axis along which `depth` observations make the model's input. A model may have a camera's channels first."""
-    for axis in (-1, 0) if shape else ():
+    """Returns the axis along which `depth` observations make the model's input, whose channels may come first."""
+    axes = (-1, 0) if shape else ()
+    for axis in axes:
         sizes = list(shape)
         sizes[axis] *= depth
         if stacked == tuple(sizes) or (name in CAMERAS and stacked == (sizes[2], *sizes[:2])):
@@ -137,11 +143,11 @@ def _stack_axis(name: str, shape: Shape, stacked: Shape, depth: int) -> int:
 
 
 def _unrecorded_shapes(stacked: dict[str, Shape], depth: int | None, options: dict[str, Any]) -> dict[str, Shape]:
-    """The sensors' own shapes, if steps were stacked along the last axis, as they are by default."""
+    """Returns the sensors' own shapes, if steps were stacked along the last axis, as they are by default."""
     shapes = {
         name: (*shape[1:], shape[0]) if _channels_first(name, shape) else shape for name, shape in stacked.items()
     }
-    last_sizes = {name: shape[-1] for name, shape in SHAPES.items()} | dict.fromkeys((*CAMERAS, "tactile_rgb"), 3)
+    last_sizes = {name: sensor.shape[-1] for name, sensor in DECLARED.items() if sensor.shape}
     if "tactile_shape" in options:
         last_sizes["tactile_depth"] = options["tactile_shape"][-1]
     depths = [shape[-1] // last_sizes[name] for name, shape in shapes.items() if name in last_sizes]
@@ -154,5 +160,5 @@ def _unrecorded_shapes(stacked: dict[str, Shape], depth: int | None, options: di
 
 
 def _channels_first(name: str, shape: Shape) -> bool:
-    """Images are square, so the odd side is the channels."""
+    """Tells whether a camera's channels come first. Images are square, so the odd side is the channels."""
     return name in CAMERAS and shape[0] != shape[1]

@@ -21,17 +21,33 @@ from wrenchbench.envs.real.operator import Operator
 from wrenchbench.envs.real.process import ControlProcess
 from wrenchbench.envs.real.station import TARE_SECONDS
 from wrenchbench.envs.real.streams import Fault
-from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CAMERAS, read_proprio
-from wrenchbench.envs.sim.rendering.camera import PORTRAIT_SHAPE
+from wrenchbench.envs.rig import PORTRAIT_SHAPE, Verdict
+from wrenchbench.envs.sensors import CAMERAS, PROPRIO_SIZE, read_proprio
 
 STEP = 1 / cmd.ACTION_HZ
 HOMING = np.array([0.003, 0.015])  # m and rad in a step
-MAX_HOMING_STEPS, MAX_FINGER_STEPS = 1200, 60
+MAX_HOMING_STEPS = 1200
+MAX_FINGER_STEPS = 60
+FINGERS_AT_REST = 0.0002  # m; the fingers have stopped once three readings of their width lie this close
 
 
 class RealRig:
-    """Nothing is connected before the first reset, and nothing moves before the operator has said that it may."""
+    """The `Rig` that drives hardware.
+
+    Nothing is connected before the first reset, and nothing moves before the operator has said that it may.
+
+    Args:
+        config: The rig file.
+        operator: Who sets up each episode and scores it.
+        sensors: The sensors whose devices are opened.
+        task: The task to ask the operator for, if any.
+        split: The split to ask the operator for.
+        max_steps: The step limit, at which the operator scores the episode.
+        yielding: Whether the controller gives way to the wrench that it feels.
+
+    Attributes:
+        fault: Why the arm has stopped, until the next reset clears it.
+    """
 
     state_size = 0
     proprio: np.ndarray
@@ -48,16 +64,23 @@ class RealRig:
         max_steps: int,
         yielding: bool,
     ) -> None:
-        self.config, self.operator, self.sensors, self.yielding = config, operator, sensors, yielding
-        self.task, self.split, self.max_steps = task, split, max_steps
+        self.config = config
+        self.operator = operator
+        self.sensors = sensors
+        self.yielding = yielding
+        self.task = task
+        self.split = split
+        self.max_steps = max_steps
         latency = max(device.latency for device in (config.arm, config.fingers, config.net_ft) if device)
         self.delay = math.ceil((latency + 2 * PERIOD) * cmd.SAMPLE_HZ)
         self.fault: Fault | None = None
-        self.time = self.peak_force = 0.0
+        self.time = 0.0
+        self.peak_force = 0.0
         self._process: Any = None
-        self._eyes: Any = None
+        self._cameras: Any = None
 
     def reset(self, seed: int) -> None:
+        """Homes and tares the arm, and has the operator set up the scene. It raises `InputError` after a fault."""
         with self._stopping_on_errors():
             self._rest()
             self.operator.clear(str(self.fault or ""))
@@ -70,13 +93,17 @@ class RealRig:
             except Fault as fault:
                 self._stop(fault)
                 raise InputError(f"The rig is not ready ({fault}).") from fault
-        self.instruction, self._steps = scene.instruction, 0
-        self._start_rotation, self._start = self._reading.pose[:3, :3], self._due
+        self.instruction = scene.instruction
+        self._steps = 0
+        self._start_rotation = self._reading.pose[:3, :3]
+        self._start = self._due
         self._take(self._reading)
-        width = max(self.proprio[cmd.WIDTH] - SQUEEZE * scene.holding, 0.0)
+        squeeze = SQUEEZE if scene.holding else 0.0
+        width = max(self.proprio[cmd.WIDTH] - squeeze, 0.0)
         self.command = cmd.target_action(self.proprio[: cmd.ROTATION], self._start_rotation, width)
 
     def step(self, command: np.ndarray) -> Verdict:
+        """Follows `command` for 50 ms. A fault stops the arm, and ends the episode as a failure."""
         self._steps += 1
         with self._stopping_on_errors():
             try:
@@ -96,46 +123,55 @@ class RealRig:
         return verdict
 
     def abort(self, cause: str) -> None:
+        """Stops the arm until the operator has confirmed the next reset."""
         self._stop(Fault(cause, "in the policy's process"))
 
-    def frame(self, camera: str, size: int) -> np.ndarray:
-        return crop_and_resize(self._eyes.cameras[camera].image(), size, size)
+    def frame(self, camera: str, rows: int, columns: int | None = None) -> np.ndarray:
+        """Returns a camera's latest image, cropped and resized as `Rig.frame` describes."""
+        return crop_and_resize(self._cameras.cameras[camera].image(), rows, columns or rows)
 
     def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
-        return self._eyes.touch(sensor, rows, columns)
+        """Returns both gels' latest reading, as `Rig.touch` describes."""
+        return self._cameras.touch(sensor, rows, columns)
 
     def age(self, sensor: str) -> float:
-        return self._start + self.time - self._eyes.time_of(sensor)
+        """Returns how many seconds before `time` a camera or the gels took their latest frame."""
+        return self._start + self.time - self._cameras.time_of(sensor)
 
     def render(self) -> np.ndarray:
-        cameras = self._eyes.cameras if self._eyes else {}
+        """Returns the external camera's image, or else the wrist's. It raises `InputError` if neither is open."""
+        cameras = self._cameras.cameras if self._cameras else {}
         if not (shown := [cameras[name] for name in reversed(CAMERAS.values()) if name in cameras]):
             raise InputError("Rendering a real rig needs a camera in its rig file, and a reset.")
         return crop_and_resize(shown[0].image(), *PORTRAIT_SHAPE)
 
     def privileged_state(self) -> np.ndarray:
+        """Raises `InputError`, since nothing measures a real scene's true state."""
         raise InputError("A real rig has no privileged state.")
 
     def get_state(self) -> Any:
+        """Raises `InputError`, since a real scene cannot be saved."""
         raise InputError("A real rig's state cannot be saved or restored.")
 
     def set_state(self, state: Any) -> None:
+        """Raises `InputError`, since a real scene cannot be restored."""
         self.get_state()
 
     def periods(self) -> np.ndarray:
-        """Of the control loop while it followed commands, in seconds."""
+        """Returns the control loop's periods while it followed commands, in seconds."""
         return self._process.ask("timings")
 
     def close(self) -> None:
+        """Disconnects every device, and dismisses the operator."""
         self._disconnect()
         self.operator.close()
 
     def _rest(self) -> None:
-        """Also finds out whether the arm has stopped since the last step."""
+        """Brings the arm to rest, which also finds out whether it has stopped since the last step."""
         try:
             if self._process and not self.fault:
                 self._process.ask("rest")
-                self._eyes.check(time.monotonic())
+                self._cameras.check(time.monotonic())
         except Fault as fault:
             self._stop(fault)
 
@@ -144,7 +180,8 @@ class RealRig:
         self._rest()  # the operator may have taken the arm over at its pendant
         if self.fault or not self._process:
             self._disconnect()
-            self.fault, self._eyes = None, RigCameras(self.config, self.sensors)
+            self.fault = None
+            self._cameras = RigCameras(self.config, self.sensors)
             self._process = ControlProcess(self.config, "joint_state" in self.sensors, self.yielding)
         self._begin()
         self._move_fingers(OPEN_WIDTH)
@@ -153,12 +190,13 @@ class RealRig:
         self._process.ask("rest")
         time.sleep(TARE_SECONDS)
         self._process.ask("tare")
-        self._eyes.tare()
+        self._cameras.tare()
 
     def _begin(self) -> None:
         time.sleep(STEP + self.delay / cmd.SAMPLE_HZ)  # a step's samples of how things are now
         self._process.ask("begin")
-        self._due = self._start = time.monotonic()
+        self._start = time.monotonic()
+        self._due = self._start
         reading = self._read()
         self._start_rotation = reading.pose[:3, :3]
         self._take(reading)
@@ -170,7 +208,7 @@ class RealRig:
         command = self.command.copy()
         command[cmd.WIDTH] = width
         widths = [self._reading.width]
-        while len(widths) < 4 or (np.ptp(widths[-3:]) > 0.0002 and len(widths) < MAX_FINGER_STEPS):
+        while len(widths) < 4 or (np.ptp(widths[-3:]) > FINGERS_AT_REST and len(widths) < MAX_FINGER_STEPS):
             self._advance(command)
             widths.append(self._reading.width)
 
@@ -188,20 +226,25 @@ class RealRig:
         """Keeps to a 50 ms grid while the policy is on time, and starts a new one after the arm has had to wait."""
         if (now := time.monotonic()) > self._due + GRACE:
             self._due = now
-        self._eyes.check(now)
+        self._cameras.check(now)
         self._process.ask("follow", Order(self.command, command, self._due))
-        self.command, self._due = command, self._due + STEP
+        self.command = command
+        self._due = self._due + STEP
         time.sleep(max(self._due - time.monotonic(), 0.0))
         self._take(self._read())
-        self._eyes.check(time.monotonic())
+        self._cameras.check(time.monotonic())
 
     def _read(self) -> Reading:
         return self._process.ask("read", self._due - self.delay / cmd.SAMPLE_HZ)
 
     def _take(self, reading: Reading) -> None:
-        self._reading, self.samples, self.peak_force = reading, reading.samples, reading.peak_force
-        self.time, self.proprio = self._due - self._start, np.empty(16)
-        rotation, start = reading.pose[:3, :3].flatten(), self._start_rotation.flatten()
+        self._reading = reading
+        self.samples = reading.samples
+        self.peak_force = reading.peak_force
+        self.time = self._due - self._start
+        self.proprio = np.empty(PROPRIO_SIZE)
+        rotation = reading.pose[:3, :3].flatten()
+        start = self._start_rotation.flatten()
         read_proprio(reading.pose[:3, 3].copy(), rotation, float(reading.width), start, self.proprio)
 
     def _stop(self, fault: Fault) -> None:
@@ -211,10 +254,11 @@ class RealRig:
             self.peak_force = max(self.peak_force, self._process.peak_force)
 
     def _disconnect(self) -> None:
-        for part in (self._process, self._eyes):
+        for part in (self._process, self._cameras):
             if part is not None:
                 part.close()
-        self._process = self._eyes = None
+        self._process = None
+        self._cameras = None
 
     @contextmanager
     def _stopping_on_errors(self) -> Iterator[None]:

@@ -25,29 +25,47 @@ TARE_SECONDS = 0.3
 
 
 class LiveEstimate(Tared):
-    """The wrench from joint torque, at 120 Hz on the arm's own clock."""
+    """Estimates the wrench from joint torque, at 120 Hz on the arm's own clock."""
 
     def __init__(self, config: RigFile, joints: Joints) -> None:
-        self._parameters, self._joints = load_dynamics(config.arm.dynamics).parameters, joints  # type: ignore[arg-type]
+        self._parameters = load_dynamics(config.arm.dynamics).parameters  # type: ignore[arg-type]
+        self._joints = joints
         self._from_nominal = np.linalg.inv(matrix_of(config.arm.tcp)) @ matrix_of(NOMINAL_TCP)
-        self._state, self._rows = np.zeros((estimator.STATE_ROWS, 6)), deque[np.ndarray](maxlen=64)
-        self.stream, self.bias, self._edge = Stream("the joints' wrench", config.arm, noisy=False), np.zeros(6), 0.0
+        self._state = np.zeros((estimator.STATE_ROWS, 6))
+        self._rows = deque[np.ndarray](maxlen=64)
+        self.stream = Stream("the joints' wrench", config.arm, noisy=False)
+        self.bias = np.zeros(6)
+        self._edge = 0.0
 
     @property
     def steady(self) -> np.ndarray:
+        """The smoothed estimate that a controller may act on, (6,) in tool axes about the TCP."""
         return transformed(self._state[estimator.STEADY], self._from_nominal) - self.bias
 
     def poll(self, now: float) -> None:
+        """Takes in the joints' new readings, and adds an estimate to the stream for each whole 1/120 s."""
         self._rows.extend(self._joints.fresh)
         while self._rows and (edge := max(self._edge, self._rows[0][0])) + 1 / SAMPLE_HZ <= self._rows[-1][0]:
-            rows, self._edge = np.array(self._rows), edge + 1 / SAMPLE_HZ
-            sample = interval_means(rows[:, 0].copy(), rows[:, 1:].copy(), np.array([edge, self._edge]))
+            rows = np.array(self._rows)
+            self._edge = edge + 1 / SAMPLE_HZ
+            times = rows[:, 0].copy()
+            values = rows[:, 1:].copy()
+            sample = interval_means(times, values, np.array([edge, self._edge]))
             estimator.estimate(self._parameters, self._state, sample.reshape(3, 6))
             self.stream.push(now, transformed(self._state[estimator.WRENCH], self._from_nominal) - self.bias)
 
 
 class Station(ExitStack):
-    """Opening it moves nothing. `wrenches` are the sources that the rig has, by their names in the rig file."""
+    """Connects to the arm, the gripper and the force sensors. Opening it moves nothing.
+
+    Args:
+        config: The rig file.
+        joints: Whether to read the joints' states even if no estimate of the wrench needs them.
+
+    Attributes:
+        wrenches: The rig's sources of wrenches, by their names in the rig file.
+        devices: All that is polled, in that order.
+    """
 
     def __init__(self, config: RigFile, joints: bool) -> None:
         super().__init__()
@@ -67,10 +85,13 @@ class Station(ExitStack):
             if self.joints and config.arm.dynamics:
                 self.wrenches["joint_torque"] = LiveEstimate(config, self.joints)
             self.push(stack.pop_all())
-        first = [self.arm, self.gripper, *[self.joints] * bool(self.joints)]
-        self.devices: list[Any] = first + [source for source in self.wrenches.values() if source is not self.arm]
+        self.devices: list[Any] = [self.arm, self.gripper]
+        if self.joints:
+            self.devices.append(self.joints)
+        self.devices += [source for source in self.wrenches.values() if source is not self.arm]
 
     def poll(self, now: float) -> None:
+        """Takes in what every device has sent by the monotonic time `now`."""
         for device in self.devices:
             if isinstance(device, CoinFts):
                 device.width = self.gripper.width
@@ -79,11 +100,12 @@ class Station(ExitStack):
             device.poll(now)
 
     def check(self, now: float) -> None:
+        """Raises a `Fault` if any device's stream has failed by the monotonic time `now`."""
         for device in self.devices:
             device.stream.check(now)
 
     def listen(self, seconds: float) -> float:
-        """Polls for a while, and then checks. Returns when it began."""
+        """Polls for a while, and then checks. It returns the monotonic time at which it began."""
         self.poll(time.monotonic())  # the first may have code to compile
         start = time.monotonic()
         while (now := time.monotonic()) < start + seconds:
@@ -94,17 +116,19 @@ class Station(ExitStack):
         return start
 
     def tare(self) -> None:
+        """Zeroes every source of wrenches on its last `TARE_SECONDS`."""
         for source in self.wrenches.values():
             source.tare(time.monotonic() - TARE_SECONDS)
 
     def felt(self) -> np.ndarray:
-        """The net wrench that the admittance acts on."""
+        """Returns the net wrench that the admittance acts on, (6,) in tool axes about the TCP."""
         source = self.wrenches[self.config.wrench]
         return source.steady if isinstance(source, LiveEstimate) else net(source.stream.latest)
 
     def samples(self, edges: np.ndarray) -> np.ndarray:
-        """The means between `edges`, in the channels of the simulated rig. Those of absent devices are zero."""
-        samples, wrist = np.zeros((len(edges) - 1, CHANNELS), np.float32), self.config.wrench.replace("fingers", "arm")
+        """Returns the means between `edges`, (len(edges) - 1, CHANNELS). The channels of absent devices are zero."""
+        samples = np.zeros((len(edges) - 1, CHANNELS), np.float32)
+        wrist = "arm" if self.config.wrench == "fingers" else self.config.wrench
         samples[:, WRIST:ANGLE] = self.wrenches[wrist].stream.means(edges)
         if "fingers" in self.wrenches:
             samples[:, LEFT:WRIST] = self.wrenches["fingers"].stream.means(edges)
@@ -114,5 +138,5 @@ class Station(ExitStack):
 
 
 def net(wrenches: np.ndarray) -> np.ndarray:
-    """Of one wrench, or of both fingers', along the last axis."""
+    """Returns the sum of both fingers' wrenches, (..., 12), or a single wrench, (..., 6), as it is."""
     return wrenches if wrenches.shape[-1] == 6 else wrenches[..., :6] + wrenches[..., 6:]

@@ -16,28 +16,35 @@ from wrenchbench.envs.sim.world import DOWN, World
 
 
 class Bare(Task):
-    """Nothing to hold, and nothing to achieve."""
+    """A task with nothing to hold and nothing to achieve."""
 
-    instruction = mjcf = ""
-    max_steps, state_size, starts_holding = 200, 0, False
+    instruction = ""
+    mjcf = ""
+    max_steps = 200
+    state_size = 0
+    starts_holding = False
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         pass
 
     def arrange(self, world: World) -> None:
+        """Places the open hand above the table."""
         world.place_hand(np.array([0.5, 0.05, 0.18]), DOWN)
 
     def judge(self, world: World) -> Verdict:
+        """Never ends the episode."""
         return Verdict()
 
     def state(self, world: World) -> np.ndarray:
+        """Returns an empty state."""
         return np.zeros(0)
 
 
 def exercise_log(rig: SimRig) -> np.ndarray:
-    """The measured joint states of the free motion, (samples, 3, 6)."""
+    """Takes a rig through the free motion, and returns its measured joint states, (samples, 3, 6)."""
     log = []
-    for action in strict_actions(exercise(pose(rig.world.tcp_position, rig.world.tcp_rotation)), rig.command[WIDTH]):
+    poses = exercise(pose(rig.world.tcp_position, rig.world.tcp_rotation))
+    for action in strict_actions(poses, rig.command[WIDTH]):
         rig.step(action)
         log.append(read_stream("joint_state", rig.samples))
     return np.concatenate(log)
@@ -45,6 +52,7 @@ def exercise_log(rig: SimRig) -> np.ndarray:
 
 @cache
 def fitted_estimator(noise: SensorModel, physics_hz: int) -> Estimator:
-    rig = SimRig(Bare, "train", noise, physics_hz, yielding=False)
+    """Returns the estimator fitted to the free motion of a simulated arm with this noise and physics rate."""
+    rig = SimRig(Bare, noise=noise, physics_hz=physics_hz, yielding=False)
     rig.reset(0)
     return Estimator.fit([exercise_log(rig)])

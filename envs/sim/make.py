@@ -1,17 +1,14 @@
 """The entry point behind `gymnasium.make`."""
 
-import inspect
 from typing import Any
 
 from wrenchbench.common.errors import check_choice
 from wrenchbench.controllers.estimator import Estimator
-from wrenchbench.envs.env import WrenchEnv, changed_options
+from wrenchbench.envs.env import WrenchEnv, changed_options, option_names
 from wrenchbench.envs.registry import task_class
-from wrenchbench.envs.sensors import SensorModel
+from wrenchbench.envs.sensors import WRENCH_SOURCES, SensorModel
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SimRig
 from wrenchbench.envs.sim.task import Task
-
-WRENCH_SOURCES = ("sensor", "joint_torque")
 
 
 def make_env(
@@ -30,7 +27,7 @@ def make_env(
         task: One of `wrenchbench.tasks()`, a user's `module:Class` or `file.py:Class`, or the class itself.
         split: "train", "validation" or "test".
         noise: Whether the 120 Hz streams have noise and drift, or a model of their imperfections.
-        physics_hz: The rate of the physics and of the controller, a multiple of 120.
+        physics_hz: The rate of the physics and of the controller in Hz, a multiple of 120 from 360 up.
         moved_camera: How far each episode moves the external camera, in metres.
         yielding: Whether the controller gives way to the wrench that it feels.
         wrench_source: "sensor", or "joint_torque" or an `Estimator` for an estimate in the wrist sensor's place.
@@ -44,7 +41,14 @@ def make_env(
     """
     for name in options:
         check_choice("option", name, OPTIONS)
-    rig = SimRig(task_class(task) if isinstance(task, str) else task, split, noise, physics_hz, moved_camera, yielding)
+    rig = SimRig(
+        task_class(task) if isinstance(task, str) else task,
+        split=split,
+        noise=noise,
+        physics_hz=physics_hz,
+        moved_camera=moved_camera,
+        yielding=yielding,
+    )
     if isinstance(wrench_source, Estimator):
         rig.estimator = wrench_source
     elif wrench_source != "sensor":
@@ -57,5 +61,5 @@ def make_env(
     return env
 
 
-OPTIONS = [*list(inspect.signature(make_env).parameters)[1:-1], *list(inspect.signature(WrenchEnv).parameters)[1:]]
+OPTIONS = [name for name in option_names(make_env) if name != "task"]
 make_env.metadata = WrenchEnv.metadata  # type: ignore[attr-defined]  # Gymnasium looks here for the render modes

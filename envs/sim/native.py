@@ -23,12 +23,14 @@ if not _CANDIDATES:
 
 
 def address(function: Any) -> int:
+    """Returns the address of a C function."""
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 # Compiled code takes the address as an argument: baked in, it would stop numba from caching.
 _LIBRARY = ctypes.CDLL(str(_CANDIDATES[0]))
-MJ_STEP, MJ_RAY_MESH = address(_LIBRARY.mj_step), address(_LIBRARY.mj_rayMesh)
+MJ_STEP = address(_LIBRARY.mj_step)
+MJ_RAY_MESH = address(_LIBRARY.mj_rayMesh)
 
 
 @intrinsic
@@ -50,7 +52,8 @@ def _call_ray(
         kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
         return builder.call(builder.inttoptr(function, kind.as_pointer()), values)
 
-    return types.float64(*[types.intp] * 3, types.int32, *[types.intp] * 3), generate
+    pointer = types.intp
+    return types.float64(pointer, pointer, pointer, types.int32, pointer, pointer, pointer), generate
 
 
 # Only compiled code can use these. Every argument but the geom is an address.
@@ -83,7 +86,7 @@ def keep_log_off_disk() -> None:
 
 
 def stop_profiler() -> None:
-    """MuJoCo's Python package times every stage of `mj_step`, which takes up to a ninth of it.
+    """Stops MuJoCo's Python package from timing every stage of `mj_step`, which takes up to a ninth of it.
 
     This holds for the whole process. A user's own clock stays, and `mujoco.set_mjcb_time(None)` restores the usual one.
     """

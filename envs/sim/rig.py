@@ -13,36 +13,71 @@ from wrenchbench.common.jit import JIT_DISABLED
 from wrenchbench.controllers import admittance, estimator, gripper
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CHANNELS, NOISELESS, SAMPLES, SensorModel, read_proprio
+from wrenchbench.envs.sensors import CHANNELS, NOISELESS, PROPRIO_SIZE, SAMPLES, SensorModel, read_proprio
 from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.rendering.camera import Cameras
 from wrenchbench.envs.sim.rendering.tactile import Gels
 from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import View, World, scene_of
+from wrenchbench.envs.sim.world import ARM, View, World, scene_of
 
 T = TypeVar("T", bound=Task)
 SPLITS = ("train", "validation", "test")
 PHYSICS_HZ = 480
 SETTLING_STEPS = 4
+SETTLING_STIFFNESS = 1e4  # N/m
+SETTLING_ROTATIONAL_STIFFNESS = 50.0  # N·m/rad
 CACHED_SCENES = 16
 MAX_CAMERA_MOVE = 0.2  # m
-NO_PARAMETERS, NO_NOISE = np.empty((0, 0)), np.zeros((SAMPLES + 1, CHANNELS))
+NO_PARAMETERS = np.empty((0, 0))
+NO_NOISE = np.zeros((SAMPLES + 1, CHANNELS))
 NOISE_STEPS = 32  # whose noise is drawn at once
 STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.COLLIDED: "arm_collision", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
-    *("task", "command", "proprio", "samples", "peak_force", "external", "_steps"),
-    *("_rng", "_noise", "_controller", "_sensors", "_start_rotation"),
+    "task",
+    "command",
+    "proprio",
+    "samples",
+    "peak_force",
+    "external",
+    "_steps",
+    "_rng",
+    "_noise",
+    "_controller",
+    "_sensing",
+    "_start_rotation",
 )
 
 
 def draw_episode(task: type[T], split: str, seed: int) -> tuple[T, np.random.Generator]:
-    """The episode, and the generator that drew it."""
+    """Returns the episode of a task, a split and a seed, and the generator that drew it."""
     rng = np.random.default_rng((zlib.crc32(task.__name__.encode()), SPLITS.index(split), seed))
     return task(rng, held_out=split != "train"), rng
 
 
 class SimRig:
-    """Runs one task in MuJoCo. An episode depends only on the task, the split and the seed."""
+    """The `Rig` that runs one task in MuJoCo. An episode depends only on the task, the split and the seed.
+
+    Args:
+        task: The task's class.
+        split: "train", "validation" or "test".
+        noise: Whether the 120 Hz streams have noise and drift, or a model of their imperfections.
+        physics_hz: The rate of the physics and of the controller in Hz, a multiple of 120 from 360 up.
+        moved_camera: How far each episode moves the external camera, in metres.
+        yielding: Whether the controller gives way to the wrench that it feels.
+        wrench_estimator: Takes the wrist sensor's place, if it is given.
+        max_steps: The step limit, which is the task's by default.
+
+    Attributes:
+        task: The present episode.
+        world: Its scene.
+        external: Where its external camera is.
+        cameras: Draws the scene from any view.
+        gels: Reads the tactile sensors.
+        true_samples: (SAMPLES, CHANNELS), the last step's samples without noise or delay.
+
+    Raises:
+        InputError: If a value cannot be used, or numba's compiler is turned off.
+    """
 
     task: Task
     world: World
@@ -68,13 +103,20 @@ class SimRig:
             raise InputError(f"noise is {noise!r}. Valid choices: True, False, or a wrenchbench.SensorModel.")
         if not isinstance(moved_camera, int | float) or not 0 <= moved_camera <= MAX_CAMERA_MOVE:
             raise InputError(f"moved_camera is {moved_camera!r}; it must be from 0 to {MAX_CAMERA_MOVE} metres.")
-        self.moved_camera, self.yielding, self.estimator = moved_camera, bool(yielding), wrench_estimator
+        self.moved_camera = moved_camera
+        self.yielding = bool(yielding)
+        self.estimator = wrench_estimator
         native.keep_log_off_disk()
         native.stop_profiler()
-        self.task_class, self.split, self.physics_hz = task, split, int(physics_hz)
+        self.task_class = task
+        self.split = split
+        self.physics_hz = int(physics_hz)
         self.max_steps = task.max_steps if max_steps is None else max_steps
         self.state_size = task.state_size
-        self.sensor_model = noise if isinstance(noise, SensorModel) else SensorModel() if noise else NOISELESS
+        if isinstance(noise, SensorModel):
+            self.sensor_model = noise
+        else:
+            self.sensor_model = SensorModel() if noise else NOISELESS
         self.delay = self.sensor_model.delay
         self.mj_step = native.MJ_STEP
         self.true_samples = np.zeros((SAMPLES, CHANNELS))
@@ -82,39 +124,48 @@ class SimRig:
         self._compile = lru_cache(CACHED_SCENES)(World)
 
     def reset(self, seed: int) -> None:
+        """Draws an episode, arranges its scene, lets that settle, and tares the sensors."""
         self.task, self._rng = draw_episode(self.task_class, self.split, seed)
         world = self._load_scene()
         mujoco.mj_resetData(world.model, world.data)
         self.task.arrange(world)
-        world.data.ctrl[:6] = world.qpos[:6]
+        world.data.ctrl[ARM] = world.qpos[ARM]
         mujoco.mj_forward(world.model, world.data)
 
         # Settle with the arm held still, then give the controller its usual stiffness.
-        width = world.qpos[6:8].sum() - gripper.SQUEEZE * self.task.starts_holding
-        pose = (world.tcp_position, world.tcp_rotation, max(width, 0.0))
-        self._controller = admittance.state_at_rest(world.qpos[:6])
-        self.command = target_action(*pose, stiffness=1e4, rotational_stiffness=50.0)
-        self.proprio, self._start_rotation = np.empty(16), world.tcp_rotation.flatten()
+        squeeze = gripper.SQUEEZE if self.task.starts_holding else 0.0
+        width = max(world.gripper_width - squeeze, 0.0)
+        self._controller = admittance.state_at_rest(world.qpos[ARM])
+        self.command = target_action(
+            world.tcp_position,
+            world.tcp_rotation,
+            width,
+            stiffness=SETTLING_STIFFNESS,
+            rotational_stiffness=SETTLING_ROTATIONAL_STIFFNESS,
+        )
+        self.proprio = np.empty(PROPRIO_SIZE)
+        self._start_rotation = world.tcp_rotation.flatten()
         self._clear_sensors(NO_PARAMETERS)
         for _ in range(SETTLING_STEPS):
             self._advance(self.command, NO_NOISE)
-        self.command = target_action(*pose)
+        self.command = target_action(world.tcp_position, world.tcp_rotation, width)
 
         self.external = self.task.view or self.cameras.view("external")
         if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
             self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
-        self.peak_force, self._steps = 0.0, 0
+        self.peak_force = 0.0
+        self._steps = 0
         self._start_rotation = world.tcp_rotation.flatten()
         self._clear_sensors(self.estimator.parameters if self.estimator else NO_PARAMETERS)
         self._noise: list[np.ndarray] = []
-        self.samples, normal = np.empty((SAMPLES, CHANNELS), np.float32), self._next_noise()
+        self.samples = np.empty((SAMPLES, CHANNELS), np.float32)
+        normal = self._next_noise()
         for index, true in enumerate(self.true_samples):
-            stepping.sense(index, true, self._sensors, normal, self.samples[index])
-        read_proprio(
-            world.tcp_position, self._start_rotation, world.qpos[6:8].sum(), self._start_rotation, self.proprio
-        )
+            stepping.sense(index, true, self._sensing, normal, self.samples[index])
+        read_proprio(world.tcp_position, self._start_rotation, world.gripper_width, self._start_rotation, self.proprio)
 
     def step(self, command: np.ndarray) -> Verdict:
+        """Runs the controllers on `command` for 50 ms, and has the task judge the result unless the arm has stopped."""
         status, peak, samples = self._advance(command, self._next_noise())
         self._steps += 1
         if peak > self.peak_force:
@@ -127,39 +178,48 @@ class SimRig:
 
     @property
     def time(self) -> float:
+        """The simulated time since the reset, in seconds."""
         return self._steps / ACTION_HZ
 
     def drive(self, joints: np.ndarray, speeds: np.ndarray, width: float, grip_force: float, true: np.ndarray) -> bool:
-        """One physics step for a controller that runs elsewhere, as `stepping.tick_once`."""
-        model, data, _, arrays = self._physics
-        return stepping.tick_once(self.mj_step, model, data, arrays, joints, speeds, width, grip_force, true)
+        """Runs one physics step for a controller that runs elsewhere, as `stepping.tick_once` describes."""
+        return stepping.tick_once(self.mj_step, self._physics, joints, speeds, width, grip_force, true)
 
     def abort(self, cause: str) -> None:
-        """Nothing moves between steps."""
+        """Does nothing, since nothing moves between steps."""
 
     def age(self, sensor: str) -> float:
+        """Returns 0, since a simulated frame is drawn when it is asked for."""
         return 0.0
 
     def close(self) -> None:
-        pass
+        """Does nothing, since a simulation holds no device."""
 
-    def frame(self, camera: str, size: int) -> np.ndarray:
-        return self.cameras.snapshot(self.external if camera == "external" else camera, size, size)
+    def frame(self, camera: str, rows: int, columns: int | None = None) -> np.ndarray:
+        """Draws a camera's image, as `Rig.frame` describes."""
+        return self.cameras.snapshot(self.external if camera == "external" else camera, rows, columns or rows)
 
     def touch(self, sensor: str, rows: int, columns: int) -> np.ndarray:
-        return (self.gels.depth if sensor == "tactile_depth" else self.gels.images)(rows, columns)
+        """Reads both gels, as `Rig.touch` describes."""
+        if sensor == "tactile_depth":
+            return self.gels.depth(rows, columns)
+        return self.gels.images(rows, columns)
 
     def render(self) -> np.ndarray:
+        """Draws the external view, with shadows and anti-aliasing."""
         return self.cameras.portrait(self.external)
 
     def privileged_state(self) -> np.ndarray:
+        """Returns the task's state, (state_size,), with every value made finite."""
         return np.nan_to_num(self.task.state(self.world))
 
     def get_state(self) -> dict[str, Any]:
+        """Returns a snapshot from which `set_state` resumes exactly."""
         episode = copy.deepcopy({name: getattr(self, name) for name in _EPISODE_FIELDS})
         return {"setup": self._setup(), "episode": episode, "data": copy.copy(self.world.data)}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Resumes from a snapshot. It raises `InputError` if that is of another task, physics rate or delay."""
         if state["setup"] != self._setup():
             raise InputError(f"This state is of {state['setup']}, and this env runs {self._setup()}.")
         vars(self).update(copy.deepcopy(state["episode"]))
@@ -168,9 +228,18 @@ class SimRig:
 
     def __reduce__(self) -> tuple:
         # A plain copy would keep the addresses of this rig's MuJoCo data, and step that.
-        physics = (self.task_class, self.split, self.sensor_model, self.physics_hz)
-        arguments = (*physics, self.moved_camera, self.yielding, self.estimator, self.max_steps)
-        return SimRig, arguments, self.get_state() if hasattr(self, "task") else None
+        arguments = (
+            self.task_class,
+            self.split,
+            self.sensor_model,
+            self.physics_hz,
+            self.moved_camera,
+            self.yielding,
+            self.estimator,
+            self.max_steps,
+        )
+        state = self.get_state() if hasattr(self, "task") else None
+        return SimRig, arguments, state
 
     __setstate__ = set_state
 
@@ -178,32 +247,41 @@ class SimRig:
         return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.delay}"
 
     def _load_scene(self) -> World:
-        self.world = world = self._compile(scene_of(self.task.mjcf), self.physics_hz)
+        world = self._compile(scene_of(self.task.mjcf), self.physics_hz)
+        self.world = world
         self.instruction = self.task.instruction
         self.task.paint(world)
-        self.cameras, self.gels = Cameras(world), Gels(world)
+        self.cameras = Cameras(world)
+        self.gels = Gels(world)
         data = world.data
-        gains = world.model.actuator_gainprm[:, 0].copy()
-        arrays = (
-            *(data.qpos, data.qvel, data.ctrl, data.qfrc_applied, data.qfrc_bias, gains, data.cfrc_ext),
-            *(
-                data.subtree_com[stepping.ARM_ROOT],
-                world.tcp_position,
-                world.tcp_rotation.reshape(9),
-                data.warning.number,
-            ),
+        self._physics = stepping.Physics(
+            model=world.model._address,
+            data=data._address,
+            ticks_per_sample=self.physics_hz // SAMPLE_HZ,
+            qpos=data.qpos,
+            qvel=data.qvel,
+            ctrl=data.ctrl,
+            applied=data.qfrc_applied,
+            bias=data.qfrc_bias,
+            servo_gains=world.model.actuator_gainprm[:, 0].copy(),
+            loads=data.cfrc_ext,
+            centre=data.subtree_com[stepping.ARM_ROOT],
+            tcp_position=world.tcp_position,
+            tcp_rotation=world.tcp_rotation.reshape(9),
+            warnings=data.warning.number,
         )
-        self._physics = (world.model._address, data._address, self.physics_hz // SAMPLE_HZ, arrays)
         world.model.opt.timestep = 1 / self.physics_hz
         return world
 
     def _advance(self, command: np.ndarray, normal: np.ndarray) -> tuple[int, float, np.ndarray]:
-        """The status, the peak force and the measured samples."""
-        previous, self.command, samples = self.command, command, np.empty((SAMPLES, CHANNELS), np.float32)
+        """Runs one step, and returns the status, the peak force and the measured samples."""
+        previous = self.command
+        self.command = command
+        samples = np.empty((SAMPLES, CHANNELS), np.float32)
         status, peak = stepping.advance(
             self.mj_step,
             self._physics,
-            self._sensors,
+            self._sensing,
             self._controller,
             previous,
             command,
@@ -218,9 +296,15 @@ class SimRig:
 
     def _next_noise(self) -> np.ndarray:
         if not self._noise:
-            self._noise = list(self._rng.standard_normal((NOISE_STEPS, *NO_NOISE.shape))[::-1])
+            draws = self._rng.standard_normal((NOISE_STEPS, *NO_NOISE.shape))
+            self._noise = list(draws[::-1])  # reversed, since they are taken from the end
         return self._noise.pop()
 
-    def _clear_sensors(self, parameters: np.ndarray) -> None:
-        queue, recovery = np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1)), np.zeros((estimator.STATE_ROWS, 6))
-        self._sensors = (queue, np.zeros(CHANNELS), self._noise_table, parameters, recovery)
+    def _clear_sensors(self, estimator_parameters: np.ndarray) -> None:
+        self._sensing = stepping.Sensing(
+            queue=np.tile(self.true_samples[-1], (self.delay + SAMPLES, 1)),
+            drift=np.zeros(CHANNELS),
+            noise_table=self._noise_table,
+            estimator_parameters=estimator_parameters,
+            estimator_state=np.zeros((estimator.STATE_ROWS, 6)),
+        )

@@ -34,7 +34,7 @@ class _PortableSurvey(Survey):
 
 
 def task_definition(task: str) -> str:
-    """The identity of a user's task without its scripts: its classes, what they use, and the files of its scenes.
+    """Returns the identity of a user's task without its scripts: its classes, what they use, and its scenes' files.
 
     It stands for the version that a task of ours has, and is the same on any machine.
     """
@@ -48,7 +48,7 @@ def task_definition(task: str) -> str:
 
 
 def demonstrations_identity(task: str, *modules: str) -> str:
-    """The identity of a task with its scripts and the simulator, and of the `modules` that record them."""
+    """Returns the identity of a task with its scripts and the simulator, and of the `modules` that record them."""
     simulator = ("wrenchbench.envs.sim.make", *modules)
     if not is_reference(task):
         return identity(task, code_identity(task_class(task).__module__, *simulator))

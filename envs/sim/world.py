@@ -15,19 +15,28 @@ from wrenchbench.controllers.frames import rotation_matrix
 from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.controllers.poses import nearby
 from wrenchbench.envs.sim.native import MJ_RAY_MESH
-from wrenchbench.envs.sim.stepping import TCP_SITE
+from wrenchbench.envs.sim.rendering.raycast import Shapes
+from wrenchbench.envs.sim.stepping import ARM_JOINTS, LEFT_SLIDE, RIGHT_SLIDE, TCP_SITE
 
 # The tool pointing down, with the fingers closing along the base's y axis and the camera on the side of the base.
 DOWN = np.array([[0.0, -1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
-UPRIGHT, UP = np.eye(3), np.array([0.0, 0.0, 1.0])
-PAD_INDENTATION = 0.001  # about what the default grip force gives
+UPRIGHT = np.eye(3)
+UP = np.array([0.0, 0.0, 1.0])
+PAD_INDENTATION = 0.001  # m, about what the default grip force gives
+DROPPED_DISTANCE = 0.04  # m from the TCP
+
+# The robot's entries of `qpos` and `qvel`.
+ARM = slice(0, ARM_JOINTS)
+FINGERS = slice(LEFT_SLIDE, RIGHT_SLIDE + 1)
 
 
 def yawed(angle: float) -> np.ndarray:
+    """Returns the (3, 3) rotation about the z axis by an angle in rad."""
     return rotation_matrix(np.array([0.0, 0.0, angle]))
 
 
 def pitched(angle: float) -> np.ndarray:
+    """Returns the (3, 3) rotation about the y axis by an angle in rad."""
     return rotation_matrix(np.array([0.0, angle, 0.0]))
 
 
@@ -38,8 +47,9 @@ class View(NamedTuple):
     fovy: float  # degrees
 
     def moved(self, rng: np.random.Generator, distance: float) -> "View":
-        """Moved in a random direction, and still aimed at about the same point of the table."""
-        return View(self.pose @ nearby(rng, distance, -self.pose[2, 3] / self.pose[2, 2]), self.fovy)
+        """Returns the view moved `distance` metres in a random direction, aimed near the same point of the table."""
+        to_table = -self.pose[2, 3] / self.pose[2, 2]  # along the optical axis
+        return View(self.pose @ nearby(rng, distance, to_table), self.fovy)
 
 
 class Attachment(NamedTuple):
@@ -50,15 +60,47 @@ class Attachment(NamedTuple):
 
 
 def scene_of(mjcf: Any) -> str | Attachment:
-    """A task's `mjcf` as something that can be hashed."""
+    """Returns a task's `mjcf` in a form that can be hashed."""
     return mjcf if isinstance(mjcf, str) else Attachment(mjcf.to_xml_string(), tuple(mjcf.get_assets().items()))
 
 
 class World:
-    """The rig with a task's scene added. MJCF sections may include any file under assets/."""
+    """The rig with a task's scene added, compiled and ready to simulate.
+
+    The world frame is the arm's base frame, with z up, and all units are SI. The arrays are live views of MuJoCo's, so
+    copy what must outlast a step. Index them by id, as in `world.body_position[world.model.body("peg").id]`.
+
+    Args:
+        scene: MJCF sections, which may include any file under assets/, or a whole model to attach.
+        physics_hz: The rate of the physics.
+        robot: Whether to keep the arm. Without it, the scene's first site stands for the TCP.
+
+    Attributes:
+        model: The `mujoco.MjModel`. Episodes with the same scene share it.
+        data: The `mujoco.MjData`.
+        qpos: (nq,), the joints' positions. The arm's six angles come first, and then the two fingers' slides.
+        qvel: (nv,), the joints' velocities, in the same order.
+        loads: (bodies, 6), the contact and applied loads on each body, without its weight or inertia. A row is
+            `Mx My Mz Fx Fy Fz` in base axes, with the moment first, so `loads[body, 5]` is the upward force. The
+            moment is about the centre of mass of the body's kinematic tree. This is MuJoCo's `cfrc_ext`.
+        body_position: (bodies, 3), each body's origin in the base frame.
+        body_rotation: (bodies, 9), each body's rotation row by row. Reshaped to (3, 3), its columns are the body's
+            axes in the base frame, so entry 8 is 1 for an upright body.
+        geom_position: (geoms, 3), each geom's origin in the base frame.
+        geom_rotation: (geoms, 9), each geom's rotation row by row.
+        tcp_position: (3,), the tool centre point (TCP), which lies between the pads, in the base frame.
+        tcp_rotation: (3, 3), whose columns are the tool's axes in the base frame. Tool z points along the fingers,
+            and x towards the left finger.
+        readings: (nsensordata,), the values of the model's MJCF sensors end to end, each in its own units and frame.
+            A sensor's values start at `model.sensor(name).adr[0]`.
+        texels: The `uint8` data of all the textures end to end. `texture` gives one of them as an image.
+        shapes: The geoms as the cameras and the gels cast rays at them.
+
+    Raises:
+        InputError: If MuJoCo cannot build the scene.
+    """
 
     def __init__(self, scene: str | Attachment, physics_hz: int, robot: bool = True) -> None:
-        """Without the robot, the scene's first site stands for the TCP."""
         try:
             self.model = _compiled(scene, robot)
         except ValueError as error:
@@ -67,54 +109,114 @@ class World:
         self.data = mujoco.MjData(self.model)
         self.texture("wood")[:] = _wood()
         # Live views, looked up once because the binding makes a new array at every access.
-        self.qpos, self.qvel, self.loads = self.data.qpos, self.data.qvel, self.data.cfrc_ext
-        self.body_position, self.body_rotation = self.data.xpos, self.data.xmat
-        self.geom_position, self.geom_rotation = self.data.geom_xpos, self.data.geom_xmat
-        self.texels, self.readings = self.model.tex_data, self.data.sensordata
+        self.qpos = self.data.qpos
+        self.qvel = self.data.qvel
+        self.loads = self.data.cfrc_ext
+        self.body_position = self.data.xpos
+        self.body_rotation = self.data.xmat
+        self.geom_position = self.data.geom_xpos
+        self.geom_rotation = self.data.geom_xmat
+        self.texels = self.model.tex_data
+        self.readings = self.data.sensordata
         self.tcp_position = self.data.site_xpos[TCP_SITE]
         self.tcp_rotation = self.data.site_xmat[TCP_SITE].reshape(3, 3)
-        planes = self.model.geom_type[:, None] == mujoco.mjtGeom.mjGEOM_PLANE.value
-        boxes = self.model.geom_aabb
-        halves = np.where(planes, self.model.geom_size * (1, 1, 0), np.abs(boxes[:, :3]) + boxes[:, 3:])
-        meshes = (MJ_RAY_MESH, self.model._address, self.data._address)
-        # The geoms as rays are cast at them: kinds, half extents, poses, and the addresses that a mesh needs.
-        self.shapes = (self.model.geom_type, halves, self.geom_position, self.geom_rotation, meshes)
+        self.shapes = Shapes(
+            kinds=self.model.geom_type,
+            half_extents=_half_extents(self.model),
+            positions=self.geom_position,
+            rotations=self.geom_rotation,
+            mj_ray_mesh=MJ_RAY_MESH,
+            model=self.model._address,
+            data=self.data._address,
+        )
+
+    @property
+    def gripper_width(self) -> float:
+        """The distance between the pads, in metres."""
+        return self.qpos[FINGERS].sum()
 
     def texture(self, name: str) -> np.ndarray:
-        """A writable (height, width, 3) view. Rows run along a geom's y axis and columns along its x axis."""
+        """Gives a texture to read or to paint on.
+
+        Args:
+            name: The texture's name in the MJCF.
+
+        Returns:
+            A writable (height, width, 3) `uint8` view. Rows run along a geom's y axis and columns along its x axis.
+        """
         texture = self.model.texture(name)
-        start, height, width = texture.adr[0], texture.height[0], texture.width[0]
+        start = texture.adr[0]
+        height = texture.height[0]
+        width = texture.width[0]
         return self.model.tex_data[start : start + height * width * 3].reshape(height, width, 3)
 
     def colour(self, material: str, rgb: ArrayLike) -> None:
+        """Sets a material's colour.
+
+        Args:
+            material: The material's name in the MJCF.
+            rgb: Three values from 0 to 1.
+        """
         self.model.material(material).rgba[:3] = rgb
 
     def has_dropped(self, body: int) -> bool:
-        """Whether a tool, whose origin is where it is held, has left the hand."""
-        return math.dist(self.body_position[body].tolist(), self.tcp_position.tolist()) > 0.04
+        """Tells whether a tool has left the hand.
+
+        Args:
+            body: The id of a body whose origin is where it is held.
+
+        Returns:
+            Whether that origin is more than 4 cm from the TCP.
+        """
+        return math.dist(self.body_position[body].tolist(), self.tcp_position.tolist()) > DROPPED_DISTANCE
 
     def place(self, name: str, position: ArrayLike, rotation: np.ndarray = UPRIGHT) -> None:
-        """Sets the start pose of a free body or of a mocap fixture."""
+        """Sets the start pose of a free body or of a mocap fixture.
+
+        Args:
+            name: The body's name in the MJCF.
+            position: (3,), of its origin in the base frame, in metres.
+            rotation: (3, 3), whose columns are its axes in the base frame.
+        """
         body = self.model.body(name)
         quaternion = np.empty(4)
         mujoco.mju_mat2Quat(quaternion, rotation.ravel())
-        if (mocap := body.mocapid[0]) >= 0:
-            self.data.mocap_pos[mocap], self.data.mocap_quat[mocap] = position, quaternion
+        mocap = body.mocapid[0]
+        if mocap >= 0:
+            self.data.mocap_pos[mocap] = position
+            self.data.mocap_quat[mocap] = quaternion
         else:
             start = self.model.jnt_qposadr[body.jntadr[0]]
             self.qpos[start : start + 7] = np.concatenate((position, quaternion))
 
     def place_hand(self, position: np.ndarray, rotation: np.ndarray, holding: float | None = None) -> None:
-        """Sets the start pose of the TCP. The fingers are open, or closed on something `holding` metres wide."""
-        self.qpos[:6] = inverse_kinematics(position, rotation)
-        self.qpos[6:8] = OPEN_WIDTH / 2 if holding is None else holding / 2 - PAD_INDENTATION
+        """Sets the start pose of the TCP, and the fingers' width.
+
+        Args:
+            position: (3,), in the base frame, in metres.
+            rotation: (3, 3), whose columns are the tool's axes in the base frame. `DOWN` points the fingers down.
+            holding: The width in metres of what the fingers are closed on, or None to leave them open.
+
+        Raises:
+            ValueError: If the pose is out of the arm's reach.
+        """
+        self.qpos[ARM] = inverse_kinematics(position, rotation)
+        self.qpos[FINGERS] = OPEN_WIDTH / 2 if holding is None else holding / 2 - PAD_INDENTATION
+
+
+def _half_extents(model: mujoco.MjModel) -> np.ndarray:
+    """Returns the half sides of a box about each geom's origin that holds the geom, (geoms, 3)."""
+    is_plane = model.geom_type[:, None] == mujoco.mjtGeom.mjGEOM_PLANE.value
+    box_centres = model.geom_aabb[:, :3]
+    box_halves = model.geom_aabb[:, 3:]
+    return np.where(is_plane, model.geom_size * (1, 1, 0), np.abs(box_centres) + box_halves)
 
 
 def _compiled(scene: str | Attachment, robot: bool) -> mujoco.MjModel:
-    sections, files = ("", dict(scene.files)) if isinstance(scene, Attachment) else (scene, {})
+    sections = "" if isinstance(scene, Attachment) else scene
     spec = mujoco.MjSpec.from_string(f'<mujoco><include file="rig.xml"/>{sections}</mujoco>', _asset_files())
     if isinstance(scene, Attachment):
-        child = mujoco.MjSpec.from_string(scene.xml, assets=files)
+        child = mujoco.MjSpec.from_string(scene.xml, assets=dict(scene.files))
         spec.attach(child, prefix=f"{child.modelname}/", frame=spec.worldbody.add_frame())
     if not robot:
         spec.delete(spec.body("shoulder"))
@@ -128,7 +230,7 @@ def _asset_files() -> dict[str, bytes]:
 
 @cache
 def _wood() -> np.ndarray:
-    """A grain that tiles."""
+    """Returns a texture of wood grain that tiles."""
     y, x = np.mgrid[:128, :128] * (2 * np.pi / 128)
     grain = np.sin(7 * x + 1.2 * np.sin(y) + 2 * np.sin(2 * x)) + 0.6 * np.sin(23 * x + 2.5 * np.sin(y + x))
     return ((1 + 0.035 * grain[..., None]) * (190, 158, 120)).astype(np.uint8)

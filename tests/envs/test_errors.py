@@ -92,8 +92,15 @@ def test_a_sensor_with_no_source_never_gets_the_privileged_state(monkeypatch):
     with pytest.raises(wrenchbench.InputError, match="Unknown sensor 'sound'"):
         make("PegInsert", sensors=["sound"])
     monkeypatch.setitem(sensors.SHAPES, "sound", (4,))
-    with pytest.raises(wrenchbench.InputError, match="Nothing gives the sensor 'sound'"):
+    with pytest.raises(wrenchbench.InputError, match="Unknown sensor 'sound'"):
         make("PegInsert", sensors=["sound"]).reset(seed=0)
+    with pytest.raises(TypeError, match="read"):
+        sensors.Sensor(name="sound", kind=sensors.Kind.STEP, shape=(4,), on_real_rig=lambda config: False)
+
+
+def test_a_target_of_the_wrong_shape_is_bad_input():
+    with pytest.raises(wrenchbench.InputError, match=r"position needs 3 values, and has shape \(2,\)"):
+        wrenchbench.target_action([0.5, 0.0], np.eye(3), 0.05)
 
 
 def test_a_state_of_another_task_is_refused():
