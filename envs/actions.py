@@ -1,5 +1,7 @@
 """Action spaces, and the checks that stand between a policy and the arm."""
 
+from typing import NamedTuple
+
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
@@ -9,34 +11,70 @@ from wrenchbench.common.jit import jit
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import cross, norm, vec_at
 
-MAX_STIFFNESS, MAX_ROTATIONAL_STIFFNESS = 1e5, 500.0
+MAX_STIFFNESS = 1e5  # N/m
+MAX_ROTATIONAL_STIFFNESS = 500.0  # N·m/rad
+
+
+class _Entry(NamedTuple):
+    """One value of a target action, with its range in SI units."""
+
+    name: str
+    low: float
+    high: float
+
+
+def _vector(prefix: str, bound: float) -> list[_Entry]:
+    return [_Entry(f"{prefix}{axis}", low=-bound, high=bound) for axis in "xyz"]
+
+
 _TARGET = (
-    *((f"position {axis}", -1.5, 1.5) for axis in "xyz"),
-    *((f"rotation column {column} {axis}", -2.0, 2.0) for column in "12" for axis in "xyz"),
-    ("width", 0.0, cmd.MAX_WIDTH),
-    ("grip force", 0.0, 40.0),
-    ("soft stiffness", 0.0, MAX_STIFFNESS),
-    ("stiffness", 0.0, MAX_STIFFNESS),
-    *((f"soft direction {axis}", -2.0, 2.0) for axis in "xyz"),
-    ("rotational stiffness", 0.0, MAX_ROTATIONAL_STIFFNESS),
-    *((f"expected F{axis}", -100.0, 100.0) for axis in "xyz"),
-    *((f"expected M{axis}", -10.0, 10.0) for axis in "xyz"),
+    *_vector("position ", bound=1.5),
+    *_vector("rotation column 1 ", bound=2.0),
+    *_vector("rotation column 2 ", bound=2.0),
+    _Entry("width", low=0.0, high=cmd.MAX_WIDTH),
+    _Entry("grip force", low=0.0, high=40.0),
+    _Entry("soft stiffness", low=0.0, high=MAX_STIFFNESS),
+    _Entry("stiffness", low=0.0, high=MAX_STIFFNESS),
+    *_vector("soft direction ", bound=2.0),
+    _Entry("rotational stiffness", low=0.0, high=MAX_ROTATIONAL_STIFFNESS),
+    *_vector("expected F", bound=100.0),
+    *_vector("expected M", bound=10.0),
 )
-ENTRIES = {"delta": ("dx", "dy", "dz", "rx", "ry", "rz", "dwidth"), "target": tuple(entry[0] for entry in _TARGET)}
-TARGET_LOW, TARGET_HIGH = (np.array([entry[side] for entry in _TARGET]) for side in (1, 2))
+ENTRIES = {  # the names of an action's values, in each control mode
+    "delta": ("dx", "dy", "dz", "rx", "ry", "rz", "dwidth"),
+    "target": tuple(entry.name for entry in _TARGET),
+}
+TARGET_LOW = np.array([entry.low for entry in _TARGET])
+TARGET_HIGH = np.array([entry.high for entry in _TARGET])
 # How far out of range float32's rounding may put an entry, as when a wrapper rescales an action at its bound.
 TARGET_SLACK = 1e-6 * np.maximum(TARGET_HIGH - TARGET_LOW, 1.0)
-NO_ROTATION, NO_DIRECTION = len(_TARGET), len(_TARGET) + 1  # a target's faults, beside an entry out of range
+# A target's faults, beside an entry that is out of range.
+NO_ROTATION = len(_TARGET)
+NO_DIRECTION = len(_TARGET) + 1
 
 
 def action_space(control: str) -> spaces.Box:
+    """Returns the `float32` action space of "delta" or "target" control."""
     if control == "delta":
         return spaces.Box(-1.0, 1.0, (7,), np.float32)
     return spaces.Box(TARGET_LOW.astype(np.float32), TARGET_HIGH.astype(np.float32))
 
 
 def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: np.ndarray) -> np.ndarray:
-    """Checks an action and turns it into a new command. Deltas are clipped to [-1, 1]; targets must be in range."""
+    """Checks an action and turns it into a command.
+
+    Args:
+        action: (7,) in delta control, which is clipped to [-1, 1], or (23,) in target control, which must be in range.
+        control: "delta" or "target".
+        previous: (23,), the last command, which a delta moves.
+        proprio: (16,), where the tool is now.
+
+    Returns:
+        A new (23,) `float64` command.
+
+    Raises:
+        InputError: If the action has the wrong shape, or a value that cannot be used.
+    """
     entries = ENTRIES[control]
     try:
         values = np.array(action, dtype=float)
@@ -48,25 +86,37 @@ def to_command(action: ArrayLike, control: str, previous: np.ndarray, proprio: n
             "Valid choices: control='delta' with 7 values, or control='target' with 23."
         )
     if control == "delta":
-        if (bad := _scale_delta(values)) >= 0:
+        bad = _scale_delta(values)
+        if bad >= 0:
             raise InputError(f"action[{bad}] ({entries[bad]}) is {values[bad]}; it must be a number from -1 to 1.")
         return cmd.moved(previous, values, proprio)
-    if (bad := _first_fault(values)) < 0:
+    bad = _first_fault(values)
+    if bad < 0:
         return values
     if bad < len(entries):
         raise InputError(
             f"action[{bad}] ({entries[bad]}) is {values[bad]:.8g}; "
             f"it must be from {TARGET_LOW[bad]:g} to {TARGET_HIGH[bad]:g}, in SI units."
         )
-    raise InputError(
-        "action[3:9] (rotation) must be two columns that are neither zero nor parallel."
-        if bad == NO_ROTATION
-        else "action[13:16] (soft direction) must not be zero while the two stiffnesses differ."
-    )
+    if bad == NO_ROTATION:
+        raise InputError("action[3:9] (rotation) must be two columns that are neither zero nor parallel.")
+    raise InputError("action[13:16] (soft direction) must not be zero while the two stiffnesses differ.")
 
 
 def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.ndarray:
-    """An action for each env of a vector. Those of the `ignored` envs may hold any numbers."""
+    """Checks an action for each env of a vector.
+
+    Args:
+        batch: (envs, 7) or (envs, 23).
+        control: "delta" or "target".
+        ignored: (envs,) booleans that mark the envs whose actions may hold any numbers.
+
+    Returns:
+        A `float64` copy of the actions.
+
+    Raises:
+        InputError: If the batch has the wrong shape, or an env would refuse its action.
+    """
     shape = (len(ignored), len(ENTRIES[control]))
     try:
         values = np.array(batch, dtype=float)
@@ -74,9 +124,10 @@ def checked_batch(batch: ArrayLike, control: str, ignored: np.ndarray) -> np.nda
         raise InputError(f"The actions must be an array of shape {shape}.") from error
     if values.shape != shape:
         raise InputError(f"control={control!r} takes actions of shape {shape}, and these have shape {values.shape}.")
-    if (index := _first_bad_row(values, ignored, control == "target")) >= 0:
-        try:
-            to_command(values[index], control, np.empty(0), np.empty(0))
+    index = _first_bad_row(values, ignored, control == "target")
+    if index >= 0:
+        try:  # this raises the error that a single env would, before it reads the empty arrays
+            to_command(values[index], control, previous=np.empty(0), proprio=np.empty(0))
         except InputError as error:
             raise InputError(f"In env {index}, {error}") from None
     return values
@@ -103,7 +154,7 @@ def _scale_delta(values: np.ndarray) -> int:
 
 @jit
 def _first_fault(values: np.ndarray) -> int:
-    """The first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1.
+    """Returns the first entry of a target that is out of range, NO_ROTATION, NO_DIRECTION, or -1.
 
     An entry that is out of range only by rounding is moved to its bound, in place.
     """

@@ -12,28 +12,53 @@ OBSERVATION_OPTIONS = ("sensors", "image_size", "camera_hz", "tactile_shape", "r
 CONTROL_OPTIONS = ("control", "stiffness", "rotational_stiffness", "grip_force", "yielding", "wrench_source")
 # The env's other options define the test, and belong to whoever runs it.
 TEST_OPTIONS = (
-    *("task", "split", "noise", "physics_hz", "moved_camera", "max_episode_steps"),
-    *("rig", "operator", "max_steps"),
+    "task",
+    "split",
+    "noise",
+    "physics_hz",
+    "moved_camera",
+    "max_episode_steps",
+    "rig",
+    "operator",
+    "max_steps",
 )
 
 
 @runtime_checkable
 class Policy(Protocol):
-    """Anything with `reset` and `act`.
+    """A policy is anything with `reset` and `act`. It need not inherit from this class.
 
-    Four attributes are optional. `env_kwargs` are the sensors and the control settings that the policy needs.
-    `predict_wrench()` returns both fingers' wrenches over the 16 steps from the last action on, (2, 96, 6), or None if
-    it has none. `without_wrenches()` returns a copy that does not read the measured ones. `identity` is a string that
-    changes whenever the policy does, for one whose weights lie where we cannot look, such as on a server.
+    It may also have any of these:
+
+    - `env_kwargs` is a dict of the sensors and the control settings that the policy needs, as `gymnasium.make` takes.
+    - `predict_wrench()` returns both fingers' wrenches over the 16 steps from the last action on, or None if it has no
+      prediction. They are (2, 96, 6), at 120 Hz, in N and N·m, in tool axes about the TCP.
+    - `without_wrenches()` returns a copy that does not read the measured wrenches.
+    - `identity` is a string that changes whenever the policy does. It is for a policy whose weights lie where we
+      cannot look, such as on a server.
     """
 
-    def reset(self, instruction: str, seed: int) -> None: ...
+    def reset(self, instruction: str, seed: int) -> None:
+        """Forgets the last episode, before the first action of a new one.
 
-    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray: ...
+        Args:
+            instruction: The episode's goal in words.
+            seed: The episode's seed, for a policy that draws random numbers.
+        """
+
+    def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        """Chooses the action for the next 50 ms.
+
+        Args:
+            observation: An array for each of the env's sensors, without a batch axis.
+
+        Returns:
+            (7,) in [-1, 1] in delta control, or (23,) as from `target_action` in target control.
+        """
 
 
 def chosen_options(policy: object) -> dict[str, Any]:
-    """Those of a policy's `env_kwargs` that are its to choose.
+    """Returns those of a policy's `env_kwargs` that are its to choose.
 
     Raises:
         InputError: If one of them is no option of any env.
@@ -48,11 +73,11 @@ def chosen_options(policy: object) -> dict[str, Any]:
 
 
 def overruled_options(policy: object) -> list[str]:
-    """The names in a policy's `env_kwargs` that define the test, and so have no effect when it is scored."""
+    """Returns the names in a policy's `env_kwargs` that define the test, and so have no effect when it is scored."""
     return [name for name in getattr(policy, "env_kwargs", {}) if name in TEST_OPTIONS]
 
 
 def declared_identity(thing: object) -> str | None:
-    """The `identity` by which a policy or a learner vouches for all that it depends on beyond its code and files."""
+    """Returns the `identity` by which a policy or a learner vouches for what lies beyond its code and files."""
     found = getattr(thing, "identity", None)
     return found if isinstance(found, str) else None

@@ -24,7 +24,15 @@ POLICY_ERRORS = (Exception, SystemExit)  # what fails an episode, where anything
 
 @dataclass(frozen=True)
 class Record:
-    """How one episode ended."""
+    """How one episode ended.
+
+    Attributes:
+        seed: The episode's seed.
+        score: Its final score, from 0 to 1.
+        failure: The cause of its failure, or "" for none.
+        peak_force: The greatest net force on the tool, in N.
+        steps: How many actions were carried out.
+    """
 
     seed: int
     score: float
@@ -39,11 +47,12 @@ class Record:
 
 
 def is_factory(source: object) -> bool:
+    """Tells whether `source` is a class or a function that makes a policy, and not a policy itself."""
     return isinstance(source, type) or (callable(source) and not isinstance(source, Policy))
 
 
 def build_policy(source: PolicySource) -> Policy:
-    """The policy itself, or the one that a factory makes."""
+    """Returns the policy itself, or the one that a factory makes. It raises `InputError` if that is no policy."""
     if isinstance(source, str | Path):
         raise InputError(f"A name is not a policy. Pass wrenchbench.load_policy({str(source)!r}).")
     policy: Any = source
@@ -61,13 +70,25 @@ def build_policy(source: PolicySource) -> Policy:
 
 
 def prepare(source: PolicySource, task: str, split: str, **overrides: Any) -> tuple[gymnasium.Env, Any]:
-    """A task's env with the options that a policy may choose, and the policy ready to act in it.
+    """Makes a task's env for a policy.
 
-    `overrides` are options that the caller sets, whoever may choose them.
+    Args:
+        source: A policy, or a factory of one. The env gets the options that it may choose.
+        task: A name that `env_id` takes.
+        split: "train", "validation" or "test".
+        overrides: Options that the caller sets, whoever may choose them.
+
+    Returns:
+        The env, and the policy ready to act in it.
+
+    Raises:
+        InputError: If the policy, the task or an option cannot be used.
     """
     policy: Any = build_policy(source)
     env = gymnasium.make(env_id(task), **{**chosen_options(policy), **overrides, "split": split})
-    return env, policy.for_env(env) if hasattr(policy, "for_env") else policy
+    if hasattr(policy, "for_env"):
+        policy = policy.for_env(env)
+    return env, policy
 
 
 @contextmanager
@@ -101,8 +122,11 @@ def run_episode(
     Args:
         env: A wrenchbench env, which this resets.
         policy: If it raises, exits or gives a malformed action, the episode fails with that as the cause.
-        seed: The episode's.
+        seed: Chooses the episode, and is passed to the policy's `reset`.
         watch: Is called with the observation after each step.
+
+    Returns:
+        How the episode ended.
 
     Raises:
         InputError: If the task gives a score outside [0, 1].
@@ -120,25 +144,26 @@ def run_episode(
                 action = policy.act(observation)
             except POLICY_ERRORS as error:
                 env.get_wrapper_attr("rig").abort("policy_error")
-                return Record(seed, 0.0, fault(error), info["peak_force"], steps)
+                return Record(seed=seed, score=0.0, failure=fault(error), peak_force=info["peak_force"], steps=steps)
             except BaseException:
                 env.get_wrapper_attr("rig").abort("interrupted")
                 raise
             try:
                 observation, _, terminated, truncated, info = env.step(action)
             except InputError as error:
-                return Record(seed, 0.0, f"bad_action: {error}", info["peak_force"], steps)
+                failure = f"bad_action: {error}"
+                return Record(seed=seed, score=0.0, failure=failure, peak_force=info["peak_force"], steps=steps)
             if not 0.0 <= info["score"] <= 1.0:
                 raise InputError(f"The task gave a score of {info['score']} in episode {seed}. Scores are from 0 to 1.")
             steps += 1
             over = terminated or truncated
             if watch:
                 watch(observation)
-    return Record(seed, info["score"], info["failure"], info["peak_force"], steps)
+    return Record(seed=seed, score=info["score"], failure=info["failure"], peak_force=info["peak_force"], steps=steps)
 
 
 def fault(error: BaseException) -> str:
-    """The cause to record when a policy's own code has raised."""
+    """Returns the cause to record when a policy's own code has raised."""
     return f"policy_error: {type(error).__name__}: {error}"
 
 

@@ -36,7 +36,7 @@ ADOPTION = _Adoption([WrapperSpec("adopt_limit", f"{__name__}:adopt_limit", {})]
 
 
 def registration(env_id: str, max_steps: int) -> dict[str, Any]:
-    """The arguments of `gymnasium.register` that state a step limit and let the env keep it.
+    """Returns the arguments of `gymnasium.register` that state a step limit and let the env keep it.
 
     Args:
         env_id: The id that is being registered.

@@ -25,14 +25,14 @@ VECTOR_OPTIONS = ("num_envs", "vectorization_mode", "threads", "autoreset_mode",
 
 
 class WrenchVectorEnv(VectorEnv):
-    """The entry point behind `gymnasium.make_vec`. Each of its envs has the episodes that a single one would.
+    """The vector env that `gymnasium.make_vec` makes. Each of its envs has the episodes that a single one would.
 
     Ctrl-C takes effect once the step or the reset is whole, so every env can go on from there. If an env's own step is
     cut short, by an error in its task or by a second Ctrl-C, its episode is over and the others are not affected.
 
     Args:
         num_envs: How many envs to make.
-        threads: One for each core by default.
+        threads: How many threads step them. There is one for each core by default.
         autoreset_mode: Gymnasium's "NextStep", "SameStep" or "Disabled".
         max_episode_steps: The step limit, or -1 for none. The task's own by default.
         options: Those of a single env.
@@ -69,8 +69,10 @@ class WrenchVectorEnv(VectorEnv):
             apply_limit(env, max_episode_steps, spec=None)
         first = self.envs[0]
         self.metadata = WrenchEnv.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.render_mode, self._control = first.render_mode, first.control
-        self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
+        self.render_mode = first.render_mode
+        self._control = first.control
+        self.single_observation_space = first.observation_space
+        self.single_action_space = first.action_space
         self.observation_space = batch_space(first.observation_space, num_envs)
         self.action_space = batch_space(first.action_space, num_envs)
         self._helpers = min(threads or joblib.cpu_count(), num_envs) - 1
@@ -113,11 +115,11 @@ class WrenchVectorEnv(VectorEnv):
         """
         check_reset_options(options, known=["reset_mask"])
         chosen = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs), bool)
-        observations, *_, infos = zip(*self.reset_each(seed, chosen), strict=True)
+        observations, _, _, _, infos = zip(*self.reset_each(seed, chosen), strict=True)
         return stacked(observations), _columns(infos, chosen)
 
     def reset_each(self, seed: Any, chosen: np.ndarray) -> list[Outcome]:
-        """As `reset` with the mask `chosen`, with each env's outcome apart."""
+        """Resets the envs that the mask `chosen` marks, as `reset` does, and returns every env's latest outcome."""
         count = self.num_envs
         if isinstance(seed, int | np.integer):
             seeds = list(range(seed, seed + count))
@@ -135,6 +137,20 @@ class WrenchVectorEnv(VectorEnv):
         return uninterrupted(lambda: self._each(lambda index: self._begin(index, seeds[index]), indices))
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
+        """Runs every env for 50 ms.
+
+        Args:
+            actions: (num_envs, 7) in delta control, or (num_envs, 23) in target control.
+
+        Returns:
+            What `WrenchEnv.step` returns, with a first axis of `num_envs` on every array. The infos have Gymnasium's
+            layout: an array for each key, beside a mask `_key` of the envs that have it. Under "SameStep", an episode
+            that has ended leaves its last observation and info in `final_obs` and `final_info`.
+
+        Raises:
+            InputError: If any action is malformed. No env moves then.
+            gymnasium.error.ResetNeeded: If there has been no reset, or an episode is over and autoreset is disabled.
+        """
         observations, rewards, terminated, truncated, infos = zip(*self.step_each(actions), strict=True)
         batch = _columns(infos, np.ones(self.num_envs, bool))
         for index, info in enumerate(infos):
@@ -143,14 +159,24 @@ class WrenchVectorEnv(VectorEnv):
         return stacked(observations), np.array(rewards), np.array(terminated), np.array(truncated), batch
 
     def step_each(self, batch: Any) -> list[Outcome]:
-        """As `step`, with each env's outcome apart. If any action is bad, no env moves."""
+        """Steps as `step` does, and returns each env's outcome apart. If any action is bad, no env moves."""
         return uninterrupted(lambda: self._step_all(batch))
 
     def render(self) -> Any:
+        """Returns a tuple with each env's external view, (360, 480, 3) `uint8`."""
         return tuple(env.render() for env in self.envs)
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple:
-        """Each env's attribute, or what its method returns."""
+        """Calls a method of each env, or reads an attribute.
+
+        Args:
+            name: The name of the method or the attribute.
+            arguments: Are passed to a method.
+            keywords: Are passed to a method.
+
+        Returns:
+            A result for each env.
+        """
         self._stop_helpers()
         found = [getattr(env, name) for env in self.envs]
         return tuple(value(*arguments, **keywords) if callable(value) else value for value in found)
@@ -175,6 +201,7 @@ class WrenchVectorEnv(VectorEnv):
             setattr(env, name, value)
 
     def close_extras(self, **_: Any) -> None:
+        """Ends the threads. Gymnasium's `close` calls this."""
         if self._pool is not None:
             self._pool.shutdown()
 
@@ -206,7 +233,7 @@ class WrenchVectorEnv(VectorEnv):
         if terminated or truncated:
             self.last_episodes[index] = (self._returns[index], self._lengths[index])
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                first, *_, first_info = self._begin(index, None)
+                first, _, _, _, first_info = self._begin(index, None)
                 return first, reward, terminated, truncated, first_info | {"final_obs": observation, "final_info": info}
         return outcome
 
@@ -238,7 +265,7 @@ class WrenchVectorEnv(VectorEnv):
         return self._outcomes.copy()
 
     def _stop_helpers(self) -> None:
-        """They may still be stepping if an exception, such as a second Ctrl-C, has ended the last call early."""
+        """Waits for the threads, which may still be stepping if a second Ctrl-C has ended the last call early."""
         self._job = None
         for lock in self._locks:
             with lock:
@@ -246,11 +273,12 @@ class WrenchVectorEnv(VectorEnv):
 
 
 def stacked(observations: Sequence[Observation]) -> Observation:
+    """Returns several envs' observations as one, with a first axis for the envs."""
     return {name: np.array([observation[name] for observation in observations]) for name in observations[0]}
 
 
 def _columns(infos: Sequence[dict[str, Any]], present: np.ndarray) -> dict[str, Any]:
-    """Gymnasium's layout: an array for each key, beside a mask of the envs that have it."""
+    """Returns infos in Gymnasium's layout: an array for each key, beside a mask of the envs that have it."""
     columns = {}
     for name, value in infos[0].items():
         if not name.startswith("final_"):
