@@ -54,14 +54,16 @@ def test_the_jacobian_matches_finite_differences():
         jacobian = np.empty((6, 6))
         arm.forward_kinematics(joints, jacobian)
         for j, nudge in enumerate(1e-6 * np.eye(6)):
-            (p0, r0), (p1, r1) = pose(joints - nudge), pose(joints + nudge)
+            (p0, r0) = pose(joints - nudge)
+            (p1, r1) = pose(joints + nudge)
             np.testing.assert_allclose(jacobian[j], np.append(p1 - p0, rotation_vector(r1 @ r0.T)) / 2e-6, atol=1e-6)
 
 
 def test_inverse_kinematics_reaches_the_workspace_and_refuses_the_rest():
     rng = np.random.default_rng(2)
     for _ in range(30):
-        position, rotation = START + rng.uniform(-0.15, 0.15, 3), rotation_matrix(rng.uniform(-0.4, 0.4, 3)) @ DOWN
+        position = START + rng.uniform(-0.15, 0.15, 3)
+        rotation = rotation_matrix(rng.uniform(-0.4, 0.4, 3)) @ DOWN
         reached = pose(arm.inverse_kinematics(position, rotation))
         np.testing.assert_allclose(reached[0], position, atol=1e-9)
         np.testing.assert_allclose(reached[1], rotation, atol=1e-9)

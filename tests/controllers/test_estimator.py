@@ -40,7 +40,9 @@ def true_parameters(model):
     """The simulator's links, with the fingers' mass left out."""
     rows = np.zeros((6, dynamics.SIZE))
     for row, body in zip(rows, range(1, HAND + 1), strict=True):
-        mass, centre, axes = model.body_mass[body], model.body_ipos[body], np.empty(9)
+        mass = model.body_mass[body]
+        centre = model.body_ipos[body]
+        axes = np.empty(9)
         mujoco.mju_quat2Mat(axes, model.body_iquat[body])
         inertia = axes.reshape(3, 3) * model.body_inertia[body] @ axes.reshape(3, 3).T
         inertia += mass * (centre @ centre * np.eye(3) - np.outer(centre, centre))
@@ -62,7 +64,8 @@ def test_the_regressor_gives_mujocos_inverse_dynamics():
 
 
 def test_the_nominal_model_is_a_tenth_off_and_the_fit_mends_that():
-    model, nominal = World("", PHYSICS_HZ).model, dynamics.nominal_parameters()
+    model = World("", PHYSICS_HZ).model
+    nominal = dynamics.nominal_parameters()
     masses = model.body_mass[1 : HAND + 1] + (0, 0, 0, 0, 0, model.body_mass[HAND + 1 :].sum())
     np.testing.assert_allclose(np.abs(nominal[:, 0] / masses - 1), 0.1, atol=0.002)
     np.testing.assert_allclose(np.abs(nominal[:, 10] / model.dof_armature[:6] - 1), 0.1, atol=0.002)
@@ -160,7 +163,8 @@ def test_recover_reads_rtde_logs_at_their_own_rate(tmp_path, capsys):
         )
         return tmp_path / name
 
-    free, rig = save("free.csv", exercise_log(bare_rig(yielding=False))[:2400]), bare_rig(yielding=False)
+    free = save("free.csv", exercise_log(bare_rig(yielding=False))[:2400])
+    rig = bare_rig(yielding=False)
     rig.world.data.xfrc_applied[HAND, 2] = 4.0
     pushed = np.concatenate([(rig.step(rig.command), rig.samples[:, 18:])[1] for _ in range(30)])
     assert command("recover", save("push.csv", pushed), "--free-motion", free, "--out", tmp_path / "wrench.csv") == 0

@@ -14,13 +14,16 @@ from wrenchbench.envs.sim.world import World
 def test_depth_agrees_with_mujocos_rays(task, camera):
     env = make(task, sensors=["proprio"], split="test")
     list(play_expert(env, 0, 40))
-    rig, (height, width) = env.unwrapped.rig, (48, 64)
-    model, data = rig.world.model, rig.world.data
+    rig = env.unwrapped.rig
+    (height, width) = (48, 64)
+    model = rig.world.model
+    data = rig.world.data
     focal = height / 2 / np.tan(np.radians(model.camera(camera).fovy[0]) / 2)
     rows, columns = np.mgrid[:height, :width] + 0.5
     rays = np.dstack(((columns - width / 2) / focal, (height / 2 - rows) / focal, -np.ones_like(rows))).reshape(-1, 3)
     rays = rays @ data.camera(camera).xmat.reshape(3, 3).T
-    geoms, distances = np.empty(len(rays), np.int32), np.empty(len(rays))
+    geoms = np.empty(len(rays), np.int32)
+    distances = np.empty(len(rays))
     groups = np.array([1, 1, 1, 0, 0, 0], np.uint8)
     mujoco.mj_multiRay(
         model, data, data.camera(camera).xpos, rays.ravel(), groups, True, -1, geoms, distances, None, len(rays), 100.0
@@ -39,7 +42,8 @@ def test_row_zero_is_on_top_and_only_portraits_have_shadows():
     world.texture("wood")[:] = 200
     world.qpos[:2] = 0, -1.5
     mujoco.mj_forward(world.model, world.data)
-    snapshot, portrait = Cameras(world).snapshot("above", 360, 480), Cameras(world).portrait("above")
+    snapshot = Cameras(world).snapshot("above", 360, 480)
+    portrait = Cameras(world).portrait("above")
     red, blue = (np.argwhere((snapshot[..., c] > 0) & (snapshot[..., 1] == 0)).mean(axis=0) for c in (0, 2))
     focal = 180 / np.tan(np.radians(20))
     np.testing.assert_allclose([red, blue], [(179.5 - focal * 0.2, 239.5), (179.5, 239.5 + focal * 0.24)], atol=1.5)

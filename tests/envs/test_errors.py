@@ -104,14 +104,16 @@ def test_a_target_of_the_wrong_shape_is_bad_input():
 
 
 def test_a_state_of_another_task_is_refused():
-    vase, peg = make("VaseWipe"), make("PegInsert")
+    vase = make("VaseWipe")
+    peg = make("PegInsert")
     vase.reset(seed=0)
     with pytest.raises(wrenchbench.InputError, match=r"VaseWipe.*PegInsert"):
         peg.unwrapped.set_state(vase.unwrapped.get_state())
 
 
 def test_a_state_moves_to_an_env_with_other_cameras_and_stiffness():
-    plain, seeing = make("VaseWipe", sensors=["proprio"], stiffness=100), make("VaseWipe", stiffness=5000)
+    plain = make("VaseWipe", sensors=["proprio"], stiffness=100)
+    seeing = make("VaseWipe", stiffness=5000)
     plain.reset(seed=0)
     seeing.reset(seed=1)
     seeing.unwrapped.set_state(plain.unwrapped.get_state())

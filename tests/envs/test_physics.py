@@ -20,7 +20,8 @@ from wrenchbench.envs.tasks.wipe import FELT_DEPTH
 from wrenchbench.envs.tasks.wipe_scripts import facing
 
 FELT = ["proprio", "wrist_wrench", "finger_wrench", "joint_state"]
-WIPING, PEGS = ["WhiteboardWipe", "VaseWipe"], ["PegInsert", "PegInsertDiverse"]
+WIPING = ["WhiteboardWipe", "VaseWipe"]
+PEGS = ["PegInsert", "PegInsertDiverse"]
 RIGID = {"stiffness": 1e5, "rotational_stiffness": 500.0}
 ERASER_WEIGHT = 0.07 * 9.81
 every_task = pytest.mark.parametrize("task", wrenchbench.tasks())
@@ -69,7 +70,8 @@ def test_a_known_load_on_each_axis_reads_true(task):
             world.data.xfrc_applied[body] = load
             observation = hold(env, action, 6)
             torque = load[3:] + np.cross(world.data.xipos[body] - world.tcp_position, load[:3])
-            expected, fingers = np.append(load[:3] @ DOWN, torque @ DOWN), np.zeros((2, 6))
+            expected = np.append(load[:3] @ DOWN, torque @ DOWN)
+            fingers = np.zeros((2, 6))
             if finger is not None:
                 fingers[finger] = expected
             np.testing.assert_allclose(observation["wrist_wrench"][-1], expected, atol=0.01 * load.max())
@@ -79,10 +81,12 @@ def test_a_known_load_on_each_axis_reads_true(task):
 @every_task
 def test_wrenches_are_the_sum_of_the_same_steps_contacts(task):
     env, rig = start(task, sensors=["wrist_wrench"])
-    world, forces = rig.world, []
+    world = rig.world
+    forces = []
 
     def sum_contacts():
-        total, local = np.zeros(3), np.zeros(6)
+        total = np.zeros(3)
+        local = np.zeros(6)
         on_hand = np.isin(world.model.geom_bodyid[world.data.contact.geom], (HAND, LEFT_FINGER, RIGHT_FINGER))
         for index in np.flatnonzero(on_hand.any(axis=1)):
             mujoco.mj_contactForce(world.model, world.data, index, local)
@@ -136,12 +140,15 @@ def wipe(task, seed, force, speed, **options):
     Returns the force on the felt in tool axes at 120 Hz, the share of the ink that went meanwhile, and the last info.
     """
     env, rig = start(task, seed, **options)
-    scene, forces = rig.task, []
+    scene = rig.task
+    forces = []
     lever = FELT_DEPTH * np.array([0, 0, 1.0])
 
     def go(station, lift, press):
-        point, ahead = scene.point(station), scene.point(station + speed / 20 * bool(forces))
-        rotation, turn = facing(scene.normal(point)), np.cross(scene.normal(point), scene.normal(ahead))
+        point = scene.point(station)
+        ahead = scene.point(station + speed / 20 * bool(forces))
+        rotation = facing(scene.normal(point))
+        turn = np.cross(scene.normal(point), scene.normal(ahead))
         move = np.append((ahead - point - np.cross(turn, rotation @ lever)) @ rotation, turn @ rotation)
         expected = drag(move) + (0, 0, -press + ERASER_WEIGHT * bool(press), 0, 0, 0)
         position = point + lift * scene.normal(point) - rotation @ lever
@@ -275,7 +282,8 @@ def test_a_diverged_simulation_is_a_failure_and_leaves_no_log(tmp_path, monkeypa
 def test_a_link_above_the_wrist_sensor_stops_the_arm():
     env = make("PickPlace", sensors=["wrist_wrench"])
     env.reset(seed=0)
-    world, ends = env.unwrapped.rig.world, []
+    world = env.unwrapped.rig.world
+    ends = []
     for force in (45.0, 55.0):
         world.data.xfrc_applied[world.model.body("forearm").id, 2] = force
         observation, _, _, _, info = env.step(np.zeros(7))

@@ -17,7 +17,8 @@ from wrenchbench.envs.sim.rig import SimRig
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN
 
-ROWS, COLUMNS = 240, 320
+ROWS = 240
+COLUMNS = 320
 DOWNWARDS, ACROSS = np.meshgrid(
     (np.arange(ROWS) + 0.5 - ROWS / 2) * gel.HEIGHT / ROWS,
     (np.arange(COLUMNS) + 0.5 - COLUMNS / 2) * gel.WIDTH / COLUMNS,
@@ -35,7 +36,10 @@ SHAPES = {
 
 def holding(shape, grip=20.0):
     class Holding(Task):
-        max_steps, state_size, instruction, starts_holding = 1000, 1, "", True
+        max_steps = 1000
+        state_size = 1
+        instruction = ""
+        starts_holding = True
         mjcf = f"""<option gravity="0 0 0"/>
           <worldbody><body name="thing" childclass="object">
             <freejoint/><geom {SHAPES[shape]} mass=".05"/>
@@ -77,15 +81,18 @@ def markers_in(image):
 @pytest.mark.parametrize("shape", ["sphere", "cylinder", "edge"])
 def test_the_patch_is_what_geometry_predicts(shape):
     _, observation = holding(shape)
-    depth, pressed = observation["tactile_depth"][0], RADIUS - observation["proprio"][9] / 2
+    depth = observation["tactile_depth"][0]
+    pressed = RADIUS - observation["proprio"][9] / 2
     distance = np.hypot(DOWNWARDS * (shape == "sphere"), ACROSS - 0.003)
     sag = distance if shape == "edge" else RADIUS - np.sqrt(np.maximum(RADIUS**2 - distance**2, 0))
-    overlap, reach = pressed - sag, pressed if shape == "edge" else math.sqrt(pressed * (2 * RADIUS - pressed))
+    overlap = pressed - sag
+    reach = pressed if shape == "edge" else math.sqrt(pressed * (2 * RADIUS - pressed))
     assert 0.001 < pressed < 0.002
     np.testing.assert_allclose(depth[overlap > 0.0007], overlap[overlap > 0.0007], atol=2e-5)
     assert (depth > overlap - 2e-5).all()
     # Beyond the overlap, the gel is drawn down in a skirt that soon fades.
-    rim, far = np.abs(distance - reach - 0.0003) < 0.0001, distance > reach + 0.004
+    rim = np.abs(distance - reach - 0.0003) < 0.0001
+    far = distance > reach + 0.004
     assert 3e-5 < depth[rim].min() < depth[rim].max() < 2e-4 and depth[far].max() < 1e-5
 
 
@@ -137,7 +144,8 @@ def test_markers_circle_under_twist_and_move_only_near_the_patch():
 def test_each_slope_of_a_dent_has_its_own_colour():
     _, observation = holding("sphere")
     change = observation["tactile_rgb"][0].astype(int) - untouched_images(ROWS, COLUMNS)[0]
-    distance, angle = np.hypot(DOWNWARDS, ACROSS - 0.003), np.arctan2(ACROSS - 0.003, DOWNWARDS)
+    distance = np.hypot(DOWNWARDS, ACROSS - 0.003)
+    angle = np.arctan2(ACROSS - 0.003, DOWNWARDS)
     for channel, direction in enumerate(np.radians((0, 120, -120))):
         slope = (np.abs(distance - 0.004) < 0.001) & (np.abs(angle - direction) < 0.3)
         assert np.median(change[slope], axis=0).argmax() == channel
@@ -161,7 +169,8 @@ def test_indentation_agrees_with_mujocos_rays(task):
         if observation["tactile_depth"][0].max() > 0.001:
             break
     world = env.unwrapped.rig.world
-    pad, found = world.model.geom("left_pad").id, np.empty((12, 16))
+    pad = world.model.geom("left_pad").id
+    found = np.empty((12, 16))
     gel.indent(world.data.contact.geom, pad, 1.0, world.shapes, found)
     touching = {geom for pair in world.data.contact.geom if pad in pair for geom in pair} - {pad}
     for row, column in np.ndindex(found.shape):

@@ -21,7 +21,8 @@ from wrenchbench.envs.sensors import SENSORS
 from wrenchbench.envs.vector import WrenchVectorEnv
 from wrenchbench.sb3 import Agent, FeelExtractor, WrenchVecEnv
 
-ID, EVERYTHING = "wrenchbench/PegInsert-v0", {"sensors": SENSORS, "image_size": 36, "tactile_shape": (6, 8)}
+ID = "wrenchbench/PegInsert-v0"
+EVERYTHING = {"sensors": SENSORS, "image_size": 36, "tactile_shape": (6, 8)}
 
 
 def ramming(count, steps=50):
@@ -39,7 +40,8 @@ def test_the_vector_env_equals_gymnasiums_own_over_single_envs(mode):
     assert data_equivalence(ours.reset(seed=3), theirs.reset(seed=3), exact=True)
     ends = 0
     for actions in ramming(5):
-        found, wanted = ours.step(actions), theirs.step(actions)
+        found = ours.step(actions)
+        wanted = theirs.step(actions)
         np.testing.assert_equal(found[:4], wanted[:4])
         for name, values in wanted[4].items():
             np.testing.assert_equal(
@@ -132,6 +134,14 @@ def press_ctrl_c_within(rig, method, presses=1):
     setattr(rig, method, once)
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A test run in the background starts with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
 @pytest.mark.usefixtures("ctrl_c_raises")
 @pytest.mark.parametrize("interrupted", ["reset", "first step", "last step"])
 @pytest.mark.parametrize("kind", ["NextStep", "SameStep", "sb3"])
@@ -206,12 +216,14 @@ def test_stable_baselines_checker_passes():
 
 
 def test_the_vec_env_equals_stable_baselines_own():
-    ours, theirs = WrenchVecEnv("PegInsert", 3), DummyVecEnv([lambda: Monitor(make("PegInsert"))] * 3)
+    ours = WrenchVecEnv("PegInsert", 3)
+    theirs = DummyVecEnv([lambda: Monitor(make("PegInsert"))] * 3)
     ours.seed(5), theirs.seed(5)
     np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
     ends = 0
     for actions in ramming(3):
-        (seen, *rest, infos), (wanted, *wanted_rest, wanted_infos) = ours.step(actions), theirs.step(actions)
+        (seen, *rest, infos) = ours.step(actions)
+        (wanted, *wanted_rest, wanted_infos) = theirs.step(actions)
         np.testing.assert_equal((seen, *rest), (dict(wanted), *wanted_rest))
         for info, other in ((infos[i], wanted_infos[i]) for i in np.flatnonzero(rest[1])):
             assert [info["episode"][key] for key in "rl"] == pytest.approx(
@@ -236,16 +248,19 @@ def test_a_model_acts_in_evaluation_as_it_does_in_training(order, tmp_path):
         model.save(tmp_path / "model")
         with pytest.raises(wrenchbench.InputError, match="trained under a VecNormalize"):
             Agent(PPO.load(tmp_path / "model"))
-    agent, trained = Agent(model), model.get_env()
+    agent = Agent(model)
+    trained = model.get_env()
     assert agent.env_kwargs["stiffness"] == 300
     single = make("PegInsert", **agent.env_kwargs)
     trained.seed(1)
-    seen, (observation, _) = trained.reset(), single.reset(seed=1)
+    seen = trained.reset()
+    (observation, _) = single.reset(seed=1)
     agent.reset("")
     for _ in range(5):
         action = model.predict(seen, deterministic=True)[0]
         np.testing.assert_allclose(agent.act(observation), action[0], atol=1e-7)
-        seen, observation = trained.step(action)[0], single.step(action[0])[0]
+        seen = trained.step(action)[0]
+        observation = single.step(action[0])[0]
 
 
 def test_a_model_is_a_policy_here_on_workers_and_after_loading(tmp_path):
