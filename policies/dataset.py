@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,15 +26,28 @@ PER_ACTION = ("command", "action", "reward")
 
 
 class EpisodeDataset(Dataset):
-    """An item for each step that is no part of a slip. The streams are unpacked once, into memory-mapped files.
+    """Demonstrations as a torch dataset, with an item for each step that is no part of a slip.
 
-    For each stream, an item has `NAME`: the last `history` observations, oldest first. Unless it is an image, it also
-    has `future_NAME`: the next `horizon` observations, or the actions that lead to them. Beyond an episode's ends, its
-    end rows repeat. `valid` marks the future steps before any slip or the end. `instruction` is text.
+    The streams are unpacked once, into memory-mapped files. An item is a dict with these keys:
+
+    - `NAME`, for each sensor: the last `history` observations, oldest first, as (history, ...).
+    - `future_NAME`, for each stream but the images: the next `horizon` observations, or the commands, actions or
+      rewards that lead to them, as (horizon, ...).
+    - `valid`: which future steps come before any slip and the episode's end, as (horizon,) of bool.
+    - `instruction`: the episode's text.
+
+    Each row has the shape and the units of the env's observation or action, as float32, or as uint8 for images. Beyond
+    an episode's ends, its end rows repeat. So do the frames of a camera that is slower than 20 Hz.
 
     Args:
-        folders: Datasets, each alone or with the number of its first episodes to use.
+        folders: A dataset's folder, or several, each alone or in a tuple with the number of its first episodes to use.
         streams: Sensors, and any of `command`, `action` and `reward`. No other stream is ever read.
+        history: How many observations an item has, at 20 Hz, up to and including the present one.
+        horizon: How many future steps an item has, at 20 Hz.
+        cache: Where the unpacked files are kept. By default, that is `WRENCHBENCH_CACHE` or the user's cache folder.
+
+    Raises:
+        InputError: If a stream is unknown or differs in shape among the episodes, or if no episode was successful.
     """
 
     def __init__(
@@ -50,7 +63,9 @@ class EpisodeDataset(Dataset):
         listed = [folders] if isinstance(folders, str | Path) else folders
         pairs = [entry if isinstance(entry, tuple) else (entry, None) for entry in listed]
         sources = [(Store(folder), count or len(Store(folder).seeds())) for folder, count in pairs]
-        self.streams, self.history, self.horizon = tuple(dict.fromkeys(streams)), history, horizon
+        self.streams = tuple(dict.fromkeys(streams))
+        self.history = history
+        self.horizon = horizon
         data = [store.identity(count) for store, count in sources]
         name = identity(code_identity(__name__), sorted(self.streams), data)
         self._folder = (Path(cache or default_cache()) / "corpora" / name).resolve()
@@ -58,9 +73,18 @@ class EpisodeDataset(Dataset):
         self._index = json.loads((self._folder / "index.json").read_bytes())
 
     def windowed(self, history: int, horizon: int) -> "EpisodeDataset":
-        """The same data with other lengths."""
+        """Returns the same data with other lengths, without unpacking it again.
+
+        Args:
+            history: How many observations an item has.
+            horizon: How many future steps an item has.
+
+        Returns:
+            A new dataset that shares this one's files.
+        """
         other = copy.copy(self)
-        other.history, other.horizon = history, horizon
+        other.history = history
+        other.horizon = horizon
         return other
 
     def __len__(self) -> int:
@@ -69,13 +93,16 @@ class EpisodeDataset(Dataset):
     def __getitem__(self, index: int) -> dict[str, Any]:
         episode, step, trusted = self._arrays["items"][index].tolist()
         instruction, steps, places = self._index["episodes"][episode]
-        past, ahead = np.arange(step + 1 - self.history, step + 1), np.arange(step + 1, step + 1 + self.horizon)
+        past = np.arange(step + 1 - self.history, step + 1)
+        ahead = np.arange(step + 1, step + 1 + self.horizon)
         item: dict[str, Any] = {"valid": ahead <= step + trusted}
         for name in self.streams:
-            (first, stride), values, lag = places[name], self._arrays[name], name in PER_ACTION
-            if not lag:
+            first, stride = places[name]
+            values = self._arrays[name]
+            if name not in PER_ACTION:
                 item[name] = values[first + np.maximum(past, 0) // stride]
             if values.dtype != np.uint8:
+                lag = 1 if name in PER_ACTION else 0  # action k leads to observation k + 1
                 item[f"future_{name}"] = values[first + np.minimum(ahead, steps) - lag]
         return {name: torch.from_numpy(value) for name, value in item.items()} | {"instruction": instruction}
 
@@ -88,25 +115,33 @@ class EpisodeDataset(Dataset):
         return {name: mapped(self._folder / name, kind, *shape) for name, (kind, shape) in layouts.items()}
 
 
+class _Layout(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]  # of one row
+
+
 def _unpack(sources: Sources, streams: Sequence[str], index: Path) -> None:
-    layouts: dict[str, tuple] = {}
-    rows, listed = dict.fromkeys((*streams, "items"), 0), list[tuple]()
+    layouts: dict[str, _Layout] = {}
+    rows = dict.fromkeys((*streams, "items"), 0)
+    listed: list[tuple] = []
     with ExitStack() as stack:
         files = {name: stack.enter_context(index.with_name(name).open("wb")) for name in rows}
         found = episodes(sources, list({*streams, "proprio", "slipping"}))
-        for episode in progress_bar(
-            found, "unpacking", sum(count for _, count in sources), leave=False, unit="episode"
-        ):
+        total = sum(count for _, count in sources)
+        for episode in progress_bar(found, "unpacking", total, leave=False, unit="episode"):
             steps = np.flatnonzero(~episode.streams["slipping"])
             ends = np.append(np.flatnonzero(episode.streams["slipping"]), episode.steps)
-            items = np.column_stack((0 * steps + len(listed), steps, ends[np.searchsorted(ends, steps)] - steps))
-            listed.append((episode.instruction, episode.steps, {s: (rows[s], episode.stride(s)) for s in streams}))
+            trusted = ends[np.searchsorted(ends, steps)] - steps  # until the next slip or the end
+            items = np.column_stack((np.full_like(steps, len(listed)), steps, trusted))
+            places = {name: (rows[name], episode.stride(name)) for name in streams}
+            listed.append((episode.instruction, episode.steps, places))
             for name, values in ({name: episode.streams[name] for name in streams} | {"items": items}).items():
                 values = values.astype(np.float32) if values.dtype == float else values
-                layout = (values.dtype.name, values.shape[1:])
-                if layouts.setdefault(name, layout) != layout:
+                layout = _Layout(dtype=values.dtype.name, shape=values.shape[1:])
+                first_layout = layouts.setdefault(name, layout)
+                if first_layout != layout:
                     raise InputError(
-                        f"{name} has the shape {layouts[name][1]} in some episodes, and {layout[1]} in others."
+                        f"{name} has the shape {first_layout.shape} in some episodes, and {layout.shape} in others."
                     )
                 files[name].write(values.tobytes())
                 rows[name] += len(values)

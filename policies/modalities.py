@@ -13,63 +13,87 @@ GEL_COMPLIANCE = 6e-5  # m/N, on a flat object
 
 
 class Modality(ABC):
+    """A sense of the fingers, which a network reads and predicts.
+
+    Attributes:
+        sensor: The name of the observation.
+        predictor: The name of the method by which a policy predicts it.
+        shape: Each finger's samples in a step, and their channels.
+        to_newtons: What one unit of each channel is worth, in newtons.
+        env_kwargs: The options that make an env give the observation in this shape.
+    """
+
     sensor: str
-    predictor: str  # the method of a policy that predicts it
-    shape: tuple[int, int]  # each finger's samples in a step, and their channels
-    to_newtons: list[float]  # what each channel is worth
+    predictor: str
+    shape: tuple[int, int]
+    to_newtons: list[float]
     env_kwargs: dict[str, Any]
 
     @abstractmethod
     def readings(self, observed: np.ndarray) -> np.ndarray:
-        """The sensor's observations -> (..., 2, samples, channels)."""
+        """Arranges the sensor's observations as (..., 2, samples, channels)."""
 
     @abstractmethod
     def net(self, fingers: np.ndarray) -> np.ndarray:
-        """What is left of (2, ..., channels) without the squeeze."""
+        """Returns what is left of (2, ..., channels) without the squeeze."""
 
     @abstractmethod
     def distance(self, miss: np.ndarray) -> np.ndarray:
-        """The size of errors (..., channels)."""
+        """Returns the size of each error in (..., channels)."""
 
     def rows(self, observed: np.ndarray) -> np.ndarray:
-        """The sensor's observations -> (..., samples, 2 × channels)."""
+        """Arranges the sensor's observations as (..., samples, 2 × channels)."""
         readings = self.readings(observed)
         return np.concatenate((readings[..., 0, :, :], readings[..., 1, :, :]), axis=-1)
 
 
 class Wrenches(Modality):
-    sensor, predictor = "finger_wrench", "predict_wrench"
+    """Each finger's force and torque, in N and N·m."""
+
+    sensor = "finger_wrench"
+    predictor = "predict_wrench"
 
     def __init__(self) -> None:
-        self.shape, self.to_newtons, self.env_kwargs = (SAMPLES, 6), [1.0] * 3 + [1 / LEVER] * 3, {}
+        self.shape = (SAMPLES, 6)
+        self.to_newtons = [1.0, 1.0, 1.0, 1 / LEVER, 1 / LEVER, 1 / LEVER]
+        self.env_kwargs = {}
 
     def readings(self, observed: np.ndarray) -> np.ndarray:
+        """Returns the observations, which have that shape already."""
         return observed
 
     def net(self, fingers: np.ndarray) -> np.ndarray:
+        """Adds the two fingers' wrenches."""
         return fingers.sum(axis=0)
 
     def distance(self, miss: np.ndarray) -> np.ndarray:
+        """Returns the L2 norm over all six channels."""
         return np.linalg.norm(miss, axis=-1)
 
 
 class Depths(Modality):
-    sensor, predictor = "tactile_depth", "predict_depth"
+    """Each finger's tactile depth map in metres, with a channel for each pixel."""
+
+    sensor = "tactile_depth"
+    predictor = "predict_depth"
 
     def __init__(self, tactile_shape: tuple[int, int]) -> None:
         pixels = math.prod(tactile_shape)
-        self.shape, self.to_newtons = (1, pixels), [1 / (GEL_COMPLIANCE * math.sqrt(pixels))] * pixels
+        self.shape = (1, pixels)
+        self.to_newtons = [1 / (GEL_COMPLIANCE * math.sqrt(pixels))] * pixels
         self.env_kwargs = {"tactile_shape": tactile_shape}
 
     def readings(self, observed: np.ndarray) -> np.ndarray:
+        """Flattens each map into one sample."""
         return observed.reshape(*observed.shape[:-2], *self.shape)
 
     def net(self, fingers: np.ndarray) -> np.ndarray:
+        """Takes the mirrored right map from the left one."""
         left, right = fingers.reshape(*fingers.shape[:-1], *self.env_kwargs["tactile_shape"])
         return (left - right[..., ::-1]).reshape(fingers.shape[1:])
 
     def distance(self, miss: np.ndarray) -> np.ndarray:
-        """The root mean square, in micrometres."""
+        """Returns the root mean square over the pixels, in micrometres."""
         return 1e6 * np.sqrt(np.square(miss).mean(axis=-1))
 
 

@@ -28,7 +28,7 @@ LARGEST = 4.0  # beyond the arm's top speed
 
 @jit
 def encode(poses: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """`proprio` rows that are 1, 2, ... steps from `present`, in either direction -> (len(poses), ACTION_SIZE)."""
+    """Encodes `proprio` rows that are 1, 2, ... steps before or after `present`, as (len(poses), ACTION_SIZE)."""
     actions = np.empty((len(poses), ACTION_SIZE))
     axes = cmd.rotation_of(present)
     for k, pose in enumerate(poses):
@@ -41,20 +41,21 @@ def encode(poses: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 @jit
 def scaled(moves: np.ndarray) -> np.ndarray:
-    """Displacements (..., steps, 6) in metres and radians, as the networks see them."""
+    """Scales displacements (..., steps, 6) in metres and radians to what the networks see."""
     return np.arcsinh(moves / (np.arange(1, moves.shape[-2] + 1).reshape(-1, 1) * KNEE))
 
 
 @jit
 def displacements(actions: np.ndarray) -> np.ndarray:
-    """Undoes `scaled`: (steps, 6) in metres and radians."""
+    """Undoes `scaled`, and returns (steps, 6) in metres and radians."""
     return np.sinh(np.clip(actions[:, :6], -LARGEST, LARGEST)) * KNEE * np.arange(1, len(actions) + 1).reshape(-1, 1)
 
 
 @jit
 def displaced(pose: np.ndarray, displacement: np.ndarray) -> np.ndarray:
-    """The position and 6D rotation of `pose` after a displacement in its own axes."""
-    result, axes = np.empty(9), cmd.rotation_of(pose)
+    """Returns the position and 6D rotation of `pose` after a displacement in its own axes."""
+    result = np.empty(9)
+    axes = cmd.rotation_of(pose)
     put_vec(result, cmd.POSITION, add(pose, apply(axes, displacement)))
     turned = product(axes, exp(vec_at(displacement, 3)))
     put_vec(result, cmd.ROTATION, turned[0])

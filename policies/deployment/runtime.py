@@ -34,7 +34,8 @@ class Runner:
     """
 
     def __init__(self, network: nn.Module, method: str, traceable: bool = True, **fixed: Any) -> None:
-        self._call, self._traceable = _Call(network, method, fixed), traceable
+        self._call = _Call(network, method, fixed)
+        self._traceable = traceable
         self._session: Any = None
         self._prepared = False
         self._weights: list[bytes] = []  # those in the session
@@ -56,19 +57,21 @@ class Runner:
         return vars(self) | {"_session": None, "_prepared": False, "_weights": []}
 
     def _prepare(self, arrays: Arrays) -> None:
-        call, state = self._call, self._call.state_dict()
+        call = self._call
+        state = self._call.state_dict()
         call.given = [array is not None for array in arrays]
         self._prepared = True
         self._session = None
         self._device = next(iter(state.values())).device
-        if not self._traceable or self._device.type != "cpu" or sum(map(torch.numel, state.values())) > LARGEST:
+        if not self._traceable or self._device.type != "cpu":
+            return
+        if sum(map(torch.numel, state.values())) > LARGEST:
             return
         shapes = [None if array is None else (array.shape, array.dtype) for array in arrays]
         name = identity(_code(call.network.__class__), call.network.config, call.method, call.fixed, shapes)
         try:
-            build_once(
-                path := default_cache() / "graphs" / f"{name}.onnx", lambda scratch: self._trace(arrays, scratch)
-            )
+            path = default_cache() / "graphs" / f"{name}.onnx"
+            build_once(path, lambda scratch: self._trace(arrays, scratch))
         except Exception as error:  # such as a resize that ONNX lacks, or a cache that cannot be written
             warnings.warn(f"This network runs in torch, a few times slower: {str(error)[:200]}", stacklevel=2)
             self._traceable = False
@@ -81,11 +84,17 @@ class Runner:
         torch.onnx.register_custom_op_symbolic("aten::asinh", lambda graph, x: graph.op("Asinh", x), OPSET)
         torch.onnx.register_custom_op_symbolic("aten::sinh", lambda graph, x: graph.op("Sinh", x), OPSET)
         names = [f"input{index}" for index, array in enumerate(arrays) if array is not None]
-        unfolded: Any = {"export_params": False, "do_constant_folding": False, "keep_initializers_as_inputs": True}
         with warnings.catch_warnings(action="ignore"):  # that shapes become constants, which is what we want
-            inputs = self._tensors(arrays)
             torch.onnx.export(
-                self._call, inputs, path, input_names=names, opset_version=OPSET, dynamo=False, **unfolded
+                self._call,
+                self._tensors(arrays),
+                path,
+                input_names=names,
+                opset_version=OPSET,
+                dynamo=False,
+                export_params=False,
+                do_constant_folding=False,
+                keep_initializers_as_inputs=True,
             )
 
     def _tensors(self, arrays: Arrays) -> tuple[Tensor, ...]:
@@ -102,28 +111,29 @@ class _Call(nn.Module):
     def __init__(self, network: Any, method: str, fixed: dict[str, Any]) -> None:
         super().__init__()
         self.network: Any = network
-        self.method, self.fixed, self.training = method, fixed, network.training
+        self.method = method
+        self.fixed = fixed
+        self.training = network.training
 
     def tensors(self) -> list[Tensor]:
         return [*self.parameters(), *self.buffers()]
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         remaining = iter(tensors)
-        result = getattr(self.network, self.method)(
-            *(next(remaining) if one else None for one in self.given), **self.fixed
-        )
+        arguments = [next(remaining) if given else None for given in self.given]
+        result = getattr(self.network, self.method)(*arguments, **self.fixed)
         return result if isinstance(result, tuple) else (result,)
 
 
 @cache
 def _code(network: Any) -> str:
-    """The identity of the code that a graph of this class is traced from."""
+    """Returns the identity of the code that a graph of this class is traced from."""
     modules = [kind.__module__ for kind in network.__mro__ if is_ours(kind.__module__)]
     return identity(network, code_identity(__name__, *modules))
 
 
 def _session(model: onnx.ModelProto, state: dict[str, Tensor]) -> Any:
-    """With the weights as constants, so that the runtime can fold and pack them."""
+    """Makes a session with the weights as constants, so that the runtime can fold and pack them."""
     for entry in [entry for entry in model.graph.input if entry.name in state]:
         model.graph.initializer.append(onnx.numpy_helper.from_array(state[entry.name].numpy(), entry.name))
         model.graph.input.remove(entry)

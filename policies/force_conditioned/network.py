@@ -17,36 +17,46 @@ PROCESSES = {"diffusion": diffusion, "flow": flow}
 
 
 class Conditioned(Model):
-    """Images are (n, OBSERVED_STEPS, rows, columns, 3), and states have each step's pose, and then its wrench."""
+    """Predicts a chunk of moves and wrenches from the last few observations.
+
+    Images are (n, OBSERVED_STEPS, rows, columns, 3), and states have each step's pose, and then its wrench.
+    """
 
     config: ConditionedConfig
 
     def __init__(self, config: ConditionedConfig) -> None:
         super().__init__()
-        self.config, state_size = config, POSE_SIZE + WRENCH_SIZE * config.force
-        self.state_scale, self.action_scale = Standardiser(state_size, 0.02), Standardiser(config.action_size, 0.1)
-        self.vision = build_stem(config.vision, (config.image_size,) * 2, config.vision_width)
+        self.config = config
+        state_size = POSE_SIZE + WRENCH_SIZE if config.force else POSE_SIZE
+        self.state_scale = Standardiser(state_size, floor=0.02)
+        self.action_scale = Standardiser(config.action_size, floor=0.1)
+        self.vision = build_stem(config.vision, (config.image_size, config.image_size), config.vision_width)
         width = config.transformer.width if config.head == "act" else config.width
         self.embed = mlp(self.vision.tokens * config.vision_width + state_size, config.width, config.width, width)
-        self.head: ChunkTransformer | UNet = (
-            ChunkTransformer(
-                config.transformer, OBSERVED_STEPS, config.action_size, config.steps_per_token, config.style_size
+        self.head: ChunkTransformer | UNet
+        if config.head == "act":
+            self.head = ChunkTransformer(
+                config.transformer,
+                tokens=OBSERVED_STEPS,
+                action_size=config.action_size,
+                steps_per_token=config.steps_per_token,
+                style_size=config.style_size,
             )
-            if config.head == "act"
-            else UNet(HORIZON, config.action_size, OBSERVED_STEPS * width, config.unet_channels)
-        )
+        else:
+            self.head = UNet(HORIZON, config.action_size, OBSERVED_STEPS * width, config.unet_channels)
 
     def forward(self, images: Tensor, states: Tensor, noise: Tensor, steps: int) -> Tensor:
-        """(n, HORIZON, action_size): moves from the present pose, and wrenches. ACT has no use for `noise`."""
+        """Returns (n, HORIZON, action_size): moves from the present pose, and wrenches. ACT ignores `noise`."""
         observed = self._observed(images, states)
         if isinstance(self.head, ChunkTransformer):
             return self.action_scale.inverse(self.head(observed, None))
-        return self.action_scale.inverse(
-            PROCESSES[self.config.head].sample(self.head, noise, observed.flatten(1), steps)
-        )
+        chunk = PROCESSES[self.config.head].sample(self.head, noise, observed.flatten(1), steps)
+        return self.action_scale.inverse(chunk)
 
     def losses(self, images: Tensor, states: Tensor, actions: Tensor, weights: Tensor) -> dict[str, Tensor]:
-        observed, actions = self._observed(images, states), self.action_scale(actions)
+        """Returns the head's losses. `weights` (n, HORIZON) says how much each step counts."""
+        observed = self._observed(images, states)
+        actions = self.action_scale(actions)
         if isinstance(self.head, ChunkTransformer):
             error, divergence = self.head.errors(observed, None, actions, weights)
             return {"l1": error, "kl": self.config.kl_weight * divergence}

@@ -37,6 +37,8 @@ SAMPLE = np.dtype(
 
 
 class Replays:
+    """A dataset of replays, as memory-mapped `frames` and `samples`."""
+
     def __init__(self, store: Store, camera: str, image_size: int, folder: Path) -> None:
         """Builds the files in `folder` unless they are there. The caller keeps a folder to one set of arguments."""
         build_once(folder / "frames", lambda scratch: _write(store, camera, image_size, scratch, folder / "samples"))
@@ -46,7 +48,7 @@ class Replays:
 
 @dataclass(frozen=True)
 class Picker:
-    """Without `force`, no wrench reaches a batch."""
+    """Draws and augments samples. Without `force`, no wrench reaches a batch."""
 
     replays: Replays
     force: bool
@@ -54,32 +56,40 @@ class Picker:
     training: TrainConfig
 
     def __call__(self, rng: np.random.Generator, count: int | None = None) -> Arrays:
-        count, changes = count or self.training.rows, self.augmentation
+        count = count or self.training.rows
+        augmentation = self.augmentation
         samples = records_at(self.replays.samples, rng.integers(len(self.replays.samples), size=count))
         novel, view, history = rng.random((3, count))
-        views = (novel < changes.novel_share) * np.ceil(view * samples["views"]).astype(int)
-        frames, states = samples["frames"] + views[:, None], samples["states"]
+        views = np.where(novel < augmentation.novel_share, np.ceil(view * samples["views"]).astype(int), 0)
+        frames = samples["frames"] + views[:, None]
+        states = samples["states"]
         hidden = history < self.training.history_dropout
-        frames[hidden], states[hidden] = frames[hidden, -1:], states[hidden, -1:]
+        frames[hidden] = frames[hidden, -1:]
+        states[hidden] = states[hidden, -1:]
 
-        kicks = rng.normal(0.0, changes.kick, (count, 1, 3))
-        x, y = states[:, -1, 3:6], states[:, -1, 6:POSE_SIZE]
-        undone = 1 - changes.kick_decay ** np.arange(1, HORIZON + 1)[:, None]
+        kicks = rng.normal(0.0, augmentation.kick, (count, 1, 3))
+        x_axis = states[:, -1, 3:6]
+        y_axis = states[:, -1, 6:POSE_SIZE]
+        undone = 1 - augmentation.kick_decay ** np.arange(1, HORIZON + 1)[:, None]
         states[..., :3] += kicks
-        samples["moves"][..., :3] -= undone * (kicks @ np.stack((x, y, np.cross(x, y)), axis=2))
-        states[..., POSE_SIZE:] += rng.normal(0.0, changes.force_noise, (count, 1, 6)) * np.repeat((1, NOISE_LEVER), 3)
+        tool_axes = np.stack((x_axis, y_axis, np.cross(x_axis, y_axis)), axis=2)
+        samples["moves"][..., :3] -= undone * (kicks @ tool_axes)
+        noise = rng.normal(0.0, augmentation.force_noise, (count, 1, WRENCH_SIZE))
+        states[..., POSE_SIZE:] += noise * np.repeat((1, NOISE_LEVER), 3)
 
         actions = np.concatenate((motion.scaled(samples["moves"]), samples["wrenches"]), axis=2, dtype=np.float32)
+        wrench_size = WRENCH_SIZE if self.force else 0
         return {
             "images": self.replays.frames[frames],
-            "states": states[..., : POSE_SIZE + WRENCH_SIZE * self.force],
-            "actions": actions[..., : MOVE_SIZE + WRENCH_SIZE * self.force],
+            "states": states[..., : POSE_SIZE + wrench_size],
+            "actions": actions[..., : MOVE_SIZE + wrench_size],
             "weights": step_weights(samples, self.training),
         }
 
     def batches_for(self, network: Conditioned) -> PickedBatches:
-        """Also fits the new network's normalisers."""
-        some = {name: torch.from_numpy(values.copy()) for name, values in self(np.random.default_rng(0), 1000).items()}
+        """Fits a new network's normalisers, and returns the batches to train it on."""
+        drawn = self(np.random.default_rng(0), count=1000)
+        some = {name: torch.from_numpy(values.copy()) for name, values in drawn.items()}
         network.vision.fit(some["images"][:, -1])
         network.state_scale.fit(some["states"])
         network.action_scale.fit(some["actions"])
@@ -91,14 +101,19 @@ def _write(store: Store, camera: str, image_size: int, frames_file: Path, sample
     with frames_file.open("wb") as frames_out, samples_file.open("wb") as samples_out:
         for seed in progress_bar(store.seeds(), "preparing", leave=False, unit="episode"):
             episode = store.read(seed, ("proprio", "wrist_wrench", "slipping", camera), optional=("novel_rgb",))
-            streams, frames = episode.streams, episode.at(camera, np.s_[:], (image_size, image_size))[:, None]
-            frames = np.concatenate((frames, streams.get("novel_rgb", frames[:, :0])), axis=1)
-            moves, states = cut_samples(episode, None, stride=1), state_of(streams["proprio"], streams["wrist_wrench"])
+            streams = episode.streams
+            frames = episode.at(camera, np.s_[:], (image_size, image_size))[:, None]
+            if "novel_rgb" in streams:
+                frames = np.concatenate((frames, streams["novel_rgb"]), axis=1)
+            moves = cut_samples(episode, None, stride=1)
+            states = state_of(streams["proprio"], streams["wrist_wrench"])
             past = (moves["step"][:, None] + np.arange(1 - OBSERVED_STEPS, 1)).clip(0)
             future = (moves["step"][:, None] + np.arange(1, HORIZON + 1)).clip(0, len(states) - 1)
             samples = np.empty(len(moves), SAMPLE)
-            samples["frames"], samples["views"] = written + past * frames.shape[1], frames.shape[1] - 1
-            samples["states"], samples["weights"] = states[past], moves["weights"]
+            samples["frames"] = written + past * frames.shape[1]
+            samples["views"] = frames.shape[1] - 1
+            samples["states"] = states[past]
+            samples["weights"] = moves["weights"]
             samples["moves"] = [motion.displacements(chunk) for chunk in moves["actions"]]
             samples["wrenches"] = states[future, POSE_SIZE:]
             frames_out.write(frames.tobytes())

@@ -24,22 +24,32 @@ class Context(NamedTuple):
     past: Tensor  # (n, HORIZON, ACTION_SIZE), latest first
     text: Tensor  # (n, text_size)
     wrenches: Tensor  # (n, HORIZON, samples, 2 × channels) of the config's modality, oldest first
-    has_past: Tensor  # (n,) each
-    has_text: Tensor
-    has_wrenches: Tensor  # or several runs of n, each of which gets its own summaries while they share the rest
+    has_past: Tensor  # (n,)
+    has_text: Tensor  # (n,)
+    has_wrenches: Tensor  # (n,), or several runs of n, each of which gets its own summaries while they share the rest
 
 
 class Future(NamedTuple):
-    """What followed."""
+    """What followed each of n decisions, as the targets of training.
+
+    Attributes:
+        frames: The next frames' latents, (n, FRAMES, grid, grid, channels).
+        actions: The next actions, (n, HORIZON, ACTION_SIZE).
+        wrenches: The next readings, (n, HORIZON, samples, 2 × channels).
+        weights: How much each step counts, (n, HORIZON).
+        has_wrenches: Whether the sample has any readings, (n,).
+    """
 
     frames: Tensor
     actions: Tensor
     wrenches: Tensor
-    weights: Tensor  # (n, HORIZON): how much each step counts
+    weights: Tensor
     has_wrenches: Tensor
 
 
 class Network(Model):
+    """A network that condenses its context into a summary, from which diffusion heads sample actions and wrenches."""
+
     config: NetworkConfig
     action_head: nn.Module
 
@@ -64,19 +74,22 @@ class Network(Model):
 
     @abstractmethod
     def summarise(self, context: Context) -> Tensor:
-        """The heads' condition, (n, summary_width)."""
+        """Returns the heads' condition, (n, summary_width)."""
 
     def take_pretrained_weights(self) -> None:
         """Loads whatever trainable weights the config names, before training from nothing."""
 
     def noises(self, rng: np.random.Generator, settings: Deployment, count: int = 1) -> list[np.ndarray | None]:
-        """Where `count` decisions' actions and wrenches start from. numpy draws them, the same on any processor."""
+        """Draws the noise from which `count` decisions' actions and wrenches start.
+
+        Without force, the wrenches' noise is None. It comes from numpy, so it is the same on any processor.
+        """
+        actions = settings.temperature * rng.standard_normal((count, HORIZON, ACTION_SIZE), np.float32)
+        if not self.config.force:
+            return [actions, None]
         samples, channels = self.config.modality.shape
-        shapes = [(count, HORIZON, ACTION_SIZE), (settings.wrench_samples * count, HORIZON, samples, 2 * channels)]
-        drawn = [
-            settings.temperature * rng.standard_normal(shape, np.float32) for shape in shapes[: 1 + self.config.force]
-        ]
-        return [*drawn, None][:2]
+        shape = (settings.wrench_samples * count, HORIZON, samples, 2 * channels)
+        return [actions, settings.temperature * rng.standard_normal(shape, np.float32)]
 
     def predict(self, actions: Tensor, wrenches: Any, *context: Tensor, history_weight: float, steps: int) -> tuple:
         """Denoises `noises` into actions and, if the network has force, the mean of its samples of wrenches."""
@@ -89,42 +102,43 @@ class Network(Model):
         return actions, self.wrench_scale.inverse(wrenches.unflatten(0, (samples, -1)).mean(dim=0))
 
     def blend_summaries(self, context: Context, weight: float) -> Tensor:
-        """The summary with the force history masked at a `weight` of 0, that with it at 1, and a line between."""
-        shown, masked = context.has_wrenches, torch.zeros_like(context.has_wrenches)
+        """Interpolates from the summary with the force history masked, at a `weight` of 0, to that with it, at 1."""
+        shown = context.has_wrenches
+        masked = torch.zeros_like(context.has_wrenches)
         if weight in (0, 1):
             return self.summarise(context._replace(has_wrenches=shown if weight else masked))
-        without, given = self.summarise(context._replace(has_wrenches=torch.cat((masked, shown)))).chunk(2)
+        both = context._replace(has_wrenches=torch.cat((masked, shown)))
+        without, given = self.summarise(both).chunk(2)
         return without.lerp(given, weight)
 
     def embed_language(self, context: Context) -> Tensor:
+        """Embeds the instruction as (n, width). A row without one gets a learned embedding."""
         language = self.language(context.text)
         return torch.where(context.has_text[:, None], language, self.no_language.to(language.dtype))
 
     def embed_state(self, context: Context) -> Tensor:
+        """Embeds the pose and any past motion as (n, width)."""
         shown = context.has_past[:, None]
         past = self.action_scale(context.past).flatten(1) * shown
         return self.state(torch.cat((self.proprio_scale(context.proprio).asinh(), past, shown), dim=1))
 
     def embed_wrenches(self, context: Context) -> Tensor:
+        """Embeds the force history as a token for each finger and frame, (n, 2 × FRAMES, width)."""
         history = context.wrenches if self.config.tactile_shape else evened(context.wrenches)
         return self.wrench_encoder(self._whiten(history), context.has_wrenches)
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
-        """The last stage of a summary, where the instruction and the state join a network's own features."""
+        """Finishes a summary, by joining the instruction and the state to a network's own features."""
         return self.refine(features + repeated(self.join(torch.cat((language, state), dim=1)), len(features)))
 
     def head_losses(self, summary: Tensor, future: Future, rows: Tensor) -> dict[str, Tensor]:
-        """The action loss on `rows`, and the wrench loss on those of them that have force."""
-        losses = {
-            "action": _chunk_loss(
-                self.action_head, self.action_scale(future.actions[rows]), summary[rows], future.weights[rows]
-            )
-        }
+        """Returns the action loss on `rows`, and the wrench loss on those of them that have force."""
+        actions = self.action_scale(future.actions[rows])
+        losses = {"action": _chunk_loss(self.action_head, actions, summary[rows], future.weights[rows])}
         if self.config.force:
             rows = rows & future.has_wrenches
-            error = _chunk_loss(
-                self.wrench_head, self._whiten(future.wrenches[rows]), summary[rows], future.weights[rows]
-            )
+            wrenches = self._whiten(future.wrenches[rows])
+            error = _chunk_loss(self.wrench_head, wrenches, summary[rows], future.weights[rows])
             losses["wrench"] = self.config.wrench_loss_weight * error
         return losses
 
@@ -138,6 +152,7 @@ def evened(wrenches: Tensor) -> Tensor:
 
     A lumpy object loads them with several newtons of opposed shear, which the fine-tuning tasks' objects never do.
     """
+    # Each finger's first channel is along the squeeze. Both get the mean of their other five.
     shared = (wrenches[..., 1:6] + wrenches[..., 7:]) / 2
     return torch.cat((wrenches[..., :1], shared, wrenches[..., 6:7], shared), dim=-1)
 

@@ -11,9 +11,12 @@ from wrenchbench.policies.nn.unet import UNet
 
 
 class DiffusionPolicy(Network):
+    """Denoises actions with a U-Net, given a summary of the frames, the state and any force."""
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config)
-        width, summary = config.width, config.summary_width
+        width = config.width
+        summary = config.summary_width
         self.stem = PatchStem(config)
         self.vision = Residual(width, config.mlp_ratio * width)
         self.readout = Readout(config, self.stem.side)
@@ -22,7 +25,9 @@ class DiffusionPolicy(Network):
             self.join_wrenches = zeroed(nn.Linear(2 * FRAMES * width, summary, bias=False))
 
     def summarise(self, context: Context) -> Tensor:
-        language, state = self.embed_language(context), self.embed_state(context)
+        """Returns the heads' condition, (n, summary_width)."""
+        language = self.embed_language(context)
+        state = self.embed_state(context)
         features = self.readout(self.vision(self.stem(context.frames, language) + state[:, None]))
         if self.config.force:
             felt = self.join_wrenches(self.embed_wrenches(context).flatten(1))
@@ -30,4 +35,5 @@ class DiffusionPolicy(Network):
         return self.condense(features, language, state)
 
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
+        """Returns the heads' losses on every row."""
         return self.head_losses(self.summarise(context), future, torch.ones_like(future.has_wrenches))

@@ -13,11 +13,9 @@ from wrenchbench.policies.muse.config import NetworkConfig, TokenizerConfig
 from wrenchbench.policies.nn import pretrained
 from wrenchbench.policies.nn.pixels import tile
 
-CLIP_PARTS = ("AutoTokenizer", "CLIPTextModel")
-
 
 class Tokenizer(nn.Module):
-    """Frames (n, size, size, 3) of uint8 -> latents (n, grid, grid, channels) of about unit size."""
+    """Turns uint8 frames (n, size, size, 3) into latents (n, grid, grid, channels) of about unit size."""
 
     mean: Tensor
     basis: Tensor
@@ -30,12 +28,15 @@ class Tokenizer(nn.Module):
         self.register_buffer("basis", torch.zeros(features, config.channels))
 
     def fit(self, clips: Iterable[Tensor]) -> None:
-        """Holds only one clip of frames at a time."""
-        count, total = 0, torch.zeros_like(self.mean).double()
+        """Finds the principal components of the frames' features. It holds only one clip at a time."""
+        count = 0
+        total = torch.zeros_like(self.mean).double()
         products = torch.outer(total, total)
         for frames in clips:
             features = self._features(frames).flatten(0, 2).double()
-            count, total, products = count + len(features), total + features.sum(0), products + features.T @ features
+            count = count + len(features)
+            total = total + features.sum(0)
+            products = products + features.T @ features
         mean = total / count
         variance, vectors = torch.linalg.eigh((products - torch.outer(total, mean)) / (count - 1))
         # Half-way whitening: fine detail is lifted, but stays smaller than colour and brightness.
@@ -44,11 +45,13 @@ class Tokenizer(nn.Module):
         self.basis[:] = vectors[:, -self.config.channels :] / variance**0.25 / variance.sqrt().mean().sqrt()
 
     def forward(self, frames: Tensor) -> Tensor:
+        """Projects the frames' features onto their principal components."""
         return (self._features(frames) - self.mean) @ self.basis
 
     @torch.no_grad()
     def _features(self, frames: Tensor) -> Tensor:
-        grid, patch = self.config.grid, self.config.patch
+        grid = self.config.grid
+        patch = self.config.patch
         if self.config.vae is None:
             return tile(frames, (patch, patch)) / 255.0
         vae = pretrained.model("diffusers", "AutoencoderKL", self.config.vae).to(frames.device)
@@ -58,9 +61,10 @@ class Tokenizer(nn.Module):
 
 
 def embed_text(instruction: str, config: NetworkConfig) -> np.ndarray:
-    """(text_size,) of about unit deviation."""
+    """Embeds an instruction as (text_size,), with about unit deviation."""
     if config.text_encoder:
-        tokenize, encode = (pretrained.model("transformers", kind, config.text_encoder) for kind in CLIP_PARTS)
+        tokenize = pretrained.model("transformers", "AutoTokenizer", config.text_encoder)
+        encode = pretrained.model("transformers", "CLIPTextModel", config.text_encoder)
         with torch.no_grad():
             vector = encode(**tokenize(instruction, return_tensors="pt", truncation=True)).pooler_output[0].numpy()
     else:

@@ -5,17 +5,28 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-# Columns: future actions are shown, video is predicted, actions are predicted, all future frames are shown.
+
+class Mode(NamedTuple):
+    """What a training mode shows of the future, and what it asks for."""
+
+    shows_actions: bool = False
+    predicts_video: bool = False
+    predicts_actions: bool = False
+    shows_frames: bool = False
+
+
 MODES = {
-    "video": (False, True, False, False),
-    "dynamics": (True, True, False, False),
-    "full_dynamics": (False, True, True, False),
-    "policy": (False, False, True, False),
-    "inverse": (False, False, True, True),
+    "video": Mode(predicts_video=True),
+    "dynamics": Mode(shows_actions=True, predicts_video=True),
+    "full_dynamics": Mode(predicts_video=True, predicts_actions=True),
+    "policy": Mode(predicts_actions=True),
+    "inverse": Mode(shows_frames=True, predicts_actions=True),
 }
 
 
 class Draw(NamedTuple):
+    """The modes of a batch's n rows, as boolean masks."""
+
     shows_actions: Tensor  # (n,)
     predicts_video: Tensor  # (n,)
     predicts_actions: Tensor  # (n,)
@@ -23,10 +34,14 @@ class Draw(NamedTuple):
 
 
 def draw(weights: tuple[float, ...], rows: int, places: int, device: torch.device) -> Draw:
-    """A mode for each row. Where video is predicted, 70 to 100% of the places are masked, the same in all frames."""
+    """Draws a mode for each row.
+
+    Where video is predicted, 70 to 100% of the places are masked, the same in all frames.
+    """
     modes = torch.multinomial(torch.tensor(weights, device=device), rows, replacement=True)
-    shows_actions, video, actions, inverse = torch.tensor(list(MODES.values()), device=device)[modes].T
-    masked_share = torch.nn.init.trunc_normal_(torch.empty(rows, 1, device=device), 1.0, 0.25, 0.7, 1.0)
+    flags = torch.tensor(list(MODES.values()), device=device)[modes]
+    shows_actions, predicts_video, predicts_actions, shows_frames = flags.T
+    masked_share = torch.nn.init.trunc_normal_(torch.empty(rows, 1, device=device), mean=1.0, std=0.25, a=0.7, b=1.0)
     rank = torch.rand(rows, places, device=device).argsort(dim=1)
-    shown = (video[:, None] & (rank >= masked_share * places)) | inverse[:, None]
-    return Draw(shows_actions, video, actions, shown)
+    shown = (predicts_video[:, None] & (rank >= masked_share * places)) | shows_frames[:, None]
+    return Draw(shows_actions, predicts_video, predicts_actions, shown)

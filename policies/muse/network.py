@@ -21,6 +21,8 @@ from wrenchbench.policies.nn.layers import (
 
 
 class Muse(Network):
+    """Predicts actions, wrenches and future frames from one transformer's tokens."""
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config)
         self.stem = PatchStem(config)
@@ -45,21 +47,26 @@ class Muse(Network):
             self.mix_wrenches = zeroed(mix) if self.early_fusion == "additive" else mix
         self.adapters = nn.ModuleDict()
         if config.force and config.late_fusion != "none":
-            for layer in range(config.layers)[::-1][: config.adapters]:
-                film = config.late_fusion == "film"
-                self.adapters[str(layer)] = (
-                    FilmAdapter(config.width) if film else GatedCrossAttention(config.width, config.heads)
-                )
+            for layer in list(reversed(range(config.layers)))[: config.adapters]:
+                if config.late_fusion == "film":
+                    self.adapters[str(layer)] = FilmAdapter(config.width)
+                else:
+                    self.adapters[str(layer)] = GatedCrossAttention(config.width, config.heads)
 
     def take_pretrained_weights(self) -> None:
+        """Fills the transformer from the MAR checkpoint that the settings name, if they name one."""
         if self.config.backbone:
             pretrained.load_mar_blocks(self.blocks, self.config.backbone)
 
     def encode(
         self, context: Context, future_frames: Tensor | None = None, future_actions: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The backbone's visual tokens, and their summary. The future comes embedded, with zeros where it is masked."""
-        language, state = self.embed_language(context), self.embed_state(context)
+        """Returns the backbone's visual tokens, and their summary.
+
+        The future comes embedded, with zeros where it is masked.
+        """
+        language = self.embed_language(context)
+        state = self.embed_state(context)
         if future_actions is not None:
             state = state + future_actions
         visual = self.stem(context.frames, language, future_frames)
@@ -89,9 +96,12 @@ class Muse(Network):
         return tokens + nn.functional.pad(mixed, (0, 0, 1, 0))
 
     def summarise(self, context: Context) -> Tensor:
-        return self.encode(context)[1]
+        """Returns the heads' condition (n, summary_width), with all of the future masked."""
+        _, summary = self.encode(context)
+        return summary
 
     def losses(self, context: Context, future: Future) -> dict[str, Tensor]:
+        """Draws a training mode for each row, and returns the losses of what those modes predict."""
         frames = self.stem.fold(future.frames)
         draw = modes.draw(self.config.mode_weights, len(frames), self.stem.side**2, frames.device)
         shown = draw.shown.repeat(1, self.stem.tokens // self.stem.side**2)
@@ -100,19 +110,16 @@ class Muse(Network):
         future_actions = self.future_actions(self.action_scale(future.actions).flatten(1)) * draw.shows_actions[:, None]
         tokens, summary = self.encode(context, future_frames, future_actions)
         losses = self.head_losses(summary, future, draw.predicts_actions)
-        scored = (
-            draw.predicts_video[:, None]
-            & ~shown
-            & (torch.rand_like(shown, dtype=torch.float) < self.config.video_loss_share)
-        )
-        error = diffusion.squared_error(
-            self.video_head, frames[scored].flatten(1).float(), self.video_condition(tokens[scored])
-        )
+        sampled = torch.rand_like(shown, dtype=torch.float) < self.config.video_loss_share
+        scored = draw.predicts_video[:, None] & ~shown & sampled
+        clean = frames[scored].flatten(1).float()
+        error = diffusion.squared_error(self.video_head, clean, self.video_condition(tokens[scored]))
         return losses | {"video": self.config.video_loss_weight * error.sum() / max(error.numel(), 1)}
 
     def predict_frames(self, context: Context, steps: int) -> Tensor:
         """Samples the next four frames' latents, in the layout of `PatchStem.fold`."""
-        condition = self.video_condition(self.encode(context)[0]).flatten(0, 1)
+        tokens, _ = self.encode(context)
+        condition = self.video_condition(tokens).flatten(0, 1)
         shape = (len(context.frames), self.stem.tokens, self.stem.patches**2, self.stem.patch_size)
         noise = torch.randn(shape, device=condition.device).view(len(condition), -1)
         return diffusion.sample(self.video_head, noise, condition, steps).view(shape)

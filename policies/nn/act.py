@@ -10,7 +10,10 @@ FIRST_GATE = 0.1
 
 
 class ChunkTransformer(nn.Module):
-    """A conditional VAE of chunks. With a `memory_width`, action tokens read a memory after the two middle layers."""
+    """A conditional VAE of action chunks.
+
+    With a `memory_width`, the action tokens read a memory after the two middle layers.
+    """
 
     def __init__(
         self,
@@ -22,7 +25,8 @@ class ChunkTransformer(nn.Module):
         memory_width: int | None = None,
     ) -> None:
         super().__init__()
-        width, self.tokens = config.width, 1 + tokens
+        width = config.width
+        self.tokens = 1 + tokens  # the style comes first
         self.position = learned(self.tokens + HORIZON // steps_per_token, width)
         self.posterior = mlp(HORIZON * action_size + width, width // 2, 2 * style_size)
         self.style = nn.Linear(style_size, width)
@@ -31,11 +35,12 @@ class ChunkTransformer(nn.Module):
         self.readers = nn.ModuleDict()
         if memory_width:
             self.adapter = nn.Sequential(nn.LayerNorm(memory_width), *mlp(memory_width, width, width))
-            for layer in range(config.layers)[max(config.layers // 2 - 1, 0) :][:2]:
+            first_reader = max(config.layers // 2 - 1, 0)
+            for layer in range(first_reader, min(first_reader + 2, config.layers)):
                 self.readers[str(layer)] = GatedCrossAttention(width, config.heads, FIRST_GATE)
 
     def forward(self, observed: Tensor, memory: Tensor | None, style: Tensor | None = None) -> Tensor:
-        """(n, HORIZON, action_size). Without a `style`, that of the prior's mean."""
+        """Decodes a chunk (n, HORIZON, action_size). Without a `style`, it uses the prior's mean."""
         first = self.style.bias.expand(len(observed), -1) if style is None else self.style(style)
         given = torch.cat((first[:, None].to(observed.dtype), observed), dim=1)
         tokens = nn.functional.pad(given, (0, 0, 0, len(self.position) - self.tokens)) + self.position
@@ -50,8 +55,9 @@ class ChunkTransformer(nn.Module):
     def errors(
         self, observed: Tensor, memory: Tensor | None, actions: Tensor, weights: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The weighted L1 error, and the KL divergence of a posterior that sees the chunk and the first token."""
-        mean, log_variance = self.posterior(torch.cat((actions.flatten(1), observed[:, 0]), dim=1)).float().chunk(2, 1)
+        """Returns the weighted L1 error and the KL divergence. The posterior sees the chunk and the first token."""
+        posterior = self.posterior(torch.cat((actions.flatten(1), observed[:, 0]), dim=1))
+        mean, log_variance = posterior.float().chunk(2, dim=1)
         style = mean + (log_variance / 2).exp() * torch.randn_like(mean)
         error = (self(observed, memory, style).float() - actions).abs().mean(dim=2)
         divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2

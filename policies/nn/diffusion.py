@@ -16,23 +16,29 @@ from wrenchbench.policies.config import HORIZON, HeadConfig
 Denoiser = Callable[[Tensor, Tensor, Tensor], Tensor]  # (noisy, signal level (n, 1), condition) -> clean
 
 
+def broadcastable(values: Tensor, like: Tensor) -> Tensor:
+    """Gives one value for each row, (n, 1), as many dimensions as `like` has."""
+    ones = [1] * (like.dim() - 1)
+    return values.view(-1, *ones)
+
+
 def squared_error(denoiser: Denoiser, clean: Tensor, condition: Tensor) -> Tensor:
-    """The error of each entry of `clean`, at a random noise level for each row."""
+    """Returns the error of each entry of `clean`, at a random noise level for each row."""
     # The entries of a chunk are so alike that light noise hides nothing, so heavy noise is drawn more often.
     angle = torch.rand(len(clean), 1, device=clean.device).sqrt() * (math.pi / 2)
-    shaped = angle.view(-1, *[1] * (clean.dim() - 1))
+    shaped = broadcastable(angle, clean)
     noisy = shaped.cos() * clean + shaped.sin() * torch.randn_like(clean)
     return (denoiser(noisy, angle.cos(), condition).float() - clean).square()
 
 
 def sample(denoiser: Denoiser, noise: Tensor, condition: Tensor, steps: int) -> Tensor:
-    """DDIM from `noise`."""
+    """Denoises `noise` in `steps` steps of DDIM."""
     x = noise
     angles = [math.sqrt(1 - step / steps) * math.pi / 2 for step in range(steps + 1)]
-    for now, then in itertools.pairwise(angles):
-        clean = denoiser(x, x.new_full((len(x), 1), math.cos(now)), condition)
-        kept = math.sin(then) / math.sin(now)
-        x = torch.add(kept * x, clean, alpha=math.cos(then) - kept * math.cos(now))
+    for angle, next_angle in itertools.pairwise(angles):
+        clean = denoiser(x, x.new_full((len(x), 1), math.cos(angle)), condition)
+        kept = math.sin(next_angle) / math.sin(angle)
+        x = torch.add(kept * x, clean, alpha=math.cos(next_angle) - kept * math.cos(angle))
     return x
 
 
@@ -50,11 +56,12 @@ class MlpDenoiser(nn.Module):
         self.clean = nn.Linear(width, size)
 
     def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
+        """Predicts the clean rows (n, size) from noisy ones at the signal levels (n, 1)."""
         # Scaled by its signal level, pure noise adds nothing that the network must learn to ignore.
-        h = condition + self.noisy(noisy * level) + self.level(level)
+        hidden = condition + self.noisy(noisy * level) + self.level(level)
         for block in self.blocks:
-            h = h + block(h)
-        return self.clean(h)
+            hidden = hidden + block(hidden)
+        return self.clean(hidden)
 
 
 class ChunkHead(nn.Module):
@@ -67,6 +74,12 @@ class ChunkHead(nn.Module):
         self.denoiser = MlpDenoiser(HORIZON // config.pieces * step_size, config.width, config.depth)
 
     def forward(self, noisy: Tensor, level: Tensor, summary: Tensor) -> Tensor:
-        parts = (noisy.flatten(1), level.expand(-1, self.pieces), self.condition(summary))
-        rows = (part.reshape(-1, part.shape[1] // self.pieces) for part in parts)
-        return self.denoiser(*rows).view(noisy.shape)
+        """Predicts the clean chunk, in the shape of `noisy`."""
+
+        def in_pieces(rows: Tensor) -> Tensor:
+            return rows.reshape(-1, rows.shape[1] // self.pieces)
+
+        flat = noisy.flatten(1)
+        levels = level.expand(-1, self.pieces)
+        condition = self.condition(summary)
+        return self.denoiser(in_pieces(flat), in_pieces(levels), in_pieces(condition)).view(noisy.shape)

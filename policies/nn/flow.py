@@ -6,23 +6,26 @@ As in diffusion, the network gives the path's clean end, and the velocity follow
 import torch
 from torch import Tensor
 
-from wrenchbench.policies.nn.diffusion import Denoiser
+from wrenchbench.policies.nn.diffusion import Denoiser, broadcastable
 
 LEAST_TIME_LEFT = 0.3  # bounds the weight of nearly clean samples
 
 
 def squared_error(denoiser: Denoiser, clean: Tensor, condition: Tensor) -> Tensor:
-    """The error of the velocity in each entry of `clean`, at a random time for each row."""
+    """Returns the error of the velocity in each entry of `clean`, at a random time for each row."""
     time = torch.rand(len(clean), 1, device=clean.device).square()
-    shaped = time.view(-1, *[1] * (clean.dim() - 1))
+    shaped = broadcastable(time, clean)
     point = torch.lerp(torch.randn_like(clean), clean, shaped)
-    return ((denoiser(point, time, condition).float() - clean) / (1 - shaped).clamp(min=LEAST_TIME_LEFT)).square()
+    time_left = (1 - shaped).clamp(min=LEAST_TIME_LEFT)
+    return ((denoiser(point, time, condition).float() - clean) / time_left).square()
 
 
 def sample(denoiser: Denoiser, noise: Tensor, condition: Tensor, steps: int) -> Tensor:
-    """Euler steps from `noise`."""
+    """Follows the flow from `noise` in `steps` Euler steps."""
     x = noise
     for step in range(steps):
-        velocity = (denoiser(x, x.new_full((len(x), 1), step / steps), condition) - x) / (1 - step / steps)
+        time = step / steps
+        clean = denoiser(x, x.new_full((len(x), 1), time), condition)
+        velocity = (clean - x) / (1 - time)
         x = x + velocity / steps
     return x

@@ -6,18 +6,21 @@ from torch.nn import functional
 
 
 def tile(images: Tensor, patch: tuple[int, int]) -> Tensor:
-    """(n, rows, columns, channels) -> (n, patch rows, patch columns, a patch's values)."""
-    return images.unflatten(2, (-1, patch[1])).unflatten(1, (-1, patch[0])).transpose(2, 3).flatten(3)
+    """Cuts (n, rows, columns, channels) into patches, (n, patch rows, patch columns, a patch's values)."""
+    height, width = patch
+    return images.unflatten(2, (-1, width)).unflatten(1, (-1, height)).transpose(2, 3).flatten(3)
 
 
 def untile(patches: Tensor, shape: tuple[int, int], patch: tuple[int, int]) -> Tensor:
-    """(n, patches, a patch's values) -> (n, rows, columns, channels)."""
-    grid = patches.view(len(patches), shape[0] // patch[0], shape[1] // patch[1], *patch, -1)
+    """Joins (n, patches, a patch's values) into images (n, rows, columns, channels)."""
+    rows, columns = shape
+    height, width = patch
+    grid = patches.view(len(patches), rows // height, columns // width, height, width, -1)
     return grid.transpose(2, 3).reshape(len(patches), *shape, -1)
 
 
 def resized(images: Tensor, shape: tuple[int, int]) -> Tensor:
-    """(n, rows, columns, channels) of any type -> floats of another size."""
+    """Resizes (n, rows, columns, channels) of any type to `shape`, as floats."""
     if images.shape[1:3] != shape:
         images = functional.interpolate(images.movedim(3, 1).float(), shape, mode="area").movedim(1, 3)
     return images.float()
@@ -37,20 +40,24 @@ class PixelScale(nn.Module):
         self.register_buffer("deviation", torch.tensor(127.5))
 
     def fit(self, images: Tensor) -> None:
+        """Takes the background and the deviation from `images` (n, rows, columns, 3)."""
         values = resized(images.to(self.mean.device), self.shape)
         self.mean[:] = values.mean(0).round() if self.mean.shape[:2] == self.shape else values.mean((0, 1, 2))
         self.deviation.fill_((values - self.mean).std().clamp(min=4.0))
 
     def forward(self, images: Tensor) -> Tensor:
+        """Resizes and standardises `images`."""
         return (resized(images, self.shape) - self.mean) / self.deviation
 
     def filtered(self, images: Tensor, patch: tuple[int, int], filters: nn.Linear) -> Tensor:
-        """`filters(tile(self(images), patch))`, with the scaling moved from the pixels into the weights for speed."""
-        weight, mean = filters.weight / self.deviation, self.mean.float().expand(1, *self.shape, 3)
+        """Computes `filters(tile(self(images), patch))`, with the scaling moved into the weights for speed."""
+        weight = filters.weight / self.deviation
+        mean = self.mean.float().expand(1, *self.shape, 3)
         if images.shape[1:3] != self.shape:
             images = resized(images, self.shape)
         with torch.autocast(images.device.type, enabled=False):  # in bfloat16, the difference would be mostly rounding
             return tile(images, patch).float() @ weight.T + (filters.bias - tile(mean, patch) @ weight.T)
 
     def inverse(self, values: Tensor) -> Tensor:
+        """Takes standardised values back to uint8 pixels."""
         return (values * self.deviation + self.mean).round().clamp(0, 255).byte()

@@ -27,6 +27,7 @@ VIT_NAMES = {
 
 @cache
 def model(library: str, kind: str, name: str) -> Any:
+    """Loads the weights `name` into the class `kind` of a Hugging Face `library`, once for each process."""
     options = {} if kind == "AutoTokenizer" else {"use_safetensors": True}
     return getattr(_imported(library, name), kind).from_pretrained(Path(name).expanduser().as_posix(), **options)
 
@@ -36,7 +37,8 @@ def load_mar_blocks(blocks: nn.ModuleList, name: str) -> None:
 
     `name` is a folder or a hub repository, and then a slash and the name of a safetensors file in it.
     """
-    path, half = _file(name), (len(blocks) + 1) // 2
+    path = _file(name)
+    half = (len(blocks) + 1) // 2
     try:
         with safe_open(path, "pt") as weights:
             for index, block in enumerate(blocks):
@@ -57,7 +59,8 @@ def load_vit(vit: Any, name: str) -> None:
     """Fills a `Vit`, but for its projection, from the safetensors file of a transformers ViT, named as for MAR."""
     try:
         found = {key.removeprefix("vit."): value for key, value in load_file(_file(name)).items()}
-        position, embed = found["embeddings.position_embeddings"][0], "embeddings.patch_embeddings.projection"
+        position = found["embeddings.position_embeddings"][0]
+        embed = "embeddings.patch_embeddings.projection"
         position[0] += found["embeddings.cls_token"][0, 0]
         state = {"position": position, "embed.weight": found[f"{embed}.weight"].movedim(1, 3).flatten(1)}
         state["embed.bias"] = found[f"{embed}.bias"]
@@ -75,10 +78,10 @@ def load_vit(vit: Any, name: str) -> None:
 
 
 def resnet18() -> nn.Module:
-    """With random weights."""
+    """Builds a ResNet-18 with random weights."""
     library = _imported("transformers", "ResNet-18")
     return library.ResNetModel(
-        library.ResNetConfig(layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512])
+        library.ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512])
     )
 
 

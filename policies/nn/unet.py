@@ -14,11 +14,14 @@ class Convolution(nn.Linear):
         super().__init__(3 * inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
+        """Maps (n, steps, inputs) to (n, steps, outputs), with zeros beyond both ends."""
         taps = (torch.arange(x.shape[1], device=x.device)[:, None] + torch.arange(3, device=x.device)).flatten()
         return super().forward(functional.pad(x, (0, 0, 1, 1)).index_select(1, taps).view(*x.shape[:2], -1))
 
 
 class FilmBlock(nn.Module):
+    """A residual pair of convolutions, between which the condition scales and shifts each channel."""
+
     def __init__(self, inputs: int, outputs: int, condition_width: int) -> None:
         super().__init__()
         self.first = nn.Sequential(Convolution(inputs, outputs), nn.LayerNorm(outputs))
@@ -27,6 +30,7 @@ class FilmBlock(nn.Module):
         self.skip = nn.Identity() if inputs == outputs else nn.Linear(inputs, outputs)
 
     def forward(self, x: Tensor, condition: Tensor) -> Tensor:
+        """Maps (n, steps, inputs) to (n, steps, outputs), given a condition (n, condition_width)."""
         gain, shift = self.film(condition)[:, None].chunk(2, dim=2)
         return self.skip(x) + self.second(torch.addcmul(shift, self.first(x), 1 + gain))
 
@@ -47,6 +51,7 @@ class UNet(nn.Module):
         self.clean = nn.Linear(channels[0], size)
 
     def forward(self, noisy: Tensor, level: Tensor, condition: Tensor) -> Tensor:
+        """Predicts the clean chunk from a noisy one at the signal levels (n, 1)."""
         condition = condition + self.level(level)
         x = self.noisy(noisy * level[:, None])
         x = self.first(x + self.position.to(x.dtype), condition)

@@ -1,6 +1,5 @@
 """One step's gradients: from batches that are drawn ahead, in shards, on one process or many."""
 
-import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,11 +17,14 @@ SEED_STRIDE = 10_000_019  # more than any run's steps, and odd: torch's CPU gene
 
 
 class BatchSource(Protocol):
+    """What the trainer draws its batches from."""
+
     @property
-    def config(self) -> TrainConfig: ...
+    def config(self) -> TrainConfig:
+        """Returns the settings of the training run."""
 
     def draw(self, step: int, device: torch.device, dtype: torch.dtype) -> tuple | dict[str, Any]:
-        """The arguments of the network's `losses`, in order or by name."""
+        """Returns the arguments of the network's `losses`, in order or by name."""
 
 
 class _Losses(torch.nn.Module):
@@ -40,7 +42,8 @@ class Backward:
     """Leaves a step's gradients in the network. Each shard has its own seed, whichever process takes it."""
 
     def __init__(self, network: Model, batches: BatchSource, first: int) -> None:
-        self.config, self.device = batches.config, network.device
+        self.config = batches.config
+        self.device = network.device
         self.dtype = precision(self.device)
         self.shards = range(ranks.rank(), batches.config.shards, ranks.count())
         steps = range(first, self.config.steps)
@@ -51,32 +54,43 @@ class Backward:
             self.losses = torch.nn.parallel.DistributedDataParallel(self.losses, find_unused_parameters=True)
 
     def __call__(self, step: int) -> tuple[dict[str, float], float]:
-        """The terms of the whole batch's loss, and the seconds spent waiting for it."""
-        config, totals, waited = self.config, [], 0.0
+        """Returns the terms of the whole batch's loss, and the seconds spent waiting for it."""
+        config = self.config
+        totals = []
+        waited = 0.0
         for shard in self.shards:
             torch.manual_seed(config.seed * SEED_STRIDE + step * config.shards + shard)
             start = time.perf_counter()
             batch = next(self.batches)
             waited += time.perf_counter() - start
-            with self.losses.no_sync() if ranks.count() > 1 and shard != self.shards[-1] else nullcontext():
+            defers_sync = ranks.count() > 1 and shard != self.shards[-1]
+            with self.losses.no_sync() if defers_sync else nullcontext():
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
                     losses = self.losses(batch)
                 terms = torch.stack(list(losses.values())) / len(self.shards)
                 terms.sum().backward()
             totals.append(terms.detach())
-        return dict(zip(losses, ranks.mean(torch.stack(totals).sum(dim=0)).tolist(), strict=True)), waited
+        means = ranks.mean(torch.stack(totals).sum(dim=0))
+        return dict(zip(losses, means.tolist(), strict=True)), waited
 
 
 def _ahead(draw: Callable[[int], Any], draws: Iterable[int]) -> Iterator[Any]:
     """Each batch is drawn in a thread while the one before it is learned from."""
     with ThreadPoolExecutor(1) as pool:
-        futures = itertools.chain((pool.submit(draw, index) for index in draws), [None])
-        for now, _ in itertools.pairwise(futures):
-            yield now.result()  # type: ignore[union-attr]
+        pending = None
+        for index in draws:
+            following = pool.submit(draw, index)
+            if pending is not None:
+                yield pending.result()
+            pending = following
+        if pending is not None:
+            yield pending.result()
 
 
 def precision(device: torch.device) -> torch.dtype:
-    """bfloat16, where the device has instructions for it."""
-    on_gpu = device.type == "cuda"
-    fast = torch.cuda.is_bf16_supported(including_emulation=False) if on_gpu else torch.cpu._is_avx512_bf16_supported()
+    """Returns bfloat16 where the device has instructions for it, and otherwise float32."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if fast else torch.float32

@@ -24,13 +24,14 @@ def orthogonalise(matrix: Tensor) -> Tensor:
         gram = x @ x.T
         if step == 0:  # this bounds the largest singular value more tightly than the matrix's own norm
             bound = gram.norm().clamp(min=1e-12)
-            x, gram = x / bound.sqrt(), gram / bound
+            x = x / bound.sqrt()
+            gram = gram / bound
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
 class Muon(torch.optim.Optimizer):
-    """Nesterov momentum, orthogonalised in `dtype`, for matrices."""
+    """Optimises matrices with Nesterov momentum, orthogonalised in `dtype`."""
 
     def __init__(self, matrices: Iterable[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
@@ -38,6 +39,7 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        """Updates every matrix that has a gradient. The `closure` is ignored."""
         (group,) = self.param_groups
         for matrix in group["params"]:
             if matrix.grad is None:

@@ -14,16 +14,21 @@ PATIENCE = timedelta(days=1)  # the first process may be collecting demonstratio
 
 
 def count() -> int:
+    """Returns the number of processes that train together."""
     return distributed.get_world_size() if _joined() else 1
 
 
 def rank() -> int:
+    """Returns this process's place among them, from 0."""
     return distributed.get_rank() if _joined() else 0
 
 
 @contextmanager
 def joined(folder: Path) -> Iterator[None]:
-    """On one machine, the processes meet through a file in `folder` and the loopback interface."""
+    """Joins the other processes for the length of a block.
+
+    On one machine, the processes meet through a file in `folder` and the loopback interface.
+    """
     size = int(os.environ.get("WORLD_SIZE", 1))
     if size == 1 or not distributed.is_torchelastic_launched():
         yield
@@ -45,7 +50,7 @@ def joined(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def first_one_first() -> Iterator[None]:
-    """The others run the block once the first process has, and so find its work done."""
+    """Runs a block in the first process, and then in the others, which so find its work done."""
     if rank():
         meet()
     yield
@@ -60,6 +65,7 @@ def meet() -> None:
 
 
 def mean(values: torch.Tensor) -> torch.Tensor:
+    """Averages `values` over the processes. The tensor is overwritten with their sum."""
     if _joined():
         distributed.all_reduce(values)
     return values / count()

@@ -19,6 +19,7 @@ UNTRUSTED = 0.02
 
 
 def sample_type(force: Modality | None) -> np.dtype:
+    """Returns the numpy record of one sample, which has `wrenches` only if a modality is given."""
     fields: list = [
         ("frames", np.int64, 2 * FRAMES),  # rows of the latents: the history, then the future
         ("instruction", np.int64),
@@ -30,20 +31,26 @@ def sample_type(force: Modality | None) -> np.dtype:
         ("weights", np.float32, HORIZON),
     ]
     if force:
-        fields.append(("wrenches", np.float32, (2 * HORIZON, force.shape[0], 2 * force.shape[1])))
+        readings, channels = force.shape
+        fields.append(("wrenches", np.float32, (2 * HORIZON, readings, 2 * channels)))
     return np.dtype(fields)
 
 
 def cut_samples(
     episode: Episode, force: Modality | None, commanded: bool = False, stride: int = STEPS_PER_FRAME
 ) -> np.ndarray:
-    """A sample every `stride` steps. Before the start and after the end, the nearest row is repeated."""
-    proprio, slipping = episode.streams["proprio"].astype(float), episode.streams["slipping"]
+    """Cuts a sample every `stride` steps. Before the start and after the end, the nearest row is repeated.
+
+    With `commanded`, the actions are the expert's commands, and otherwise the poses that it achieved.
+    """
+    proprio = episode.streams["proprio"].astype(float)
+    slipping = episode.streams["slipping"]
     end = len(slipping)
     steps = np.arange(0, end, stride)
     ahead = np.arange(1, HORIZON + 1)
     samples = np.zeros(len(steps), sample_type(force))
-    samples["step"], samples["proprio"] = steps, proprio[steps]
+    samples["step"] = steps
+    samples["proprio"] = proprio[steps]
     frames = steps[:, None] // STEPS_PER_FRAME + np.arange(1 - FRAMES, FRAMES + 1)
     samples["frames"] = frames.clip(0, end // STEPS_PER_FRAME)
     samples["past"] = [motion.encode(proprio[(step - ahead).clip(0)], proprio[step]) for step in steps]
@@ -67,11 +74,12 @@ def cut_samples(
 
 
 def episodes(sources: Sources, streams: Sequence[str], stride: int = 1) -> Iterator[Episode]:
+    """Reads `streams` of every `stride`th episode of each source, one episode at a time."""
     for store, count in sources:
         for seed in store.seeds()[:count:stride]:
             yield store.read(seed, streams)
 
 
 def evenly_sampled(rows: np.ndarray, field: str, count: int = 5000) -> torch.Tensor:
-    """A field of `count` rows from all over a corpus, to fit a normaliser to."""
+    """Returns a field of `count` rows from all over a corpus, to fit a normaliser to."""
     return torch.from_numpy(rows[field][np.linspace(0, len(rows) - 1, count).astype(int)])
