@@ -17,7 +17,10 @@ from wrenchbench.policies.sources import is_checkpoint, policy_source, usual_tas
 def compare_files(
     before: str, after: str, method: str | None, tasks: Sequence[str], episodes: int, workers: Workers, timeout: float
 ) -> list[regression.Change]:
-    """A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none."""
+    """Compares two checkpoints or results files, episode by episode.
+
+    A checkpoint is run on the episodes of the results file opposite, or on validation episodes if there is none.
+    """
     has_users_code = any(map(is_reference, (before, after, *tasks)))
     with supervised(workers, timeout) if has_users_code else nullcontext(workers) as place:
         return _compare(before, after, method, tasks, episodes, place)
@@ -29,7 +32,8 @@ def _compare(
     stored = {name: Results.load(name) for name in (before, after) if name.lower().endswith(".json")}
     policies = [name for name in (before, after) if name not in stored]
     for name in filter(is_checkpoint, policies):  # a damaged checkpoint is refused before any episode runs
-        build_policy(policy_source(name, (tasks or usual_tasks(name))[0]))
+        first_task = (tasks or usual_tasks(name))[0]
+        build_policy(policy_source(name, first_task))
     rows: dict[str, list[Row]] = {}
     for name, results in stored.items():
         regression.check_scored(results)
@@ -42,5 +46,6 @@ def _compare(
         entries = {("checkpoint", task): policy_source(before, task) for task in tasks or usual_tasks(before)}
         rows[before] = evaluate_all(entries, episode_seeds(episodes, 0), "validation", workers)
     for name in set(policies) - rows.keys():
-        rows[name] = regression.rerun(partial(policy_source, name), next(iter(rows.values())), workers)
+        opposite = next(iter(rows.values()))
+        rows[name] = regression.rerun(partial(policy_source, name), opposite, workers)
     return regression.compare(rows[before], rows[after])

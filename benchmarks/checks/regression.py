@@ -22,7 +22,19 @@ FALSE_ALARM_RATE = 0.05  # for one comparison, over all of its tests together
 # Far above the rounding differences between processors, and far below anything that changes behaviour.
 TOLERANCES = {
     "delta": np.full(7, 1e-3),
-    "target": np.repeat((2e-5, 2e-4, 5e-5, 0.01, 2.0, 2e-3, 0.01, 0.02, 2e-3), (3, 6, 1, 1, 2, 3, 1, 3, 3)),
+    "target": np.concatenate(
+        [
+            np.full(3, 2e-5),  # position, m
+            np.full(6, 2e-4),  # rotation
+            np.full(1, 5e-5),  # width, m
+            np.full(1, 0.01),  # grip force, N
+            np.full(2, 2.0),  # both stiffnesses, N/m
+            np.full(3, 2e-3),  # soft direction
+            np.full(1, 0.01),  # rotational stiffness, N·m/rad
+            np.full(3, 0.02),  # force, N
+            np.full(3, 2e-3),  # torque, N·m
+        ]
+    ),
 }
 
 
@@ -61,9 +73,10 @@ def changed_action(policy: PolicySource, path: str | Path, slack: float = 1.0) -
     try:
         with np.load(path, allow_pickle=False) as file:
             streams = dict(file)
-        version, instruction, seed, actions = (
-            streams.pop(name) for name in ("format", "instruction", "seed", "action")
-        )
+        version = streams.pop("format")
+        instruction = streams.pop("instruction")
+        seed = streams.pop("seed")
+        actions = streams.pop("action")
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a recording made by record_actions: {error!r}") from error
     if version != FORMAT:
@@ -75,37 +88,55 @@ def changed_action(policy: PolicySource, path: str | Path, slack: float = 1.0) -
         action = np.asarray(built.act({name: values[step] for name, values in streams.items()}))
         if action.shape != recorded.shape:
             return f"At step {step}, the action has shape {action.shape}, and the recording has {recorded.shape}."
-        for i in np.flatnonzero(~(np.abs(action - recorded) <= slack * TOLERANCES[control])):
-            entry = f"action[{i}] ({ENTRIES[control][i]})"
-            return f"At step {step}, {entry} is {action[i]:.6g}, and the recording has {recorded[i]:.6g}."
+        close = np.abs(action - recorded) <= slack * TOLERANCES[control]  # a NaN is never close
+        if not close.all():
+            index = np.flatnonzero(~close)[0]
+            entry = f"action[{index}] ({ENTRIES[control][index]})"
+            return f"At step {step}, {entry} is {action[index]:.6g}, and the recording has {recorded[index]:.6g}."
     return ""
 
 
 @dataclass(frozen=True)
 class Change:
-    """A paired comparison on one task, or on all of a method's tasks together."""
+    """A paired comparison on one task, or on all of a method's tasks together.
+
+    Attributes:
+        name: The method and the task.
+        episodes: The number of pairs.
+        before: The mean score of the baseline.
+        after: The mean score now.
+        chance: The chance of a fall this large, if nothing had changed.
+        regressed: Whether that chance is too small to be believed.
+        testable: Whether a fall to zero would count.
+    """
 
     name: str
     episodes: int
     before: float
     after: float
-    chance: float  # of a fall this large if nothing had changed
+    chance: float
     regressed: bool
-    testable: bool  # whether a fall to zero would count
+    testable: bool
 
     def __str__(self) -> str:
-        verdict = "REGRESSION" if self.regressed else "ok" if self.testable else "too few successes to test"
+        if self.regressed:
+            verdict = "REGRESSION"
+        elif self.testable:
+            verdict = "ok"
+        else:
+            verdict = "too few successes to test"
         evidence = f"{self.episodes} episodes, p = {self.chance:.2g}"
         return f"{self.name}: {self.before:.2f} -> {self.after:.2f} ({evidence}) {verdict}"
 
 
 def check_scored(results: Results) -> None:
+    """Raises an `InputError` if the results have no scores."""
     if not results.scored:
         raise InputError(f"These {results.suite} results have force errors, and no scores to compare.")
 
 
 def baseline(results: Results, method: str | None) -> list[Row]:
-    """The rows of one method, which has to be named where there are several."""
+    """Returns the rows of one method, which has to be named where there are several."""
     check_scored(results)
     if method is None and len(results.methods) > 1:
         raise InputError(
@@ -117,12 +148,12 @@ def baseline(results: Results, method: str | None) -> list[Row]:
 
 def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: Workers) -> list[Row]:
     """Scores each task's policy on the very episodes of `rows`."""
-    return [
-        evaluate_all(
-            {(row.method, row.task): policy_for(row.task)}, [each.seed for each in row.records], row.split, workers
-        )[0]
-        for row in rows
-    ]
+    new_rows = []
+    for row in rows:
+        entries = {(row.method, row.task): policy_for(row.task)}
+        seeds = [record.seed for record in row.records]
+        new_rows += evaluate_all(entries, seeds, row.split, workers)
+    return new_rows
 
 
 def check_alike(old: Row, new: Row) -> None:
@@ -154,9 +185,8 @@ def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
         name = f"{old.method} on {old.task}"
         new = next((row for row in after if row.task == old.task and (row.method == old.method or not by_method)), None)
         if new is None:
-            raise InputError(
-                f"The new results lack {name}. They have: {', '.join(f'{r.method} on {r.task}' for r in after)}."
-            )
+            present = ", ".join(f"{row.method} on {row.task}" for row in after)
+            raise InputError(f"The new results lack {name}. They have: {present}.")
         check_alike(old, new)
         scores = {record.seed: record.score for record in new.records if new.split == old.split}
         if missing := sum(record.seed not in scores for record in old.records):
@@ -171,10 +201,17 @@ def compare(before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
     changes = []
     for name, paired in sorted(pairs.items()):
         old_scores, new_scores = np.transpose(paired)
-        chance, testable = chance_of_fall(new_scores - old_scores), chance_of_fall(-old_scores) < level
-        changes.append(
-            Change(name, len(paired), old_scores.mean(), new_scores.mean(), chance, chance < level, testable)
+        chance = chance_of_fall(new_scores - old_scores)
+        change = Change(
+            name=name,
+            episodes=len(paired),
+            before=old_scores.mean(),
+            after=new_scores.mean(),
+            chance=chance,
+            regressed=chance < level,
+            testable=chance_of_fall(-old_scores) < level,
         )
+        changes.append(change)
     if not any(change.testable for change in changes):
         raise InputError("The baseline has too few successes for even a fall to zero to count. Use more episodes.")
     return changes

@@ -15,39 +15,54 @@ commands = typer.Typer()
 @commands.command()
 def collect(
     tasks: Tasks = None,
-    episodes: Annotated[int, Option(min=1, help="Successful episodes for each task.")] = 100,
-    out: Annotated[Path, Option(help="Gets a folder for each task.")] = Path("runs/demonstrations"),
-    sensors: Annotated[list[str] | None, Option(help="By default, all but external_rgb, touch and state.")] = None,
-    image_size: int = 96,
-    camera_hz: int = 5,
-    tactile_shape: Annotated[tuple[int, int], Option(help="Rows and columns.")] = (24, 32),
+    episodes: Annotated[int, Option(min=1, help="The number of successful episodes for each task.")] = 100,
+    out: Annotated[Path, Option(help="The folder that gets a dataset for each task.")] = Path("runs/demonstrations"),
+    sensors: Annotated[
+        list[str] | None, Option(help="The sensors to record. The default is all but external_rgb, touch and state.")
+    ] = None,
+    image_size: Annotated[int, Option(help="The pixels along a frame's side.")] = 96,
+    camera_hz: Annotated[int, Option(help="The cameras' frames a second.")] = 5,
+    tactile_shape: Annotated[tuple[int, int], Option(help="The rows and columns of a tactile image.")] = (24, 32),
     workers: Processes = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Record scripted demonstrations; resumes if interrupted."""
+    """Record scripted demonstrations. It resumes if it was interrupted."""
     from wrenchbench.demonstrations import collect as collection
     from wrenchbench.envs import registry
 
-    place, options = where(workers, scheduler), {"camera_hz": camera_hz, "tactile_shape": tactile_shape}
+    place = where(workers, scheduler)
     for task in checked(tasks or registry.tasks()):
         store = collection.collect(
-            task, episodes, out, place, sensors or collection.RECORDED_SENSORS, image_size, **options
+            task,
+            episodes,
+            out,
+            place,
+            sensors or collection.RECORDED_SENSORS,
+            image_size,
+            camera_hz=camera_hz,
+            tactile_shape=tactile_shape,
         )
-        print(f"{len(store.seeds())} episodes in {store.folder}; the expert failed {len(store.seeds(False))} more")
+        failures = len(store.seeds(succeeded=False))
+        print(f"{len(store.seeds())} episodes in {store.folder}; the expert failed {failures} more")
 
 
 @commands.command("import")
 def import_dataset(
-    kind: Annotated[str, Argument(metavar="FORMAT", help="umi, umi-ft, acp or univtac.")],
-    source: Annotated[Path, Argument(exists=True, help="Its Zarr store, or UniVTAC's folder of HDF5 files.")],
+    kind: Annotated[str, Argument(metavar="FORMAT", help="The format: umi, umi-ft, acp or univtac.")],
+    source: Annotated[Path, Argument(exists=True, help="The Zarr store to read, or UniVTAC's folder of HDF5 files.")],
     out: Annotated[Path, Option(help="The dataset to write.")],
     instruction: Annotated[str | None, Option(help="What the episodes do, for policies that read language.")] = None,
     fill_missing_chunks: Annotated[
         bool,
-        Option("--fill-missing-chunks", help="Read a missing Zarr chunk as empty. Only for a store that is whole."),
+        Option(
+            "--fill-missing-chunks", help="Read a missing Zarr chunk as empty. Use this only on a store that is whole."
+        ),
     ] = False,
 ) -> None:
-    """Turn another project's recordings into a dataset; resumes if interrupted. Exit with 1 if some are refused."""
+    """Turn another project's recordings into a dataset.
+
+    It resumes if it was interrupted, and exits with 1 if some episodes are refused.
+    """
     from wrenchbench.demonstrations.formats import convert
 
     _tell(convert.import_dataset(kind, source, out, instruction, fill_missing_chunks), out)
@@ -55,7 +70,7 @@ def import_dataset(
 
 @commands.command()
 def export(
-    kind: Annotated[str, Argument(metavar="FORMAT", help="umi, umi-ft, lerobot or robomimic.")],
+    kind: Annotated[str, Argument(metavar="FORMAT", help="The format: umi, umi-ft, lerobot or robomimic.")],
     dataset: Annotated[Path, Argument(exists=True, file_okay=False, help="A folder with a dataset.json.")],
     out: Annotated[Path, Option(help="The file or folder to write.")],
 ) -> None:
@@ -73,4 +88,4 @@ def _tell(report: Any, out: Path) -> None:
         print(note)
     for seed, cause in report.refused.items():
         print(f"Episode {seed} was refused: {cause}.", file=sys.stderr)
-    raise typer.Exit(bool(report.refused))
+    raise typer.Exit(1 if report.refused else 0)

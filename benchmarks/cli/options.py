@@ -9,12 +9,18 @@ from typer import Option
 from wrenchbench.common.errors import InputError
 
 LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
-Tasks = Annotated[list[str] | None, Option(help="Names, or your own module:Class, with spaces or commas between them.")]
+Tasks = Annotated[
+    list[str] | None, Option(help="Tasks' names, or your own module:Class, with spaces or commas between them.")
+]
 MethodNames = Annotated[list[str] | None, Option(help="Some of the suite's methods.")]
-Episodes = Annotated[int | None, Option(min=1, help="Episodes for each task; 50, or the suite's own number.")]
+Episodes = Annotated[
+    int | None, Option(min=1, help="The episodes for each task. The default is the suite's own number, or 50.")
+]
 Seed = Annotated[int, Option(min=0, help="Each seed has its own episodes.")]
-Split = Annotated[str, Option(help="test or validation.")]
-Processes = Annotated[int | None, Option("--workers", min=1, help="Processes; one for each core by default.")]
+Split = Annotated[str, Option(help="The split that the episodes come from: test or validation.")]
+Processes = Annotated[
+    int | None, Option("--workers", min=1, help="The number of processes. The default is one for each core.")
+]
 Scheduler = Annotated[str | None, Option(help="A Dask scheduler's address, whose workers then do the work.")]
 Profile = Annotated[str, Option(help="The size of the models: cpu, paper, or a YAML file that extends one.")]
 Modality = Annotated[str, Option(help="The sense that MuSe gains: wrench, or tactile depth, which needs retraining.")]
@@ -28,11 +34,15 @@ Timeout = Annotated[
 ]
 Cache = Annotated[
     Path | None,
-    Option(help="For demonstrations and training progress; WRENCHBENCH_CACHE or the user's cache folder by default."),
+    Option(
+        help="The folder for demonstrations and training progress. "
+        "The default is WRENCHBENCH_CACHE, or the user's cache folder."
+    ),
 ]
 
 
 def where(workers: int | None, scheduler: str | None) -> int | str | None:
+    """Returns where the work runs: at a scheduler's address, or in a number of local processes."""
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, and not both.")
     return scheduler or workers
@@ -48,11 +58,12 @@ def checked(tasks: Sequence[str]) -> Sequence[str]:
 
 
 def repeat_list_options(arguments: Sequence[str]) -> list[str]:
-    """`--tasks a b,c` -> `--tasks a --tasks b --tasks c`, which is the only form that Typer reads.
+    """Rewrites `--tasks a b,c` as `--tasks a --tasks b --tasks c`, which is the only form that Typer reads.
 
     `compare` has positional arguments, so there a list is one word.
     """
-    result, option = [], ""
+    result: list[str] = []
+    option = ""
     for argument in arguments:
         if argument.startswith("-"):
             name, equals, value = argument.partition("=")
@@ -61,7 +72,8 @@ def repeat_list_options(arguments: Sequence[str]) -> list[str]:
                 continue
             argument = value if option else argument
         if option:
-            result += [word for value in argument.strip(", ").split(",") for word in (option, value.strip())]
+            for value in argument.strip(", ").split(","):
+                result += [option, value.strip()]
         else:
             result.append(argument)
         if arguments[0] == "compare":

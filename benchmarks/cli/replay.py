@@ -14,9 +14,13 @@ commands = typer.Typer()
 
 @commands.command()
 def demonstrate(
-    episodes: Annotated[int, Option(min=1, help="Scoops; 39 are five minutes.")] = 39,
-    out: Annotated[Path, Option(help="Gets a CSV for each, and calibration.yaml.")] = Path("runs/tracks"),
-    tracker: Annotated[Path | None, Option(exists=True, help="A YAML file of its noise, drift and dropouts.")] = None,
+    episodes: Annotated[int, Option(min=1, help="The number of scoops. 39 take five minutes.")] = 39,
+    out: Annotated[Path, Option(help="The folder that gets a CSV for each, and calibration.yaml.")] = Path(
+        "runs/tracks"
+    ),
+    tracker: Annotated[
+        Path | None, Option(exists=True, help="A YAML file of the tracker's noise, drift and dropouts.")
+    ] = None,
     workers: Processes = None,
 ) -> None:
     """Track a spoon that a script moves, with no robot and no force."""
@@ -35,12 +39,15 @@ def replay(
     tracks: Annotated[list[Path], Argument(exists=True, help="FoundationPose's ob_in_cam folders, or CSVs of poses.")],
     calibration: Annotated[Path, Option(exists=True, dir_okay=False, help="A YAML file that ties camera to robot.")],
     out: Annotated[Path, Option(help="The dataset to add to.")] = Path("runs/replays"),
-    task: Annotated[str | None, Option(help="The simulated scene; a bare table by default.")] = None,
+    task: Annotated[str | None, Option(help="The simulated scene. The default is a bare table.")] = None,
     episode: Annotated[
-        int | None, Option(min=0, help="The first track's number and scene; by default, the one that ends its name.")
+        int | None,
+        Option(min=0, help="The first track's number and scene. The default is the number that ends its name."),
     ] = None,
-    quaternion: Annotated[str | None, Option(help="xyzw or wxyz, if the columns' headings do not say.")] = None,
-    image_size: int = 96,
+    quaternion: Annotated[
+        str | None, Option(help="The order of a quaternion, xyzw or wxyz, if the columns' headings do not say.")
+    ] = None,
+    image_size: Annotated[int, Option(help="The pixels along a frame's side.")] = 96,
     stereo: Annotated[bool, Option("--stereo", help="Also write the stereo pair's frames to OUT/stereo.")] = False,
     rig: Rig = None,
 ) -> None:
@@ -49,26 +56,26 @@ def replay(
 
     from wrenchbench.demonstrations.replay.datasets import replay_files
 
+    replays = replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo, rig)
     failures = 0
-    for track, done in zip(
-        tracks, replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo, rig), strict=True
-    ):
+    for track, done in zip(tracks, replays, strict=True):
         peak = np.linalg.norm(done.streams["wrist_wrench"][..., :3].mean(axis=1), axis=1).max()
+        duration = done.times["proprio"][-1]
         place = f"in {out}" if done.score == 1 else f"failed ({done.failure}), and is in {out / 'failed'}"
-        print(
-            f"{track}: {done.times['proprio'][-1]:.1f} s, up to {peak:.1f} N; episode {done.seed} {place}", flush=True
-        )
-        failures += done.score < 1
-    raise typer.Exit(failures == len(tracks))
+        print(f"{track}: {duration:.1f} s, up to {peak:.1f} N; episode {done.seed} {place}", flush=True)
+        if done.score < 1:
+            failures += 1
+    raise typer.Exit(1 if failures == len(tracks) else 0)
 
 
 @commands.command()
 def recover(
     log: Annotated[Path, Argument(exists=True, dir_okay=False, help="A CSV of joint angles, speeds and torques.")],
     free_motion: Annotated[
-        list[Path], Option(exists=True, dir_okay=False, help="Such a log in which nothing is touched; may be repeated.")
+        list[Path],
+        Option(exists=True, dir_okay=False, help="A log in which nothing is touched. The option may be repeated."),
     ],
-    out: Annotated[Path, Option(help="Gets the wrench at 20 Hz.")] = Path("runs/wrench.csv"),
+    out: Annotated[Path, Option(help="The CSV file that gets the wrench at 20 Hz.")] = Path("runs/wrench.csv"),
 ) -> None:
     """Recover the wrench on the tool from a UR5e's joint log."""
     from wrenchbench.demonstrations.replay.joint_logs import recover_file
@@ -78,13 +85,13 @@ def recover(
 
 @commands.command()
 def views(
-    left: Annotated[Path, Argument(exists=True, help="An image, or a folder of numbered ones.")],
-    right: Annotated[Path, Argument(exists=True, help="Likewise.")],
+    left: Annotated[Path, Argument(exists=True, help="The left camera's image, or a folder of numbered ones.")],
+    right: Annotated[Path, Argument(exists=True, help="The right camera's image, or a folder of numbered ones.")],
     calibration: Annotated[Path, Option(exists=True, dir_okay=False, help="A YAML file of the stereo pair.")],
-    out: Annotated[Path, Option(help="Gets VIEW/FRAME.png.")] = Path("runs/views"),
-    count: Annotated[int, Option(help="Viewpoints.")] = 8,
-    distance: Annotated[float, Option(help="The most metres from the left camera.")] = 0.05,
-    size: Annotated[int, Option(help="Pixels along a side.")] = 96,
+    out: Annotated[Path, Option(help="The folder that gets VIEW/FRAME.png.")] = Path("runs/views"),
+    count: Annotated[int, Option(help="The number of viewpoints.")] = 8,
+    distance: Annotated[float, Option(help="The greatest distance from the left camera, in metres.")] = 0.05,
+    size: Annotated[int, Option(help="The pixels along a view's side.")] = 96,
     field: Annotated[float, Option(help="The share of the left image's height that a view covers.")] = 1.0,
     seed: Annotated[int, Option(min=0, help="Each seed has its own viewpoints.")] = 0,
 ) -> None:
@@ -99,8 +106,8 @@ def views(
 
 @commands.command()
 def add_views(
-    dataset: Annotated[Path, Argument(exists=True, file_okay=False, help="Of replays.")],
-    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="Holds EPISODE/VIEW/FRAME.png.")],
+    dataset: Annotated[Path, Argument(exists=True, file_okay=False, help="A dataset of replays.")],
+    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="A folder of EPISODE/VIEW/FRAME.png.")],
 ) -> None:
     """Take views from any renderer as episodes' novel views, in place of any that they have. The labels stay."""
     from wrenchbench.demonstrations.store import Store

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -16,44 +16,70 @@ import psutil
 FIRST_SEED = 900_000  # far from any episode that something was tuned on
 
 
+class Cost(NamedTuple):
+    """A process's seconds by the wall clock, and the most megabytes that it held."""
+
+    seconds: float
+    megabytes: float
+
+
 @dataclass(frozen=True)
 class Bench:
-    tasks: Sequence[str]  # none means each part's own choice
+    """What a part of the speed benchmark is asked to measure.
+
+    Attributes:
+        tasks: The tasks to time. With none, each part makes its own choice.
+        episodes: How many episodes of each to time.
+        peer_python: The interpreter of an environment with robosuite and dm_control, to compare with.
+        scratch: A folder for whatever the parts write.
+    """
+
+    tasks: Sequence[str]
     episodes: int
     peer_python: Path | None
     scratch: Path
 
     @property
     def seeds(self) -> range:
+        """Returns the seeds of the timed episodes."""
         return range(FIRST_SEED, FIRST_SEED + self.episodes)
 
     @cached_property
     def peers(self) -> dict[str, float]:
-        """What peers.py finds, with the interpreter of the peers' own environment."""
+        """Returns what peers.py finds, run with the interpreter of the peers' own environment."""
         if self.peer_python is None:
             return {}
         output = subprocess.check_output([self.peer_python, "-P", Path(__file__).with_name("peers.py")])
         return json.loads(output.splitlines()[-1])
 
-    def command(self, *arguments: Any) -> tuple[float, float]:
+    def command(self, *arguments: Any) -> Cost:
         """Runs our command line in the scratch folder, as `process` does."""
         return process([sys.executable, "-m", "wrenchbench", *arguments], self.scratch)
 
 
 def seconds(function: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    """Times one call of `function`."""
     start = clock()
     function()
     return clock() - start
 
 
-def medians(timers: Sequence[Callable[[], float]], rounds: int = 5) -> np.ndarray:
-    """The timers take turns, so that a change in the machine's load reaches them all. A first round warms them up."""
-    return np.median([[timer() for timer in timers] for _ in range(rounds + 1)][1:], axis=0)
+def medians(timers: Sequence[Callable[[], float | tuple[float, ...]]], rounds: int = 5) -> np.ndarray:
+    """Returns each timer's median over `rounds`, after a first round that warms them up.
+
+    The timers take turns, so that a change in the machine's load reaches them all.
+    """
+    readings = [[timer() for timer in timers] for _ in range(rounds + 1)]
+    return np.median(np.array(readings[1:]), axis=0)
 
 
-def process(arguments: Sequence[Any], folder: Path) -> tuple[float, float]:
-    """Its seconds, and the most megabytes that it held. Mapped files do not count: the system can drop them."""
-    start, most = time.perf_counter(), 0
+def process(arguments: Sequence[Any], folder: Path) -> Cost:
+    """Runs a program in `folder`, and returns its cost.
+
+    Mapped files do not count as memory, since the system can drop them.
+    """
+    start = time.perf_counter()
+    most = 0
     with psutil.Popen(
         list(map(str, arguments)), cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as child:
@@ -63,4 +89,4 @@ def process(arguments: Sequence[Any], folder: Path) -> tuple[float, float]:
             time.sleep(0.003)
     if child.returncode:
         raise RuntimeError(f"This failed: {' '.join(map(str, arguments))}")
-    return time.perf_counter() - start, most / 2**20
+    return Cost(seconds=time.perf_counter() - start, megabytes=most / 2**20)

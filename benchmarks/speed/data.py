@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 
-import numpy as np
 from torch.utils.data import DataLoader, RandomSampler
 
 from wrenchbench.benchmarks.speed.bench import Bench, seconds
 from wrenchbench.demonstrations.formats.convert import EXPORTS, IMPORTS
 from wrenchbench.policies.dataset import EpisodeDataset
 
-TASK, COUNTS = "VaseWipe", (30, 300)
+TASK = "VaseWipe"
+FEW = 30  # episodes
+MANY = 300
 ITEMS = 5000
 
 
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields each command's time and memory at both sizes, and then the dataset's items a second."""
     played = f"--tasks {TASK} --episodes {{n}} --workers 1"
     commands = {
         "collect": f"collect {played} --out few{{n}}",
@@ -28,13 +30,21 @@ def lines(bench: Bench) -> Iterator[str]:
             commands[f"import {kind}"] = f"import {kind} {kind}{{n}} --out from_{kind}{{n}}"
     for name, command in commands.items():
         bench.command(*command.format(n=1).split())  # compiles and traces what has not been
-        (short, small), (long, large) = (bench.command(*command.format(n=count).split()) for count in COUNTS)
+        few = bench.command(*command.format(n=FEW).split())
+        many = bench.command(*command.format(n=MANY).split())
+        each = 1e3 * (many.seconds - few.seconds) / (MANY - FEW)
         yield (
-            f"{name}, {COUNTS[0]} and {COUNTS[1]} episodes: {short:.1f} and {long:.1f} s ({long / short:.1f}×), "
-            f"{small:.0f} and {large:.0f} MB; {1e3 * (long - short) / np.ptp(COUNTS):.0f} ms an episode"
+            f"{name}, {FEW} and {MANY} episodes: {few.seconds:.1f} and {many.seconds:.1f} s "
+            f"({many.seconds / few.seconds:.1f}×), {few.megabytes:.0f} and {many.megabytes:.0f} MB; "
+            f"{each:.0f} ms an episode"
         )
-    for count in COUNTS:
+    for count in (FEW, MANY):
         streams = ("proprio", "finger_wrench", "wrist_rgb")
         data = EpisodeDataset(bench.scratch / f"few{count}" / TASK, streams, history=2, cache=bench.scratch)
-        loader = DataLoader(data, 64, sampler=RandomSampler(data, True, ITEMS))
-        yield f"EpisodeDataset of {count} episodes: {ITEMS / seconds(partial(sum, (1 for _ in loader))):.0f} items/s"
+        loader = DataLoader(data, batch_size=64, sampler=RandomSampler(data, replacement=True, num_samples=ITEMS))
+        yield f"EpisodeDataset of {count} episodes: {ITEMS / seconds(partial(_exhaust, loader)):.0f} items/s"
+
+
+def _exhaust(loader: DataLoader) -> None:
+    for _ in loader:
+        pass

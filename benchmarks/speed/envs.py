@@ -30,24 +30,25 @@ class _Episode:
 
 
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields the peers' rates, and then each task's speed beside them and beside bare `mj_step`."""
     peers = bench.peers
     for name, value in peers.items():
         yield f"{name}: {value:.3g}"
     for task in bench.tasks or tasks():
-        usual, bare, plain, seeing = rates(task, bench.seeds, [{"sensors": (*WRENCHES, "wrist_rgb")}])
+        profiled, bare, plain, with_frames = rates(task, bench.seeds, [{"sensors": (*WRENCHES, "wrist_rgb")}])
         env = gymnasium.make(env_id(task))
         reset = np.median([seconds(partial(env.reset, seed=seed)) for seed in [*bench.seeds] * 3])
-        line = f"{short_name(task)}: wrenches {plain:.0f}× real time, {plain / usual:.1%} of bare mj_step, "
+        line = f"{short_name(task)}: wrenches {plain:.0f}× real time, {plain / profiled:.1%} of bare mj_step, "
         line += f"{plain / bare:.1%} without its profiler; "
-        line += f"with a frame every step {seeing:.0f}×; reset {1e3 * reset:.1f} ms"
+        line += f"with a frame every step {with_frames:.0f}×; reset {1e3 * reset:.1f} ms"
         if peers:
             line += f"; {plain / peers['robosuite_wipe']:.1f}× Wipe, {plain / peers['dm_control_brick']:.1f}× brick, "
-            line += f"with frames {seeing / peers['robosuite_lift_camera']:.0f}× Lift"
+            line += f"with frames {with_frames / peers['robosuite_lift_camera']:.0f}× Lift"
         yield line
 
 
 def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rounds: int = 5) -> np.ndarray:
-    """Simulated seconds for each CPU second.
+    """Returns simulated seconds for each CPU second.
 
     They are those of `mj_step` with its usual profiler and without, of the env with wrenches only, and of each of
     `setups`. The expert's actions are replayed through `gymnasium.make`.
@@ -62,7 +63,9 @@ def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rou
 
 
 def _record(env: Any, seed: int) -> _Episode:
-    rig, recorder, inputs = env.unwrapped.rig, Recorder(env), []
+    rig = env.unwrapped.rig
+    recorder = Recorder(env)
+    inputs = []
 
     def keep() -> None:
         data = rig.world.data
@@ -72,7 +75,7 @@ def _record(env: Any, seed: int) -> _Episode:
         record = run_episode(recorder, make_expert(env), seed)
     after_reset = inputs[-record.steps * rig.physics_hz // ACTION_HZ :]
     actions = list(recorder.episode(seed).streams["action"])
-    return _Episode(seed, actions, np.array(after_reset), rig.world.qpos.copy())
+    return _Episode(seed, actions, inputs=np.array(after_reset), end=rig.world.qpos.copy())
 
 
 def _time_env(env: gymnasium.Env, episode: _Episode) -> float:
@@ -92,7 +95,8 @@ def _time_profiled(env: Any, episode: _Episode) -> float:
 
 def _time_bare(env: Any, episode: _Episode) -> float:
     env.reset(seed=episode.seed)
-    model, data = env.unwrapped.rig.world.model, env.unwrapped.rig.world.data
+    model = env.unwrapped.rig.world.model
+    data = env.unwrapped.rig.world.data
     start = time.process_time()
     _bare_steps(
         native.MJ_STEP, model._address, data._address, (data.ctrl, data.qfrc_applied, data.eq_active), episode.inputs

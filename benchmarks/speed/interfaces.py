@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -12,7 +12,9 @@ from wrenchbench.benchmarks.speed.bench import FIRST_SEED, Bench, medians, secon
 from wrenchbench.benchmarks.speed.envs import WRENCHES
 from wrenchbench.envs.registry import env_id
 
-STEPS, FEW, COUNTS = 2048, 32, (8, 32, 256)
+STEPS = 2048
+FEW = 32
+COUNTS = (8, 32, 256)
 SETUPS: dict[str, dict[str, Any]] = {
     "wrenches": {"sensors": WRENCHES},
     "default sensors": {},
@@ -21,11 +23,17 @@ SETUPS: dict[str, dict[str, Any]] = {
 }
 
 
+class _Stepper(NamedTuple):
+    step: Callable  # resets by itself when an episode ends
+    batch_shape: tuple[int, ...] = ()
+
+
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields the rate of one env, and each other interface's as a multiple of it."""
     for task in bench.tasks or ("VaseWipe",):
         for setup, options in SETUPS.items():
             steppers = _steppers(task, options)
-            timers = [partial(seconds, partial(_wander, *stepper)) for stepper in steppers.values()]
+            timers = [partial(seconds, partial(_wander, stepper)) for stepper in steppers.values()]
             rates = dict(zip(steppers, STEPS / medians(timers), strict=True))
             single = rates.pop("one env")
             others = "; ".join(f"{name} {rate / single:.2f}×" for name, rate in rates.items())
@@ -35,28 +43,34 @@ def lines(bench: Bench) -> Iterator[str]:
                 yield f"  {rates[f'{FEW} envs'] / peer:.0f}× AsyncVectorEnv over robosuite Lift ({peer:.1f} steps/s)"
 
 
-def _steppers(task: str, options: dict[str, Any]) -> dict[str, tuple[Callable, tuple[int, ...]]]:
-    """Each resets by itself, and comes with the shape of its batch."""
+def _steppers(task: str, options: dict[str, Any]) -> dict[str, _Stepper]:
     single = gymnasium.make(env_id(task), **options)
     single.reset(seed=FIRST_SEED)
-    found: dict[str, Any] = {"one env": (lambda action: any(single.step(action)[2:4]) and single.reset(), ())}
+
+    def step_single(action: np.ndarray) -> None:
+        _, _, terminated, truncated, _ = single.step(action)
+        if terminated or truncated:
+            single.reset()
+
+    found = {"one env": _Stepper(step_single)}
     for count in COUNTS:
         vector = gymnasium.make_vec(env_id(task), count, **options)
         vector.reset(seed=FIRST_SEED)
-        found[f"{count} envs"] = vector.step, (count,)
+        found[f"{count} envs"] = _Stepper(vector.step, batch_shape=(count,))
     if find_spec("stable_baselines3"):
         from wrenchbench.sb3 import WrenchVecEnv
 
         adapter = WrenchVecEnv(task, FEW, **options)
         adapter.reset()
-        found["Stable-Baselines3"] = adapter.step, (FEW,)
+        found["Stable-Baselines3"] = _Stepper(adapter.step, batch_shape=(FEW,))
     if find_spec("dm_env"):
         from wrenchbench.dm import Environment
 
-        found["dm_env"] = Environment(task, FIRST_SEED, **options).step, ()
+        found["dm_env"] = _Stepper(Environment(task, FIRST_SEED, **options).step)
     return found
 
 
-def _wander(step: Callable, batch: tuple[int, ...]) -> None:
-    for action in np.random.default_rng(0).uniform(-0.2, 0.2, (STEPS // int(np.prod(batch)), *batch, 7)):
-        step(action)
+def _wander(stepper: _Stepper) -> None:
+    calls = STEPS // int(np.prod(stepper.batch_shape))
+    for action in np.random.default_rng(0).uniform(-0.2, 0.2, (calls, *stepper.batch_shape, 7)):
+        stepper.step(action)

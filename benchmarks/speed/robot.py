@@ -25,6 +25,7 @@ SIDEWAYS = (0.0, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0)  # 0.1 m/s
 
 
 def lines(trials: int, episodes: int) -> Iterator[str]:
+    """Yields the control loop's period over `episodes`, and each fault's stopping time over `trials`."""
     with tempfile.TemporaryDirectory() as folder, emulated(TASK, Path(folder)) as rig:
         policy = load_policy("muse")
         with gymnasium.make(REAL_ID, rig=rig, **policy.env_kwargs) as env:
@@ -42,18 +43,20 @@ def lines(trials: int, episodes: int) -> Iterator[str]:
 
 
 def stopping_time(rig: Path, fault: str) -> float:
-    """From the fault until the TCP last moves at over 5 mm/s, by the emulator's clock."""
+    """Returns the seconds from a fault until the TCP last moves at over 5 mm/s, by the emulator's clock."""
     subprocess.run(python(__name__, f"drive_into({str(rig)!r}, {fault!r})"), check=False)
     time.sleep(0.5)
     with closing(EmulatedOperator(load_rig(rig).emulator)) as operator:  # type: ignore[arg-type]
         status = operator.ask("status")
-    if status["playing"] or not -0.01 < status["moved"] - status["injected"] < status["now"] - status["injected"] - 0.2:
+    stopping = status["moved"] - status["injected"]
+    since_fault = status["now"] - status["injected"]
+    if status["playing"] or not -0.01 < stopping < since_fault - 0.2:
         raise RuntimeError(f"The arm was not moving at {fault}, or has not stopped: {status}")
-    return status["moved"] - status["injected"]
+    return stopping
 
 
 def drive_into(rig: str, fault: str) -> None:
-    """Runs in a process of its own, which the fault may end."""
+    """Moves the arm sideways, and injects a fault. It runs in a process of its own, which the fault may end."""
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     with make_env(rig) as env, closing(EmulatedOperator(load_rig(rig).emulator)) as saboteur:  # type: ignore[arg-type]
@@ -62,6 +65,7 @@ def drive_into(rig: str, fault: str) -> None:
             for step in range(40):
                 if step == 6:
                     saboteur.inject(fault)
-                if env.step(np.array(SIDEWAYS))[2]:
+                _, _, terminated, _, _ = env.step(np.array(SIDEWAYS))
+                if terminated:
                     break
         time.sleep(0.3)  # so that it is the fault that stops the arm, and not closing the env

@@ -16,6 +16,7 @@ SETUPS: dict[str, dict[str, Any]] = {
 
 
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields each task's cost of every sensor, as a share of a step without it."""
     for task in bench.tasks or ("VaseWipe", "PegInsert", "PickPlace"):
         _, _, plain, *others = rates(task, bench.seeds, list(SETUPS.values()))
         costs = (f"{name} {plain / rate - 1:+.0%}" for name, rate in zip(SETUPS, others, strict=True))

@@ -11,6 +11,7 @@ PEERS_FIRST_ENV = "from dm_control import manipulation; e = manipulation.load('p
 
 
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields each program's median time and memory."""
     programs: dict[str, list] = {
         "importing gymnasium and mujoco": [sys.executable, "-c", "import gymnasium, mujoco"],
         "--help": [sys.executable, "-m", "wrenchbench", "--help"],
@@ -21,6 +22,6 @@ def lines(bench: Bench) -> Iterator[str]:
         stepped = f"{PEERS_FIRST_ENV}; e.reset(); e.step([0] * 9)"
         programs["dm_control's import and load"] = [bench.peer_python.absolute(), "-c", PEERS_FIRST_ENV]
         programs["dm_control's import, load, reset and step"] = [bench.peer_python.absolute(), "-c", stepped]
-    found = medians([partial(process, program, bench.scratch) for program in programs.values()])  # type: ignore[misc]
+    found = medians([partial(process, program, bench.scratch) for program in programs.values()])
     for name, (seconds, megabytes) in zip(programs, found, strict=True):
         yield f"{name}: {seconds:.2f} s, {megabytes:.0f} MB"

@@ -11,11 +11,14 @@ from wrenchbench.benchmarks.speed.bench import Bench
 from wrenchbench.demonstrations.collect import RECORDED_SENSORS, collect
 from wrenchbench.envs.sensors import TACTILE
 
-TASK, COUNTS, STEPS = "PegInsert", (50, 500), 30
+TASK = "PegInsert"
+COUNTS = (50, 500)
+STEPS = 30
 MODELS = ("muse diffusion_policy", "vt_muse act_pretrained", "diffusion act flow")
 
 
 def lines(bench: Bench) -> Iterator[str]:
+    """Yields each family's memory, and each stage's steps a second and share of waiting for data."""
     brief = {"steps": STEPS}
     touch = {"training": dict.fromkeys(("stage_1", "stage_2", "touch_coder", "policy"), brief)}
     profile = {"extends": "cpu", "pretraining": brief, "finetuning": brief, "visuotactile": touch}
@@ -25,14 +28,13 @@ def lines(bench: Bench) -> Iterator[str]:
         for index, models in enumerate(MODELS):
             out = bench.scratch / f"trained{count}-{index}"
             options = ("--dataset", dataset, "--profile", "brief.yaml", "--cache", out, "--out", out, "--workers", 1)
-            _, megabytes = bench.command("train", *models.split(), *options)
+            megabytes = bench.command("train", *models.split(), *options).megabytes
             yield f"{models} on {count} episodes: at most {megabytes:.0f} MB"
             yield from map(_summary, sorted((out / "tensorboard").iterdir()))
 
 
 def _summary(log: Path) -> str:
     curves = EventAccumulator(str(log)).Reload()
-    rate, wait = (
-        np.median([point.value for point in curves.Scalars(name)]) for name in ("steps_per_second", "data_wait")
-    )
+    rate = np.median([point.value for point in curves.Scalars("steps_per_second")])
+    wait = np.median([point.value for point in curves.Scalars("data_wait")])
     return f"  {log.name.rpartition('_')[0]}: {rate:.1f} steps/s, {wait:.1%} waiting for data"
