@@ -17,11 +17,40 @@ from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ
 from wrenchbench.envs.registry import short_name
 from wrenchbench.policies.config import FRAMES
 
+
+class Span(NamedTuple):
+    """A part of a figure's width, in shares of it."""
+
+    start: float
+    end: float
+
+
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+GREY = "#888888"
 COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a6a53", "#999933", "#332288", "#444444"),
-    *("#f0e442", "#882255", "#bbbbbb", "#99ddbb", "#ffbbaa", "#aa44ee", "#114422", "#ccccff", "#ee2244", "#000000"),
+    BLUE,
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    VERMILION,
+    "#7a6a53",
+    "#999933",
+    "#332288",
+    "#444444",
+    "#f0e442",
+    "#882255",
+    "#bbbbbb",
+    "#99ddbb",
+    "#ffbbaa",
+    "#aa44ee",
+    "#114422",
+    "#ccccff",
+    "#ee2244",
+    "#000000",
 )
-TIME_AXIS = (0.15, 0.97)  # where the force chart's axes start and end, for the cursor that follows the video
+TIME_AXIS = Span(start=0.15, end=0.97)  # of the force chart, for the cursor that follows the video
 FLOW_RANGE = 0.0002  # m
 STYLE: Any = {
     "text.parse_math": False,
@@ -33,6 +62,8 @@ STYLE: Any = {
 
 
 class Chart(NamedTuple):
+    """A figure for the report, with its heading and a note on how to read it."""
+
     title: str
     note: str
     svg: bytes
@@ -40,8 +71,9 @@ class Chart(NamedTuple):
 
 @matplotlib.rc_context(STYLE)
 def scores(results: Results) -> bytes:
+    """Draws each method's score on each task as a bar, with its 95% interval."""
     crowded = len(results.tasks) > 4
-    axes = Figure((9, 3.4 + crowded), layout="constrained").subplots()
+    axes = Figure((9, 4.4 if crowded else 3.4), layout="constrained").subplots()
     width = 0.8 / len(results.first_seeds)
     for index, method in enumerate(results.first_seeds):
         rows = results.rows_of(method)
@@ -54,12 +86,12 @@ def scores(results: Results) -> bytes:
             yerr=errors,
             label=method,
             color=COLOURS[index % len(COLOURS)],
-            error_kw={"linewidth": 1.0 - 0.4 * crowded},
+            error_kw={"linewidth": 0.6 if crowded else 1.0},
         )
     axes.set_xticks(
         range(len(results.tasks)),
         list(map(short_name, results.tasks)),
-        rotation=40 * crowded,
+        rotation=40 if crowded else 0,
         ha="right" if crowded else "center",
     )
     axes.set(ylim=(0, 1.02), ylabel="mean score")
@@ -69,10 +101,13 @@ def scores(results: Results) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def failures(results: Results) -> bytes:
-    methods, tasks = results.first_seeds, results.tasks
+    """Draws the causes of failure as stacked bars, one for each task and method."""
+    methods = results.first_seeds
+    tasks = results.tasks
     rows = sorted((row for row in results.scored if row.method in methods), key=lambda row: tasks.index(row.task))
     causes = sorted({cause for row in rows for cause in row.failures})
-    axes = Figure((9, max(0.9 + 0.28 * len(rows), 0.6 + 0.25 * len(causes))), layout="constrained").subplots()
+    height = max(0.9 + 0.28 * len(rows), 0.6 + 0.25 * len(causes))  # enough for the bars and for the legend
+    axes = Figure((9, height), layout="constrained").subplots()
     left = np.zeros(len(rows))
     for index, cause in enumerate(causes):
         shares = np.array([100 * row.failures[cause] / row.episodes for row in rows])
@@ -87,12 +122,13 @@ def failures(results: Results) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def forces(film: Film) -> bytes:
+    """Draws a filmed episode's net force over time, and any prediction of it."""
     return svg(_force_axes(film))
 
 
 @matplotlib.rc_context(STYLE)
 def force_picture(film: Film, height: int) -> np.ndarray:
-    """The same chart as RGB pixels."""
+    """Draws the chart of `forces` as RGB pixels, `height` rows high."""
     figure: Any = _force_axes(film).figure
     figure.set(dpi=100, size_inches=(4.8, height / 100))
     canvas = FigureCanvasAgg(figure)
@@ -101,7 +137,7 @@ def force_picture(film: Film, height: int) -> np.ndarray:
 
 
 def _force_axes(film: Film) -> Axes:
-    axes = Figure((5.4, 3.3)).add_axes((TIME_AXIS[0], 0.15, TIME_AXIS[1] - TIME_AXIS[0], 0.7))
+    axes = Figure((5.4, 3.3)).add_axes((TIME_AXIS.start, 0.15, TIME_AXIS.end - TIME_AXIS.start, 0.7))
     times = np.arange(1, len(film.measured) + 1) / ACTION_HZ
     for axis, name in enumerate(("Fx", "Fy", "Fz")):
         axes.plot(times, film.measured[:, axis], color=COLOURS[axis], label=f"{name} measured", linewidth=1.4)
@@ -116,25 +152,30 @@ def _force_axes(film: Film) -> Axes:
 
 @matplotlib.rc_context(STYLE)
 def predicted_forces(chunks: np.ndarray, wrenches: np.ndarray) -> bytes:
-    """Whole chunks, end to end, over what was measured. The shapes are those of `force_prediction.errors`."""
+    """Draws whole chunks, end to end, over what was measured. The shapes are those of `force_prediction.errors`."""
     panels = Figure((9, 2.1), layout="constrained").subplots(1, 4, sharex=True)
 
     def curves(fingers: np.ndarray) -> np.ndarray:
-        return np.column_stack((fingers.sum(axis=0)[:, :3], (fingers[0, :, 0] - fingers[1, :, 0]) / 2)).T
+        left, right = fingers
+        net = fingers.sum(axis=0)[:, :3]
+        squeeze = (left[:, 0] - right[:, 0]) / 2
+        return np.column_stack((net, squeeze)).T
 
-    times, length = np.arange(wrenches.shape[1]) / SAMPLE_HZ, chunks.shape[2]
+    times = np.arange(wrenches.shape[1]) / SAMPLE_HZ
+    length = chunks.shape[2]
     for axes, name, measured in zip(panels, ("net Fx", "net Fy", "net Fz", "squeeze"), curves(wrenches), strict=True):
-        axes.plot(times, measured, color="#888888", linewidth=1.0)
+        axes.plot(times, measured, color=GREY, linewidth=1.0)
         axes.set(title=f"{name} (N)", xlabel="time (s)")
     for index, chunk in enumerate(chunks[::FRAMES]):
         span = times[index * length : (index + 1) * length]
         for axes, predicted in zip(panels, curves(chunk), strict=True):
-            axes.plot(span, predicted[: len(span)], color=COLOURS[5], linewidth=1.2)
+            axes.plot(span, predicted[: len(span)], color=VERMILION, linewidth=1.2)
     return svg(panels[0])
 
 
 @matplotlib.rc_context(STYLE)
 def reconstructions(moments: Sequence[Moment]) -> bytes:
+    """Draws each moment's true frame and change of depth, with what the encoder made of them."""
     figure = Figure((9, 3.9), layout="constrained")
     grid = figure.subplots(4, MOMENTS, height_ratios=(8, 8, 3, 3), subplot_kw={"xticks": [], "yticks": []})
     for axes in grid.flat:
@@ -149,6 +190,7 @@ def reconstructions(moments: Sequence[Moment]) -> bytes:
 
 
 def svg(axes: Axes) -> bytes:
+    """Renders the whole figure that `axes` belongs to."""
     buffer = io.BytesIO()
     axes.figure.savefig(buffer, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
     return buffer.getvalue()

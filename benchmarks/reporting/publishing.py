@@ -1,6 +1,7 @@
 """Writes a run's results, prints its tables and makes its report."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import rich.table
@@ -8,7 +9,6 @@ from filelock import FileLock
 from rich.console import Console
 from rich.text import Text
 
-from wrenchbench.benchmarks.reporting.replay_report import replay_charts, replay_tables
 from wrenchbench.benchmarks.reporting.report import write_report
 from wrenchbench.benchmarks.reporting.tables import Table, tables
 from wrenchbench.benchmarks.reporting.video import Film
@@ -20,35 +20,65 @@ from wrenchbench.common.files import set_aside
 from wrenchbench.common.parallel import Workers
 
 
-def publish(
-    results: Results,
-    suite: Suite,
-    roles: Mapping[str, str],
-    players: Entries,
-    predictors: Entries,
-    out: Path,
-    workers: Workers,
-    stages: Scored | None = None,
-    films: Mapping[tuple[str, str], Film] | None = None,
-) -> None:
-    """The results of an earlier run in `out` are set aside with their report. Runs that share `out` take turns."""
-    report = out / "report.html"
-    shown = tables(results, suite, roles) + (replay_tables(stages) if stages else [])
+@dataclass(frozen=True)
+class Publication:
+    """Everything that a run's files, tables and report are made from.
+
+    Attributes:
+        results: What was measured.
+        suite: The suite that was run, which has the titles, the groups of tasks and the pairs to compare.
+        out: The folder that gets the files.
+        workers: The processes that shoot the videos and draw the plots.
+        roles: For each task with force errors, whether it is a "pretraining" or a "finetuning" one.
+        players: The policy of each scored method and task, to be filmed.
+        predictors: The policy of each method and task with force errors, to be plotted.
+        stages: The scores of the stages of robot replay, if the suite has them.
+        films: Videos that exist already, by method and task, such as those of a real robot.
+    """
+
+    results: Results
+    suite: Suite
+    out: Path
+    workers: Workers
+    roles: Mapping[str, str] = field(default_factory=dict)
+    players: Entries = field(default_factory=dict)
+    predictors: Entries = field(default_factory=dict)
+    stages: Scored | None = None
+    films: Mapping[tuple[str, str], Film] = field(default_factory=dict)
+
+    @property
+    def report(self) -> Path:
+        """Returns the path of the HTML report."""
+        return self.out / "report.html"
+
+
+def publish(publication: Publication) -> None:
+    """Writes the results as JSON and CSV, prints their tables, and writes the report.
+
+    The results of an earlier run in the same folder are set aside with their report. Runs that share it take turns.
+    """
+    out = publication.out
+    json_file = out / "results.json"
+    csv_file = out / "results.csv"
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / ".lock"):
-        earlier = set_aside(out / name for name in ("results.json", "results.csv", report.name))
-        results.save(out / "results.json")
-        results.save_table(out / "results.csv")
-        for table in shown:
+        earlier = set_aside((json_file, csv_file, publication.report))
+        publication.results.save(json_file)
+        publication.results.save_table(csv_file)
+        for table in tables(publication):
             _print(table)
-        figures = replay_charts(stages) if stages else []
-        write_report(results, suite, shown, figures, players, predictors, report, workers, films or {})
-    print(f"Wrote {report} and {out / 'results.json'}" + (f". The run before is in {earlier}" if earlier else ""))
+        write_report(publication)
+    message = f"Wrote {publication.report} and {json_file}"
+    if earlier:
+        message += f". The run before is in {earlier}"
+    print(message)
 
 
 def _print(table: Table) -> None:
-    grid = rich.table.Table(*(rich.table.Column(Text(name)) for name in table.rows[0]), box=None, pad_edge=False)
-    for row in table.rows[1:]:
+    headings, *rows = table.rows
+    columns = [rich.table.Column(Text(heading)) for heading in headings]
+    grid = rich.table.Table(*columns, box=None, pad_edge=False)
+    for row in rows:
         grid.add_row(*map(Text, row))
     Console().print(Text.assemble((f"{table.title}. ", "bold"), table.note))
     Console(width=1000).print(grid, "")  # folded to fit, the intervals are unreadable

@@ -14,15 +14,25 @@ MOMENTS = 6
 
 
 class Moment(NamedTuple):
+    """One camera frame of an episode, with the encoder's reconstruction of it.
+
+    Attributes:
+        step: The step at which it was taken.
+        frame: The true frame, as uint8 (rows, columns, 3).
+        rebuilt_frame: The frame that the encoder's prior gives.
+        flow: The change of both gels' depth since the frame before, side by side, in metres.
+        rebuilt_flow: The change that the prior gives.
+    """
+
     step: int
     frame: np.ndarray
     rebuilt_frame: np.ndarray
-    flow: np.ndarray  # the change of both gels' depth since the frame before, in metres
+    flow: np.ndarray
     rebuilt_flow: np.ndarray
 
 
 def reconstructions(source: PolicySource, task: str, split: str, seed: int) -> list[Moment]:
-    """From each of a few equal parts of the expert's episode, the moment at which the depth changes most.
+    """Returns the moment at which the depth changes most, from each of a few equal parts of the expert's episode.
 
     There are none if the policy has no encoder, or one without decoders.
     """
@@ -31,12 +41,15 @@ def reconstructions(source: PolicySource, task: str, split: str, seed: int) -> l
     if memory is None or memory.network.latent is None:
         return []
     options = memory.env_kwargs | {"sensors": (*memory.env_kwargs["sensors"], "tactile_depth")}
-    seen, moments = expert_episodes(task, split, [seed], options)[0].observations, []
+    (demonstration,) = expert_episodes(task, split, [seed], options)
+    seen = demonstration.observations
+    camera = memory.network.config.senses.camera
+    moments = []
     for step, observation in enumerate(seen):
         memory(observation)
         if step and step % STEPS_PER_FRAME == 0:
-            flow = side_by_side(observation["tactile_depth"] - seen[step - STEPS_PER_FRAME]["tactile_depth"], 0)
-            frame, rebuilt_flow = memory.reconstruction()
-            moments.append(Moment(step, observation[memory.network.config.senses.camera], frame, flow, rebuilt_flow))
+            change = observation["tactile_depth"] - seen[step - STEPS_PER_FRAME]["tactile_depth"]
+            rebuilt_frame, rebuilt_flow = memory.reconstruction()
+            moments.append(Moment(step, observation[camera], rebuilt_frame, side_by_side(change, axis=0), rebuilt_flow))
     parts = np.array_split(np.arange(len(moments)), min(MOMENTS, len(moments)))
     return [max((moments[i] for i in part), key=lambda moment: np.abs(moment.flow).sum()) for part in parts]

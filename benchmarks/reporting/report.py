@@ -1,69 +1,96 @@
 """The self-contained HTML report."""
 
+from __future__ import annotations
+
 import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 
 from wrenchbench.benchmarks.reporting import charts
 from wrenchbench.benchmarks.reporting.reconstruction import Moment, reconstructions
-from wrenchbench.benchmarks.reporting.tables import Table
+from wrenchbench.benchmarks.reporting.replay_report import replay_charts
+from wrenchbench.benchmarks.reporting.tables import tables
 from wrenchbench.benchmarks.reporting.video import Film, film
-from wrenchbench.benchmarks.scoring.evaluation import Entries
 from wrenchbench.benchmarks.scoring.force_prediction import expert_episodes, predictions
-from wrenchbench.benchmarks.scoring.results import ForceRow, Results
-from wrenchbench.benchmarks.suites.schema import Suite
+from wrenchbench.benchmarks.scoring.results import ForceRow, Row
 from wrenchbench.common.files import atomic_path
-from wrenchbench.common.parallel import Workers, parallel_map
+from wrenchbench.common.parallel import parallel_map
 from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.policy import chosen_options
 from wrenchbench.envs.rollout import PolicySource, build_policy
 
+if TYPE_CHECKING:
+    from wrenchbench.benchmarks.reporting.publishing import Publication
 
-def write_report(
-    results: Results,
-    suite: Suite,
-    tables: Sequence[Table],
-    figures: Sequence[charts.Chart],
-    players: Entries,
-    predictors: Entries,
-    path: Path,
-    workers: Workers,
-    recorded: Mapping[tuple[str, str], Film],
-) -> None:
-    """Each video and each plot is of a row's first episode. Films that are not `recorded` are shot."""
-    shown = suite.shown or results.first_seeds
-    filmed = [row for row in results.scored if row.method in shown and (row.method, row.task) not in recorded]
-    episodes = [(players[row.method, row.task], row.task, row.split, row.records[0].seed) for row in filmed]
-    jobs = [partial(_shoot, *episode, suite.tactile, path.parent) for episode in episodes]
-    shots = list(progress_bar(parallel_map(jobs, workers), "filming", len(jobs), leave=False, unit="video"))
-    films = [(row, shot) for row, (shot, _) in zip(filmed, shots, strict=True)]
-    moments = [(row, some) for row, (_, some) in zip(filmed, shots, strict=True) if some]
-    plotted = [row for row in results.forces if row.method in shown and row.task in suite.plotted]
-    plots = list(parallel_map([partial(_plot, predictors[row.method, row.task], row) for row in plotted], workers))
-    kept = [(row, recorded[row.method, row.task]) for row in results.scored if (row.method, row.task) in recorded]
+
+def write_report(publication: Publication) -> None:
+    """Writes the page to `publication.report`. Each video and each plot is of a row's first episode."""
+    results = publication.results
+    shown = publication.suite.shown or results.first_seeds
+    films, rebuilt = _films(publication, shown)
     pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     pages.filters["base64"] = lambda data: base64.b64encode(data).decode()
     page = pages.get_template("report.html").render(
         results=results,
-        suite=suite,
-        tables=tables,
-        figures=figures,
+        suite=publication.suite,
+        tables=tables(publication),
+        figures=replay_charts(publication.stages) if publication.stages else [],
         charts=charts,
-        films=films + kept,
-        rebuilt=moments,
-        plots=list(zip(plotted, plots, strict=True)),
+        films=films,
+        rebuilt=rebuilt,
+        plots=_plots(publication, shown),
         action_hz=ACTION_HZ,
         provenance=json.dumps(results.provenance, indent=2),
     )
-    with atomic_path(path) as scratch:
+    with atomic_path(publication.report) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def _films(
+    publication: Publication, shown: Sequence[str]
+) -> tuple[list[tuple[Row, Film]], list[tuple[Row, list[Moment]]]]:
+    """Returns each row's video, which is shot unless it exists, and any reconstructions by the row's encoder."""
+    rows = publication.results.scored
+    recorded = publication.films
+    missing = [row for row in rows if row.method in shown and (row.method, row.task) not in recorded]
+    jobs = [
+        partial(
+            _shoot,
+            source=publication.players[row.method, row.task],
+            task=row.task,
+            split=row.split,
+            seed=row.records[0].seed,
+            tactile=publication.suite.tactile,
+            scratch=publication.out,
+        )
+        for row in missing
+    ]
+    shots = progress_bar(parallel_map(jobs, publication.workers), "filming", len(jobs), leave=False, unit="video")
+    films = []
+    rebuilt = []
+    for row, (shot, moments) in zip(missing, shots, strict=True):
+        films.append((row, shot))
+        if moments:
+            rebuilt.append((row, moments))
+    films += [(row, recorded[row.method, row.task]) for row in rows if (row.method, row.task) in recorded]
+    return films, rebuilt
+
+
+def _plots(publication: Publication, shown: Sequence[str]) -> list[tuple[ForceRow, bytes]]:
+    """Returns the plots of predicted force, for the tasks that the suite names."""
+    rows = [row for row in publication.results.forces if row.method in shown and row.task in publication.suite.plotted]
+    jobs = [partial(_plot, publication.predictors[row.method, row.task], row) for row in rows]
+    return list(zip(rows, parallel_map(jobs, publication.workers), strict=True))
 
 
 def _shoot(

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,36 +27,45 @@ class Playback:
     """Repeats a stored episode's actions."""
 
     def __init__(self, actions: np.ndarray, env_kwargs: dict[str, Any]) -> None:
-        self.actions, self.env_kwargs = actions, env_kwargs
+        self.actions = actions
+        self.env_kwargs = env_kwargs
 
     def reset(self, instruction: str, seed: int) -> None:
+        """Goes back to the first action."""
         self._step = -1
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        """Returns the next action, and the last one again once they have run out."""
         self._step += 1
         return self.actions[min(self._step, len(self.actions) - 1)]
 
 
 def has_viewer() -> bool:
-    """On macOS, MuJoCo's viewer needs its own launcher, `mjpython`."""
+    """Tells whether MuJoCo's viewer can open a window. On macOS, it needs its own launcher, `mjpython`."""
     if sys.platform == "darwin":
         return "MJPYTHON_BIN" in os.environ
     return sys.platform == "win32" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def view_policy(source: PolicySource, task: str, split: str, seed: int, out: Path | None) -> Record:
+    """Shows a policy's episode in the viewer, or writes a video if `out` is given or there is no display."""
     if out is None and has_viewer():
         return _play(source, task, split, seed)
     return _write(lambda: film(source, task, split, seed, tactile=True), out or DEFAULT_VIDEO)
 
 
 def view_episode(path: Path, out: Path | None) -> Record:
-    """A video shows what was stored. The viewer needs the simulation, and so runs the stored actions again."""
+    """Shows a stored episode in the viewer, or writes a video if `out` is given or there is no display.
+
+    A video shows what was stored. The viewer needs the simulation, and so runs the stored actions again.
+    """
     if not path.stem.isdecimal():
         raise InputError(f"{path} is not an episode of a dataset, such as 000000.h5.")
-    failed = path.resolve().parent.name == "failed"
-    store = Store(path.resolve().parents[failed])
-    setup, episode = store.setup(), store.read(int(path.stem), succeeded=not failed)
+    folder = path.resolve().parent
+    failed = folder.name == "failed"
+    store = Store(folder.parent if failed else folder)
+    setup = store.setup()
+    episode = store.read(int(path.stem), succeeded=not failed)
     task = next((task for task in registry.tasks() if registry.env_id(task) == setup["task"]), None)
     if task and out is None and has_viewer():
         return _play(Playback(episode.streams["action"], setup["env"]), task, setup["split"], episode.seed)
@@ -66,11 +75,15 @@ def view_episode(path: Path, out: Path | None) -> Record:
 def _record(episode: Episode) -> Record:
     forces = episode.streams.get("wrist_wrench", np.zeros(6))[..., :3]
     return Record(
-        episode.seed, episode.score, episode.failure, float(np.linalg.norm(forces, axis=-1).max()), episode.steps
+        seed=episode.seed,
+        score=episode.score,
+        failure=episode.failure,
+        peak_force=float(np.linalg.norm(forces, axis=-1).max()),
+        steps=episode.steps,
     )
 
 
-def _write(shoot: Any, out: Path) -> Record:
+def _write(shoot: Callable[[], Film], out: Path) -> Record:
     check_choice("kind of video", out.suffix.lower(), ENCODERS)
     shot = shoot()
     with superseding(out.parent) as scratch:
@@ -83,7 +96,8 @@ def _beside_forces(shot: Film) -> Iterator[np.ndarray]:
     if not len(shot.measured):
         yield from shot.pictures
         return
-    chart, (start, end) = charts.force_picture(shot, len(shot.pictures[0])), charts.TIME_AXIS
+    chart = charts.force_picture(shot, len(shot.pictures[0]))
+    start, end = charts.TIME_AXIS
     height, width, _ = chart.shape
     for index, picture in enumerate(shot.pictures):
         share = min(index * STEPS_PER_PICTURE / len(shot.measured), 1.0)
@@ -97,12 +111,15 @@ def _play(source: PolicySource, task: str, split: str, seed: int) -> Record:
     import mujoco.viewer
 
     env, policy = prepare(source, task, split)
-    record, rig = run_episode(env, policy, seed), env.get_wrapper_attr("rig")
+    record = run_episode(env, policy, seed)
+    rig = env.get_wrapper_attr("rig")
     model = rig.world.model  # the same seed gives the same model
     shown = mujoco.MjData(model)
     with env, mujoco.viewer.launch_passive(model, shown, show_left_ui=False, show_right_ui=False) as window:
-        window.cam.lookat, window.cam.distance = rig.world.tcp_position, 0.9
-        window.cam.azimuth, window.cam.elevation = 140.0, -25.0
+        window.cam.lookat = rig.world.tcp_position
+        window.cam.distance = 0.9
+        window.cam.azimuth = 140.0
+        window.cam.elevation = -25.0
         due = time.monotonic()
 
         def show(_observation: dict[str, np.ndarray]) -> None:

@@ -9,11 +9,11 @@ from wrenchbench.envs.rollout import PolicySource, build_policy
 from wrenchbench.envs.sensors import CAMERAS, DEFAULT_SENSORS, TACTILE
 from wrenchbench.envs.sim.rendering.tactile import untouched_images
 
-CONTACT_FORCE = 1.0  # N of net force, beside that at the start
+BLANKING_FORCE = 1.0  # N of net force, beside that at the start
 BLANK_STEPS = ACTION_HZ // 2
 CAMERA_MOVE = 0.04  # m
 CONDITIONS = {
-    "camera_blanked": f"its camera is black during contact (over {CONTACT_FORCE:g} N), and for half a second after",
+    "camera_blanked": f"its camera is black during contact (over {BLANKING_FORCE:g} N), and for half a second after",
     "touch_removed": "its tactile sensors show an untouched gel",
     "camera_moved": f"in each episode, its external camera is moved by {100 * CAMERA_MOVE:g} cm and aimed anew",
 }
@@ -22,7 +22,7 @@ CONDITION_MARK = "+"  # between a method's name and a condition
 
 
 def options_of(condition: str) -> dict[str, Any]:
-    """The env's options that a condition sets."""
+    """Returns the env's options that a condition sets."""
     return {"moved_camera": CAMERA_MOVE} if condition == "camera_moved" else {}
 
 
@@ -47,15 +47,18 @@ class Impaired:
         raise AttributeError(name)
 
     def reset(self, instruction: str, seed: int) -> None:
+        """Forgets the force at rest, and resets the policy."""
         self._resting_force: np.ndarray | None = None
         self._free_steps = BLANK_STEPS
         self.policy.reset(instruction, seed=seed)
 
     def act(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        """Returns the policy's action for the altered observation."""
         force = observation["wrist_wrench"][:, :3].mean(axis=0)
         if self._resting_force is None:
             self._resting_force = force
-        self._free_steps = 0 if np.linalg.norm(force - self._resting_force) > CONTACT_FORCE else self._free_steps + 1
+        in_contact = np.linalg.norm(force - self._resting_force) > BLANKING_FORCE
+        self._free_steps = 0 if in_contact else self._free_steps + 1
         return self.policy.act({name: self._altered(name, observation[name]) for name in self._sensors})
 
     def _altered(self, name: str, value: np.ndarray) -> np.ndarray:

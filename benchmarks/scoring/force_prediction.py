@@ -32,26 +32,38 @@ from wrenchbench.envs.sensors import STEPS_PER_FRAME, read_stream
 from wrenchbench.policies.config import HORIZON
 from wrenchbench.policies.modalities import WRENCHES, Modality, Wrenches
 
-CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
+NET_CONTACT_FORCE = 2.0  # N of net force, which is above the weight of anything that is carried
 
 
 @dataclass(frozen=True)
 class Demonstration:
+    """One of the expert's episodes, with the truth that predictions are scored against.
+
+    Attributes:
+        instruction: The episode's text.
+        seed: Its seed.
+        observations: The observation before each step.
+        felt: What each finger measured during the steps, (2, samples, channels).
+        contact: Whether the net force was over `NET_CONTACT_FORCE`, (samples,).
+    """
+
     instruction: str
     seed: int
-    observations: list[dict[str, np.ndarray]]  # the one before each step
-    felt: np.ndarray  # (2, samples, channels): what each finger measured during the steps
-    contact: np.ndarray  # (samples,)
+    observations: list[dict[str, np.ndarray]]
+    felt: np.ndarray
+    contact: np.ndarray
 
 
 def prediction_shape(modality: Modality) -> tuple[int, int, int]:
-    return 2, HORIZON * modality.shape[0], modality.shape[1]
+    """Returns the shape of one prediction: the fingers, the samples of the horizon, and the channels."""
+    samples, channels = modality.shape
+    return 2, HORIZON * samples, channels
 
 
 def expert_episodes(
     task: str, split: str, seeds: Sequence[int], options: Mapping[str, Any], modality: Modality = WRENCHES
 ) -> list[Demonstration]:
-    """The undisturbed expert's episodes, as an env with `options` shows them."""
+    """Runs the undisturbed expert, and returns its episodes as an env with `options` shows them."""
     with closing(_make(task, split, options)) as env:
         return [_demonstrate(env, seed, modality) for seed in seeds]
 
@@ -66,7 +78,9 @@ def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstra
     """The truth is read from the rig, since a policy need not observe it, or may do so at another size."""
     first, info = env.reset(seed=seed)
     rig = env.get_wrapper_attr("rig")
-    observations, wrenches, depths = [first], [], []
+    observations = [first]
+    wrenches = []
+    depths = []
 
     def watch(observation: dict[str, np.ndarray]) -> None:
         observations.append(observation)
@@ -81,7 +95,7 @@ def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstra
     measured = np.concatenate(wrenches, axis=1)
     felt = np.concatenate(depths, axis=1) if depths else measured
     force = measured.sum(axis=0)[:, :3].reshape(felt.shape[1], -1, 3).mean(axis=1)
-    contact = np.linalg.norm(force, axis=1) > CONTACT_FORCE
+    contact = np.linalg.norm(force, axis=1) > NET_CONTACT_FORCE
     return Demonstration(info["instruction"], seed, observations[:-1], felt, contact)
 
 
@@ -107,12 +121,14 @@ def predictions(policy: Any, demonstration: Demonstration, modality: Modality = 
 
 
 def errors(chunks: np.ndarray, felt: np.ndarray, contact: np.ndarray, modality: Modality = WRENCHES) -> ForceErrors:
-    """Mean distances of `chunks` (chunks, 2, samples, channels), over every sample that falls inside the episode."""
+    """Returns the mean distances of `chunks` (chunks, 2, samples, channels), over every sample inside the episode."""
     starts = np.arange(len(chunks)) * STEPS_PER_FRAME * modality.shape[0]
     times = starts[:, None] + np.arange(chunks.shape[2])
     inside = times < felt.shape[1]
-    miss, contact = chunks.swapaxes(0, 1)[:, inside] - felt[:, times[inside]], contact[times[inside]]
-    fingers, net = modality.distance(miss).mean(axis=0), modality.distance(modality.net(miss))
+    miss = chunks.swapaxes(0, 1)[:, inside] - felt[:, times[inside]]
+    contact = contact[times[inside]]
+    fingers = modality.distance(miss).mean(axis=0)
+    net = modality.distance(modality.net(miss))
     return ForceErrors(
         fingers=fingers.mean(),
         net=net.mean(),
@@ -128,10 +144,14 @@ class Predictions(Trial):
     modality: Modality = WRENCHES
 
     def make_env(self, policy: Any) -> gymnasium.Env:
+        """Makes the expert's env, with the observations that the policy asks for."""
         return _make(self.task, self.split, chosen_options(policy))
 
     def play(self, policy: Any, seeds: Sequence[int]) -> Iterator[ForceRecord | Record]:
-        """A `Record` stands for an episode in which the policy failed, and is the last."""
+        """Yields each episode's errors.
+
+        A `Record` stands for an episode in which the policy failed, and is the last.
+        """
         masked = None
         with closing(self.make_env(policy)) as env:
             for seed in seeds:
@@ -142,7 +162,7 @@ class Predictions(Trial):
                     given = self._errors(policy, shown)
                     hidden = None if masked is None else self._errors(masked, shown)
                 except POLICY_ERRORS as error:
-                    yield Record(seed, 0.0, fault(error), 0.0, 0)
+                    yield Record(seed=seed, score=0.0, failure=fault(error), peak_force=0.0, steps=0)
                     return
                 yield ForceRecord(seed=seed, given=given, masked=hidden)
 
@@ -171,7 +191,9 @@ def evaluate_force(policy: PolicySource, task: str, episodes: int = 20, seed: in
     built = build_policy(policy)
     own = getattr(built, "modality", None)
     modality = own if isinstance(own, Modality) else WRENCHES
-    rows, faults = evaluate_forces({(name, task): built}, episode_seeds(episodes, seed), split, 1, modality=modality)
+    rows, faults = evaluate_forces(
+        {(name, task): built}, episode_seeds(episodes, seed), split, workers=1, modality=modality
+    )
     if faults:
         raise InputError(faults[name])
     return rows[0]
@@ -185,10 +207,17 @@ def evaluate_forces(
     journal: Journal | None = None,
     modality: Modality = WRENCHES,
 ) -> tuple[list[ForceRow], dict[str, str]]:
-    """The rows, and the cause for each method that failed. Such a method has no rows, since its mean would mislead."""
+    """Returns the rows, and the cause for each method that failed.
+
+    Such a method has no rows, since its mean would mislead.
+    """
     trials = [Predictions(method, task, split, source, {}, modality) for (method, task), source in entries.items()]
     found = list(zip(trials, run_trials("predicting force", trials, seeds, workers, journal), strict=True))
-    faults = {trial.method: one.failure for trial, (_, some) in found for one in some if isinstance(one, Record)}
+    faults = {}
+    for trial, (_, records) in found:
+        for record in records:
+            if isinstance(record, Record):
+                faults[trial.method] = record.failure
     predicted = {"predicted": modality.sensor, "predicted_shape": list(modality.shape)}
     rows = [
         ForceRow.of(trial.method, trial.task, split, records, setup.privileged, setup.test | predicted)

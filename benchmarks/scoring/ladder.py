@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,27 @@ from wrenchbench.common.progress import progress_bar
 from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.rollout import run_episodes
 
-# Each round: how many new settings are tried for each free parameter, how far they stray from the leaders, and how
-# many validation episodes each gets.
-ROUNDS = ((14, None, 10), (5, 0.15, 20), (5, 0.07, 20), (0, 0.0, 80))
+
+class Round(NamedTuple):
+    """One round of the search.
+
+    Attributes:
+        tries: How many new settings are tried for each free parameter.
+        stray: How far they stray from the leaders, as a share of each range. With None, they are drawn uniformly.
+        episodes: How many validation episodes each setting gets.
+    """
+
+    tries: int
+    stray: float | None
+    episodes: int
+
+
+ROUNDS = (
+    Round(tries=14, stray=None, episodes=10),
+    Round(tries=5, stray=0.15, episodes=20),
+    Round(tries=5, stray=0.07, episodes=20),
+    Round(tries=0, stray=0.0, episodes=80),
+)
 RUNGS = ("rigid", "compliant")  # the blind scripts
 LEADERS = 6
 EVIDENCE = (*RUNGS, "muse", "muse_masked")
@@ -26,10 +45,11 @@ RULE = (
 
 
 def verdict(scores: Mapping[str, np.ndarray]) -> str:
-    """`scores` has the same episodes for each method of EVIDENCE."""
+    """Says what a task needs, by `RULE`. `scores` has the same episodes for each method of `EVIDENCE`."""
 
     def beats(ahead: str, behind: str) -> bool:
-        return paired_difference([scores[ahead] - scores[behind]])[1][0] > 0
+        _, (low, _) = paired_difference([scores[ahead] - scores[behind]])
+        return low > 0
 
     if scores["rigid"].mean() >= ENOUGH:
         return "position control is enough"
@@ -44,7 +64,10 @@ def verdict(scores: Mapping[str, np.ndarray]) -> str:
 def search(
     task: str, rung: str, workers: Workers, rounds: Sequence[tuple[int, float | None, int]] = ROUNDS
 ) -> dict[str, float]:
-    """The best settings found: random ones, then variations on the leaders, then a larger trial of the leaders."""
+    """Returns the best settings that it finds for a task's blind script.
+
+    It tries random ones, then variations on the leaders, and then gives the leaders a larger trial.
+    """
     script = task_class(task).scripts["blind"]
     ranges = script.ranges | (script.compliance_ranges if rung == "compliant" else {})
     rng = np.random.default_rng(0)
@@ -57,7 +80,8 @@ def search(
         fresh = rng.random((count, len(ranges))) if stray is None else rng.normal(rng.choice(leaders, count), stray)
         points = np.vstack((leaders, fresh.clip(0.0, 1.0)))
         jobs = [
-            partial(run_episodes, script(_settings(ranges, p)), task, "validation", range(episodes)) for p in points
+            partial(run_episodes, script(_settings(ranges, point)), task, "validation", range(episodes))
+            for point in points
         ]
         trials = progress_bar(
             parallel_map(jobs, workers), f"searching {rung} on {task}", len(jobs), leave=False, mininterval=2.0
@@ -70,8 +94,8 @@ def search(
 
 def _settings(ranges: Mapping[str, tuple[float, float]], point: np.ndarray) -> dict[str, float]:
     """Maps the unit cube onto the ranges: on a log scale where a range is positive."""
-    values = (
-        low * math.pow(high / low, u) if low > 0 else low + u * (high - low)
-        for (low, high), u in zip(ranges.values(), point, strict=True)
-    )
-    return {name: float(f"{value:.3g}") for name, value in zip(ranges, values, strict=True)}
+    settings = {}
+    for (name, (low, high)), share in zip(ranges.items(), point, strict=True):
+        value = low * math.pow(high / low, share) if low > 0 else low + share * (high - low)
+        settings[name] = float(f"{value:.3g}")
+    return settings

@@ -23,20 +23,26 @@ from wrenchbench.envs.sim.world import View
 from wrenchbench.envs.tasks.scoop_path import SPOON_FROM_TCP
 
 TRACKER_SCALES = (1.0, 0.0, 2.0, 4.0)  # of the profile's errors
-CONTACT_FORCE = 1.0  # N
+TRUE_CONTACT_FORCE = 1.0  # N of the simulator's true force
 VIEW_STRIDE = 20  # steps between the frames whose novel views are scored
 
 
 class Forces(NamedTuple):
-    """Of one replay, at 20 Hz in tool axes."""
+    """The forces of one replay, at 20 Hz in tool axes, in N and N·m.
 
-    recovered: np.ndarray  # (steps, 6)
-    true: np.ndarray  # likewise
-    demonstrated: np.ndarray  # (steps, 3): what the stand-in's hand felt at the same moments
+    Attributes:
+        recovered: The wrench from the joint torques, (steps, 6).
+        true: The simulator's wrench, (steps, 6).
+        demonstrated: The force that the stand-in's hand felt at the same moments, (steps, 3).
+    """
+
+    recovered: np.ndarray
+    true: np.ndarray
+    demonstrated: np.ndarray
 
 
 class Pictures(NamedTuple):
-    """Of one moment."""
+    """One moment: the camera's frame, and the novel and the true view from each viewpoint."""
 
     real: np.ndarray
     novel: list[np.ndarray]
@@ -44,24 +50,38 @@ class Pictures(NamedTuple):
 
 
 class Scored(NamedTuple):
+    """The scores of the stages of robot replay, with examples to draw.
+
+    Attributes:
+        replays: A record for each demonstration under each tracker.
+        views: A record for each novel viewpoint.
+        forces: The forces of the first demonstration, with the profile's tracker.
+        pictures: One moment of it, if the profile has novel views.
+    """
+
     replays: list[ReplayRecord]
     views: list[ViewRecord]
-    forces: Forces  # of the first demonstration, with the profile's tracker
+    forces: Forces
     pictures: Pictures | None
 
 
 def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: Workers) -> Scored:
-    """The estimator is the env's, fitted to free motion at a bare table. The camera's pose is found from the board."""
+    """Replays held-out demonstrations under each of `TRACKER_SCALES`, and scores the forces and the novel views.
+
+    The estimator is the env's, fitted to free motion at a bare table. The camera's pose is found from the board.
+    """
     base_from_camera = studio.BASE_FROM_BOARD @ np.linalg.inv(studio.BOARD.locate(*studio.photograph()))
     jobs = [partial(_score, settings, base_from_camera, split, seed) for seed in seeds]
     parts = list(progress_bar(parallel_map(jobs, workers), "replaying", len(jobs), leave=False, unit="demonstration"))
-    replays, views = [each for part in parts for each in part.replays], [each for part in parts for each in part.views]
+    replays = [record for part in parts for record in part.replays]
+    views = [record for part in parts for record in part.views]
     return parts[0]._replace(replays=replays, views=views)
 
 
 def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed: int) -> tuple[Replay, Forces, list]:
-    """Also gives the rig's state at every `VIEW_STRIDE`th step."""
-    samples, states = list[np.ndarray](), []
+    """Replays a path, and returns its forces and the rig's state at every `VIEW_STRIDE`th step."""
+    samples: list[np.ndarray] = []
+    states = []
 
     def watch() -> None:
         if len(samples) % VIEW_STRIDE == 0:
@@ -72,7 +92,8 @@ def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed
     # Each recovered sample is held against the truth at its own time stamp, which allows for the sensors' delay.
     late = np.arange(len(samples) * SAMPLES) - env.rig.delay
     true = np.concatenate(samples)[late.clip(0)].reshape(-1, SAMPLES, 6).mean(axis=1)
-    streams, track = done.episode.streams, performance.track
+    streams = done.episode.streams
+    track = performance.track
     felt = np.column_stack([np.interp(done.track_times, track.times, axis) for axis in performance.forces.T])
     in_tool_axes = [
         force @ rotation_from_6d(pose[3:9]) for force, pose in zip(felt, streams["proprio"].astype(float), strict=True)
@@ -81,7 +102,8 @@ def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed
 
 
 def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int) -> Scored:
-    performance, records = studio.perform(split, seed), list[ReplayRecord]()
+    performance = studio.perform(split, seed)
+    records: list[ReplayRecord] = []
     options: dict[str, Any] = OPTIONS | {"sensors": ("proprio", "wrist_wrench")}
     with closing(make_env(TASK, split, **options)) as env:
         for scale in TRACKER_SCALES:
@@ -92,7 +114,8 @@ def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int
                 shown = forces
                 views, pictures = _score_views(env.rig, states, settings, seed) if settings.views else ([], None)
             recovered, true, demonstrated = forces
-            touching, pressed = (np.linalg.norm(force[:, :3], axis=1) > CONTACT_FORCE for force in (true, demonstrated))
+            touching = np.linalg.norm(true[:, :3], axis=1) > TRUE_CONTACT_FORCE
+            pressed = np.linalg.norm(demonstrated, axis=1) > TRUE_CONTACT_FORCE
             error = recovered - true
             record = ReplayRecord(
                 seed=seed,
@@ -111,7 +134,8 @@ def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int
 
 
 def _score_views(rig: Any, states: Sequence[Any], settings: Scoops, seed: int) -> tuple[list[ViewRecord], Pictures]:
-    size, stereo = settings.image_size, StereoRecorder(rig, settings.image_size)
+    size = settings.image_size
+    stereo = StereoRecorder(rig, settings.image_size)
     for state in states:
         rig.set_state(state)
         stereo.shoot()
@@ -125,7 +149,9 @@ def _score_views(rig: Any, states: Sequence[Any], settings: Scoops, seed: int) -
             for lens, view in zip(lenses, views, strict=True)
         ]
         moments.append(Pictures(rig.frame("external", size), [view.frames[index] for view in views], true))
-    real, novel, true_views = map(np.array, zip(*moments, strict=True))
+    real = np.array([moment.real for moment in moments])
+    novel = np.array([moment.novel for moment in moments])
+    true_views = np.array([moment.true for moment in moments])
     records = [
         ViewRecord(
             seed=seed,

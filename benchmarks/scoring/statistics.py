@@ -14,32 +14,42 @@ MOST_ADDITIONS = 10**9
 
 
 def interval(scores: Sequence[float]) -> tuple[float, float]:
-    """Wilson's 95% interval of the mean. Partial credit only lowers the variance, so there it errs on the wide side."""
-    n, mean = len(scores), sum(scores) / len(scores)
-    centre, spread = mean + Z_95**2 / (2 * n), Z_95 * math.sqrt(mean * (1 - mean) / n + Z_95**2 / (4 * n**2))
-    low, high = ((centre + side * spread) / (1 + Z_95**2 / n) for side in (-1, 1))
+    """Returns Wilson's 95% interval of the mean.
+
+    Partial credit only lowers the variance, so there it errs on the wide side.
+    """
+    n = len(scores)
+    mean = sum(scores) / len(scores)
+    centre = mean + Z_95**2 / (2 * n)
+    spread = Z_95 * math.sqrt(mean * (1 - mean) / n + Z_95**2 / (4 * n**2))
+    low = (centre - spread) / (1 + Z_95**2 / n)
+    high = (centre + spread) / (1 + Z_95**2 / n)
     return min(max(low, 0.0), mean), max(min(high, 1.0), mean)
 
 
 def paired_difference(tasks: Sequence[np.ndarray]) -> tuple[float, tuple[float, float]]:
-    """The mean over tasks of their episodes' differences in score, and its 95% interval.
+    """Returns the mean over tasks of their episodes' differences in score, and its 95% interval.
 
     As Agresti and Min do for paired proportions, the interval counts two more episodes, shared evenly among the four
     ways in which two methods can succeed or fail. Without them, methods that always agree would get no width at all.
     """
     extra = 2 / len(tasks)
-    centre = variance = 0.0
+    centre = 0.0
+    variance = 0.0
     for gaps in tasks:
         count = len(gaps) + extra
         mean = gaps.sum() / count
         centre += mean / len(tasks)
         variance += ((gaps @ gaps + extra / 2) / count - mean**2) / count / len(tasks) ** 2
-    mean, spread = float(np.mean([gaps.mean() for gaps in tasks])), Z_95 * math.sqrt(variance)
-    return mean, (max(min(centre - spread, mean), -1.0), min(max(centre + spread, mean), 1.0))
+    mean = float(np.mean([gaps.mean() for gaps in tasks]))
+    spread = Z_95 * math.sqrt(variance)
+    low = max(min(centre - spread, mean), -1.0)
+    high = min(max(centre + spread, mean), 1.0)
+    return mean, (low, high)
 
 
 def mean_interval(tasks: Sequence[Sequence[float]]) -> tuple[float, float] | None:
-    """Student's 95% interval of the mean over tasks of their means, with Welch's degrees of freedom.
+    """Returns Student's 95% interval of the mean over tasks of their means, with Welch's degrees of freedom.
 
     A task with one value adds no variance. If all have one, there is no interval.
     """
@@ -54,7 +64,7 @@ def mean_interval(tasks: Sequence[Sequence[float]]) -> tuple[float, float] | Non
 
 
 def chance_of_fall(differences: ArrayLike) -> float:
-    """The chance of a sum this low or lower, if each paired difference were as likely to have the other sign.
+    """Returns the chance of a sum this low or lower, if each paired difference were as likely to have the other sign.
 
     It is exact for sizes that are rounded to a 1024th of the largest. Where thousands of them differ, it comes from the
     normal distribution.
