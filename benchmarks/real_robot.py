@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.reporting.video import film_of
 from wrenchbench.benchmarks.runner import Run
@@ -108,7 +109,7 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run, max_
         films[name, task] = film_of(store.read(seeds[0], succeeded=seeds[0] in successes), records[0]).encoded(run.out)
     details = provenance(run.seed) | facts | {"rig_file": rig_file}
     results = Results(suite="evaluate", provenance=details, rows=tuple(rows))
-    publish(results, suite, {}, {}, {}, run.out, run.workers, films=films)
+    publish(Publication(results, suite, run.out, run.workers, films=films))
     return results
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrenchbench.benchmarks.methods import Methods
+from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.scoring.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired, options_of
 from wrenchbench.benchmarks.scoring.evaluation import Entries, episode_seeds, evaluate_all
@@ -126,7 +127,17 @@ def run_suite(name: str, suite: Suite, source: Methods, run: Run, selection: Sel
             seeds = run.seeds(suite.replays)[: suite.replays]
             stages = score_replays(source.studies["scooping"].sizes.scoops, run.split, seeds, run.workers)
             results = results.model_copy(update={"replays": tuple(stages.replays), "views": tuple(stages.views)})
-        publish(results, _with_conditions(suite, impaired), roles, players, predictors, run.out, workers, stages)
+        publication = Publication(
+            results=results,
+            suite=_with_conditions(suite, impaired),
+            out=run.out,
+            workers=workers,
+            roles=roles,
+            players=players,
+            predictors=predictors,
+            stages=stages,
+        )
+        publish(publication)
     journal.discard()
     return results
 

@@ -6,11 +6,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from wrenchbench.common.settings import Settings
 from wrenchbench.controllers.compliance import AdaptiveCompliance
-from wrenchbench.envs.sensors import SHAPES, STEPS_PER_FRAME
+from wrenchbench.envs.sensors import STEPS_PER_FRAME
 
 HORIZON = 16  # actions in the past, and in the future
 FRAMES = HORIZON // STEPS_PER_FRAME  # camera frames in that time
-(PROPRIO_SIZE,) = SHAPES["proprio"]
 ACTION_SIZE = 7  # position and rotation vector in the present tool frame, and width
 
 Activation = Literal["relu", "gelu"]

@@ -103,7 +103,7 @@ class EpisodeDataset(Dataset):
                 item[name] = values[first + np.maximum(past, 0) // stride]
             if values.dtype != np.uint8:
                 lag = 1 if name in PER_ACTION else 0  # action k leads to observation k + 1
-                item[f"future_{name}"] = values[first + np.minimum(ahead, steps) - lag]
+                item[f"future_{name}"] = values[first + (np.minimum(ahead, steps) - lag) // stride]
         return {name: torch.from_numpy(value) for name, value in item.items()} | {"instruction": instruction}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,11 +7,11 @@ import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
 from wrenchbench.benchmarks.reporting import charts
+from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.reconstruction import Moment, reconstructions
 from wrenchbench.benchmarks.reporting.replay_report import replay_charts
 from wrenchbench.benchmarks.reporting.tables import tables
@@ -24,9 +24,6 @@ from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.policy import chosen_options
 from wrenchbench.envs.rollout import PolicySource, build_policy
-
-if TYPE_CHECKING:
-    from wrenchbench.benchmarks.reporting.publishing import Publication
 
 
 def write_report(publication: Publication) -> None:

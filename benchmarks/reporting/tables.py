@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.replay_report import pooled
 from wrenchbench.benchmarks.scoring import ladder
 from wrenchbench.benchmarks.scoring.force_prediction import NET_CONTACT_FORCE
@@ -19,9 +20,6 @@ from wrenchbench.benchmarks.scoring.results import SEED_MARK, ForceErrors, Resul
 from wrenchbench.benchmarks.scoring.statistics import mean_interval, paired_difference
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.envs.registry import short_name
-
-if TYPE_CHECKING:
-    from wrenchbench.benchmarks.reporting.publishing import Publication
 
 WIDEST = 6  # tasks across a table; with more, they go down it
 ROLES = ("pretraining", "finetuning")

@@ -14,9 +14,9 @@ import numpy as np
 
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.envs.rig import PORTRAIT_SHAPE
 from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
 from wrenchbench.envs.sensors import CAMERAS, SAMPLES, WRIST
-from wrenchbench.envs.sim.rendering.camera import PORTRAIT_SHAPE
 
 STEPS_PER_PICTURE = 2
 INSET = 96  # pixels of the wrist camera, in the corner

@@ -65,7 +65,7 @@ def expert_episodes(
 ) -> list[Demonstration]:
     """Runs the undisturbed expert, and returns its episodes as an env with `options` shows them."""
     with closing(_make(task, split, options)) as env:
-        return [_demonstrate(env, seed, modality) for seed in seeds]
+        return [_expert_episode(env, seed, modality) for seed in seeds]
 
 
 def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
@@ -74,7 +74,7 @@ def _make(task: str, split: str, options: Mapping[str, Any]) -> gymnasium.Env:
     return gymnasium.make(env_id(task), **kept, control="target", split=split)
 
 
-def _demonstrate(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstration:
+def _expert_episode(env: gymnasium.Env, seed: int, modality: Modality) -> Demonstration:
     """The truth is read from the rig, since a policy need not observe it, or may do so at another size."""
     first, info = env.reset(seed=seed)
     rig = env.get_wrapper_attr("rig")
@@ -155,7 +155,7 @@ class Predictions(Trial):
         masked = None
         with closing(self.make_env(policy)) as env:
             for seed in seeds:
-                shown = _demonstrate(env, seed, self.modality)
+                shown = _expert_episode(env, seed, self.modality)
                 try:
                     if masked is None and hasattr(policy, "without_wrenches"):
                         masked = policy.without_wrenches()

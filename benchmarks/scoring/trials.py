@@ -20,7 +20,7 @@ from wrenchbench.common.supervision import heartbeat
 from wrenchbench.common.user_code import is_reference, locate_module
 from wrenchbench.envs.policy import chosen_options, declared_identity, overruled_options
 from wrenchbench.envs.rollout import PolicySource
-from wrenchbench.envs.sensors import SensorModel
+from wrenchbench.envs.sensors import PRIVILEGED, SensorModel
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, SimRig
 from wrenchbench.envs.sim.task_identity import task_definition
 from wrenchbench.envs.sim.world import World
@@ -106,7 +106,7 @@ class Trial(ABC):
         """A bad task, sensor or checkpoint fails here, before any episode has run."""
         with closing(self.make_env(policy)) as env:
             rig = env.get_wrapper_attr("rig")
-            reads_state = "state" in env.get_wrapper_attr("sensors")
+            sees_more = any(name in PRIVILEGED for name in env.get_wrapper_attr("sensors"))
         test = {
             "mujoco_version": versions()["mujoco"],
             "noise": asdict(rig.sensor_model),
@@ -121,7 +121,7 @@ class Trial(ABC):
         return Setup(
             env_kwargs=as_json(chosen_options(policy) | dict(self.conditions)),
             test=as_json(test),
-            privileged=is_privileged(policy) or reads_state or altered,
+            privileged=is_privileged(policy) or sees_more or altered,
             overruled=overruled_options(policy),
         )
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from wrenchbench.benchmarks.methods import Methods
+from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.report import write_report
-from wrenchbench.benchmarks.reporting.tables import tables
 from wrenchbench.benchmarks.scoring.evaluation import evaluate_all
 from wrenchbench.benchmarks.scoring.results import Results, provenance
 from wrenchbench.benchmarks.speed.bench import Bench, seconds
@@ -13,12 +13,14 @@ from wrenchbench.benchmarks.suites.schema import load_suite
 
 
 def lines(bench: Bench) -> Iterator[str]:
-    suite, path = load_suite("backward_transfer"), bench.scratch / "report.html"
+    """Yields the time that the report takes, and its size."""
+    suite = load_suite("backward_transfer")
     source = Methods(workers=1)
     source.prepare(suite, list(suite.methods), suite.tasks, bench.scratch)
     players = {(method, task): source.policy(suite, method, task) for method in suite.methods for task in suite.tasks}
     results = Results(
         suite=suite.title, provenance=provenance(0), rows=tuple(evaluate_all(players, bench.seeds, "test", 1))
     )
-    spent = seconds(partial(write_report, results, suite, tables(results, suite, {}), [], players, {}, path, 1, {}))
-    yield f"{len(players)} videos and their charts: {spent:.1f} s, {path.stat().st_size / 2**20:.1f} MB"
+    publication = Publication(results, suite, bench.scratch, workers=1, players=players)
+    spent = seconds(partial(write_report, publication))
+    yield f"{len(players)} videos and their charts: {spent:.1f} s, {publication.report.stat().st_size / 2**20:.1f} MB"

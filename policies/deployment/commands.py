@@ -10,8 +10,8 @@ from wrenchbench.controllers.frames import norm, put_vec, unit
 from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.actions import TARGET_HIGH, TARGET_LOW
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import HORIZON, Deployment
-from wrenchbench.policies.deployment import motion
 
 ACTION_WIDTH = 6  # the place of the width in an action
 # Predicted widths, and the commands for them. An achieved width only touches the object, so the fingers close further

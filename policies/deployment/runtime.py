@@ -20,7 +20,7 @@ from wrenchbench.common.files import build_once
 from wrenchbench.common.identity import code_identity, identity
 from wrenchbench.common.onnx_sessions import session
 from wrenchbench.common.provenance import default_cache
-from wrenchbench.policies.training.threads import torch_threads
+from wrenchbench.policies.threads import torch_threads
 
 LARGEST = 5_000_000  # parameters; beyond this, arithmetic outweighs dispatch
 OPSET = 20

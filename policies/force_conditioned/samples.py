@@ -9,8 +9,8 @@ import torch
 from wrenchbench.common.files import build_once, mapped, records_at
 from wrenchbench.common.progress import progress_bar
 from wrenchbench.demonstrations.store import Store
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import HORIZON, TrainConfig
-from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.force_conditioned.config import (
     MOVE_SIZE,
     OBSERVED_STEPS,

@@ -7,12 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wrenchbench.policies.config import ACTION_SIZE, HORIZON, PROPRIO_SIZE, Deployment
+from wrenchbench.envs.sensors import PROPRIO_SIZE
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON, Deployment
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.muse.config import NetworkConfig
 from wrenchbench.policies.muse.encoders import Tokenizer
+from wrenchbench.policies.muse.layers import WrenchEncoder
 from wrenchbench.policies.nn import diffusion
-from wrenchbench.policies.nn.layers import Residual, WrenchEncoder, learned, mlp, repeated
+from wrenchbench.policies.nn.layers import Residual, learned, mlp, repeated
 from wrenchbench.policies.nn.normalise import Standardiser, WrenchWhitener
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from wrenchbench.common.errors import InputError
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import FRAMES, HORIZON, Deployment
-from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.deployment.chunked import ChunkedPolicy, Observation, remember
 from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.deployment.runtime import Runner

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
 from wrenchbench.policies.muse.base import Context, Future, Network
 from wrenchbench.policies.muse.config import NetworkConfig
-from wrenchbench.policies.nn.layers import PatchStem, Readout, Residual, repeated, zeroed
+from wrenchbench.policies.muse.layers import PatchStem, Readout
+from wrenchbench.policies.nn.layers import Residual, repeated, zeroed
 from wrenchbench.policies.nn.unet import UNet
 
 

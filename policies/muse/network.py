@@ -7,17 +7,9 @@ from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
 from wrenchbench.policies.muse import modes
 from wrenchbench.policies.muse.base import Context, Future, Network
 from wrenchbench.policies.muse.config import NetworkConfig
+from wrenchbench.policies.muse.layers import FilmAdapter, PatchStem, Readout
 from wrenchbench.policies.nn import diffusion, pretrained
-from wrenchbench.policies.nn.layers import (
-    Block,
-    FilmAdapter,
-    GatedCrossAttention,
-    PatchStem,
-    Readout,
-    learned,
-    repeated,
-    zeroed,
-)
+from wrenchbench.policies.nn.layers import Block, GatedCrossAttention, learned, repeated, zeroed
 
 
 class Muse(Network):

@@ -21,8 +21,8 @@ from wrenchbench.policies.config import Deployment, TrainConfig
 from wrenchbench.policies.families import network_kind
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.studies.demonstrations import Counts
+from wrenchbench.policies.threads import torch_threads
 from wrenchbench.policies.training import ranks
-from wrenchbench.policies.training.threads import torch_threads
 from wrenchbench.policies.training.trainer import train
 
 

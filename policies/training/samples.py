@@ -8,9 +8,9 @@ import torch
 from wrenchbench.controllers.command import WIDTH
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.store import Store
-from wrenchbench.envs.sensors import STEPS_PER_FRAME
-from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON, PROPRIO_SIZE
-from wrenchbench.policies.deployment import motion
+from wrenchbench.envs.sensors import PROPRIO_SIZE, STEPS_PER_FRAME
+from wrenchbench.policies import motion
+from wrenchbench.policies.config import ACTION_SIZE, FRAMES, HORIZON
 from wrenchbench.policies.modalities import Modality
 
 Sources = Sequence[tuple[Store, int]]  # each store, and how many of its first episodes to use

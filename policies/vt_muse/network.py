@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from wrenchbench.controllers.command import WIDTH
-from wrenchbench.policies.config import ACTION_SIZE, PROPRIO_SIZE
+from wrenchbench.envs.sensors import PROPRIO_SIZE
+from wrenchbench.policies.config import ACTION_SIZE
 from wrenchbench.policies.model import Model
 from wrenchbench.policies.nn.act import ChunkTransformer
 from wrenchbench.policies.nn.normalise import Standardiser

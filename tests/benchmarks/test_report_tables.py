@@ -1,5 +1,6 @@
 from wrenchbench.benchmarks.reporting import tables
-from wrenchbench.benchmarks.reporting.publishing import Publication, publish
+from wrenchbench.benchmarks.reporting.publication import Publication
+from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.scoring.results import ForceErrors, ForceRecord, ForceRow, Results
 from wrenchbench.benchmarks.suites.schema import Suite
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from wrenchbench.controllers import frames
-from wrenchbench.policies.deployment import motion
+from wrenchbench.policies import motion
 
 
 @pytest.mark.parametrize("angle", [0.0, 1e-9, 0.3, 2.0, 2.8, np.pi - 1e-7])

@@ -7,8 +7,8 @@ import wrenchbench
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.registry import EVALUATION_TASKS
 from wrenchbench.envs.rollout import run_episode
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse.base import evened

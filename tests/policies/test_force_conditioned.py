@@ -12,8 +12,8 @@ from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.rollout import prepare, run_episode
 from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.policies import motion
 from wrenchbench.policies.config import Deployment
-from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.force_conditioned.config import Augmentation
 from wrenchbench.policies.force_conditioned.deploy import ConditionedPolicy
 from wrenchbench.policies.force_conditioned.network import Conditioned

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from wrenchbench.demonstrations.episode import Episode
+from wrenchbench.policies import motion
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment, HeadConfig
-from wrenchbench.policies.deployment import motion
 from wrenchbench.policies.families import build_network
 from wrenchbench.policies.modalities import WRENCHES
 from wrenchbench.policies.muse import modes

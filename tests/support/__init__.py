@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from wrenchbench.benchmarks.cli import main
-from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.registry import env_id, task_class
 from wrenchbench.policies.studies.catalogue import load_profile, load_studies
 
 TESTS = Path(__file__).parents[1]
@@ -17,7 +17,7 @@ STAMP = f"{EXAMPLES / 'own_task.py'}:Stamp"
 
 
 def make(task, **options):
-    return gymnasium.make(f"wrenchbench/{task}-v0", **options)
+    return gymnasium.make(env_id(task), **options)
 
 
 def presses(task):

@@ -6,7 +6,8 @@ import numpy as np
 from torch import nn
 
 from wrenchbench.common.settings import Settings
-from wrenchbench.policies.config import ACTION_SIZE, HORIZON, PROPRIO_SIZE
+from wrenchbench.envs.sensors import PROPRIO_SIZE
+from wrenchbench.policies.config import ACTION_SIZE, HORIZON
 from wrenchbench.policies.deployment.chunked import ChunkedPolicy
 from wrenchbench.policies.deployment.commands import to_commands
 from wrenchbench.policies.deployment.runtime import Runner
