@@ -1,4 +1,8 @@
-"""Rewrites tests/data: `python tests/record.py golden` after a change of the rig, `checkpoints` after retraining."""
+"""Rewrites files in tests/data.
+
+python tests/record.py golden [TASK...]    # after adding or changing tasks; all of them by default
+python tests/record.py checkpoints         # after retraining
+"""
 
 import sys
 
@@ -13,8 +17,8 @@ from wrenchbench.benchmarks.checks.conformity import play_expert
 from wrenchbench.policies.studies.catalogue import load_studies
 
 
-def golden():
-    for task in wrenchbench.tasks():
+def golden(*tasks):
+    for task in tasks or wrenchbench.tasks():
         actions = np.array([step[0] for step in play_expert(make(task, control="target"), 0)])
         np.savez_compressed(
             DATA / f"{task}.npz",
@@ -40,4 +44,4 @@ def checkpoints():
 
 if __name__ == "__main__":
     DATA.mkdir(exist_ok=True)
-    {"golden": golden, "checkpoints": checkpoints}[sys.argv[1]]()
+    {"golden": golden, "checkpoints": checkpoints}[sys.argv[1]](*sys.argv[2:])

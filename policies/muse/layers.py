@@ -9,6 +9,8 @@ from wrenchbench.policies.config import FRAMES
 from wrenchbench.policies.muse.config import NetworkConfig
 from wrenchbench.policies.nn.layers import learned, mlp, repeated, zeroed
 
+READOUT_GRID = 4
+
 
 class PatchStem(nn.Module):
     """Turns frame latents into tokens. The instruction modulates every patch before neighbours are merged."""

@@ -8,8 +8,6 @@ from torch.nn import functional
 
 from wrenchbench.policies.config import Activation, TransformerConfig
 
-READOUT_GRID = 4
-
 
 def mlp(*sizes: int) -> nn.Sequential:
     """Builds linear layers of these sizes, with a GELU between each and the next."""
