@@ -10,51 +10,93 @@ from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.controllers.poses import pose
 from wrenchbench.envs.sim.world import DOWN, pitched
 
-# As in the MJCF of the spoon and the bowls.
+# These are as in the MJCF of the spoon and the bowls.
 LIP = np.array([0.08, 0.0, -0.06])  # in the spoon's frame
-SPOON_FROM_TCP = pose(np.zeros(3), pitched(math.radians(-25)) @ DOWN)
-FLOOR_RADIUS, RIM_HEIGHT, WALL_SLOPE = 0.05, 0.03, math.radians(60)
-TARGET = np.array([0.5, 0.18, 0.008])
+SPOON_FROM_TCP = pose(np.zeros(3), pitched(math.radians(-25)) @ DOWN)  # the TCP's pose in the spoon's frame
+FLOOR_RADIUS = 0.05  # m
+RIM_HEIGHT = 0.03  # m above the floor
+WALL_SLOPE = math.radians(60)
+TARGET = np.array([0.5, 0.18, 0.008])  # the middle of the empty bowl's floor
 
 ENTRY_PITCH = math.radians(86)  # lip down; steeper than the wall, so that it can go in behind the pieces
-FLOOR_NORMAL, WALL_NORMAL = np.array([0.0, 0.0, 1.0]), np.array([-math.sin(WALL_SLOPE), 0.0, math.cos(WALL_SLOPE)])
+
+# These describe the far side of a bowl, from the middle of its floor.
+FLOOR_NORMAL = np.array([0.0, 0.0, 1.0])
+WALL_NORMAL = np.array([-math.sin(WALL_SLOPE), 0.0, math.cos(WALL_SLOPE)])
+UP_THE_WALL = np.array([1 / math.tan(WALL_SLOPE), 0.0, 1.0])  # for each metre of height
 CORNER = np.array([FLOOR_RADIUS - 0.0025, 0.0, 0.001])  # where the lip, which is straight, meets the wall
-MIRRORED = np.array([-1.0, 1.0, 1.0])  # from the far side of the bowl to the near one
-UP_THE_WALL = np.array([1 / math.tan(WALL_SLOPE), 0.0, 1.0])
+MIRRORED = np.array([-1.0, 1.0, 1.0])  # turns any of them into the near side's
+
+IN_THE_AIR = np.zeros(3)
 
 
 class Stroke(NamedTuple):
-    """A row for each step."""
+    """The path of a scoop, with a row for each step.
+
+    Attributes:
+        lip: The position of the spoon's lip, (steps, 3).
+        pitch: The spoon's pitch, (steps,), which is positive with the lip down.
+        inward: The way into the bowl's surface while the lip should ride on it, and zero otherwise, (steps, 3).
+    """
 
     lip: np.ndarray
     pitch: np.ndarray
-    inward: np.ndarray  # the way into the bowl's surface while the lip should ride on it, and zero otherwise
+    inward: np.ndarray
+
+
+class Waypoint(NamedTuple):
+    """A point of a `Stroke`, at `time` seconds. Its pitch is in degrees."""
+
+    time: float
+    lip: np.ndarray
+    degrees: float
+    inward: np.ndarray = IN_THE_AIR
 
 
 def spoon_pose(lip: np.ndarray, pitch: float) -> np.ndarray:
-    return pose(lip - pitched(pitch) @ LIP, pitched(pitch))
+    """Returns the pose of the spoon, (4, 4), that has its lip at a position, (3,), and a pitch in radians."""
+    rotation = pitched(pitch)
+    return pose(lip - rotation @ LIP, rotation)
 
 
 def plan(start: np.ndarray, source: np.ndarray, pace: float = 1.0) -> Stroke:
-    """Down the near wall, across the floor, up the far wall while levelling out, over to the target, and tip."""
-    near, far, free = source + CORNER * MIRRORED, source + CORNER, np.zeros(3)
+    """Plans a scoop from one bowl into the bowl at `TARGET`.
+
+    Args:
+        start: Where the lip starts, (3,).
+        source: The middle of the full bowl's floor, (3,).
+        pace: How many of the usual 50 ms steps one row advances by.
+
+    Returns:
+        The stroke, which takes 7.7 s at the usual pace.
+    """
+    near = source + CORNER * MIRRORED
+    far = source + CORNER
     into_corner = -(FLOOR_NORMAL + WALL_NORMAL) / 1.5
-    keys = (
-        (0.0, start, math.degrees(ENTRY_PITCH), free),
-        (0.7, near + (-0.007, 0.0, 0.026), 81, free),
-        (0.95, near + 0.012 * UP_THE_WALL * MIRRORED, 78, -0.7 * WALL_NORMAL * MIRRORED),
-        (1.4, near, 73, into_corner * MIRRORED),
-        (1.8, near + (0.004, 0.0, 0.0), 66, -FLOOR_NORMAL),
-        (2.9, far - (0.006, 0.0, 0.0), 38, -FLOOR_NORMAL),
-        (3.15, far, 32, into_corner),
-        (3.45, far + 0.007 * UP_THE_WALL, 18, -WALL_NORMAL),
-        (3.95, far + 0.021 * UP_THE_WALL, -7, -WALL_NORMAL),
-        (4.25, far + (0.008, 0.0, 0.029), -12, free),
-        (4.65, far + (-0.012, 0.005, 0.052), -10, free),
-        (5.8, TARGET + (0.02, 0.0, 0.064), -6, free),
-        (6.8, TARGET + (0.0, 0.0, 0.016), 45, free),
-        (7.7, TARGET + (-0.01, 0.0, 0.024), 52, free),
+    waypoints = (
+        # It goes down the near wall,
+        Waypoint(time=0.0, lip=start, degrees=math.degrees(ENTRY_PITCH)),
+        Waypoint(time=0.7, lip=near + (-0.007, 0.0, 0.026), degrees=81),
+        Waypoint(
+            time=0.95, lip=near + 0.012 * UP_THE_WALL * MIRRORED, degrees=78, inward=-0.7 * WALL_NORMAL * MIRRORED
+        ),
+        Waypoint(time=1.4, lip=near, degrees=73, inward=into_corner * MIRRORED),
+        # across the floor,
+        Waypoint(time=1.8, lip=near + (0.004, 0.0, 0.0), degrees=66, inward=-FLOOR_NORMAL),
+        Waypoint(time=2.9, lip=far - (0.006, 0.0, 0.0), degrees=38, inward=-FLOOR_NORMAL),
+        Waypoint(time=3.15, lip=far, degrees=32, inward=into_corner),
+        # up the far wall while it levels out,
+        Waypoint(time=3.45, lip=far + 0.007 * UP_THE_WALL, degrees=18, inward=-WALL_NORMAL),
+        Waypoint(time=3.95, lip=far + 0.021 * UP_THE_WALL, degrees=-7, inward=-WALL_NORMAL),
+        Waypoint(time=4.25, lip=far + (0.008, 0.0, 0.029), degrees=-12),
+        # and over to the target,
+        Waypoint(time=4.65, lip=far + (-0.012, 0.005, 0.052), degrees=-10),
+        Waypoint(time=5.8, lip=TARGET + (0.02, 0.0, 0.064), degrees=-6),
+        # where it tips.
+        Waypoint(time=6.8, lip=TARGET + (0.0, 0.0, 0.016), degrees=45),
+        Waypoint(time=7.7, lip=TARGET + (-0.01, 0.0, 0.024), degrees=52),
     )
-    rows = np.array([(time, *lip, math.radians(pitch), *inward) for time, lip, pitch, inward in keys])
-    path = PchipInterpolator(rows[:, 0], rows[:, 1:])(np.arange(0.0, rows[-1, 0], pace / ACTION_HZ))
-    return Stroke(path[:, :3], path[:, 3], path[:, 4:])
+    times = np.array([point.time for point in waypoints])
+    values = np.array([(*point.lip, math.radians(point.degrees), *point.inward) for point in waypoints])
+    rows = PchipInterpolator(times, values)(np.arange(0.0, times[-1], pace / ACTION_HZ))
+    return Stroke(lip=rows[:, :3], pitch=rows[:, 3], inward=rows[:, 4:])

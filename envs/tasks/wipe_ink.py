@@ -19,9 +19,12 @@ from wrenchbench.controllers.frames import (
 )
 
 TEXELS = 192  # along each side of a surface's texture
-PEN_RADIUS = 0.0028
-MIN_PRESSURE = 3.0  # N
-WEAR = 0.08  # N·m: a mark is gone after this much of (force above MIN_PRESSURE) × (sliding under the felt)
+WHITE = 255.0
+PEN_RADIUS = 0.0028  # m
+NIB = PEN_RADIUS * np.array([(0, 0), (0.7, 0.7), (0.7, -0.7), (-0.7, 0.7), (-0.7, -0.7)])  # the points that it marks
+STROKE_POINTS = 160
+MIN_FORCE = 3.0  # N, below which rubbing removes nothing
+WEAR = 0.08  # N·m: a mark is gone after this much of (force above MIN_FORCE) × (sliding under the felt)
 NAP = 0.001  # m; the felt's fibres reach this far beyond its face
 COLOURS = {
     "black": (25, 25, 30),
@@ -35,63 +38,111 @@ COLOURS = {
 
 
 class Drawing:
-    """A wavy stroke, as marks on the texels of a geom's upper side. Everything here is in that geom's frame."""
+    """A wavy stroke, as marks on the texels of a geom's upper side. Everything here is in that geom's frame.
+
+    Args:
+        rng: Draws the stroke.
+        colour: One of `COLOURS`.
+        half_size: The half sizes of the textured side, along x and y, in metres.
+        spread: How far the stroke's middle may be from the origin, along x and along y, in metres.
+        height: Gives the surface's z, (n,), above points, (n, 2).
+
+    Attributes:
+        centre: The stroke's middle, (2,).
+        along: Its unit direction, (2,), which is near y.
+        half_length: Half of its length.
+        texels: Each mark's index in the flattened texture, (n,).
+        marks: Each mark's position, (n, 3).
+        stations: Each mark's distance along the stroke from its middle, (n,).
+        ink: How much is left of each mark, (n,), from 0 to 1.
+    """
 
     def __init__(
-        self, rng: np.random.Generator, colour: str, half_size: tuple[float, float], spread: float, height: Callable
+        self,
+        rng: np.random.Generator,
+        colour: str,
+        half_size: tuple[float, float],
+        spread: float,
+        height: Callable[[np.ndarray], np.ndarray],
     ) -> None:
-        """The stroke's middle is within `spread` of the origin. `height(xy)` is the surface's z."""
         self.colour = np.array(COLOURS[colour], dtype=float)
-        self.spread, self.centre = spread, rng.uniform(-spread, spread, 2)
+        self.spread = spread
+        self.centre = rng.uniform(-spread, spread, size=2)
         angle = rng.uniform(-0.25, 0.25)
         self.along = np.array([np.sin(angle), np.cos(angle)])
         self.half_length = rng.uniform(0.025, 0.04)
-        s = np.linspace(-self.half_length, self.half_length, 160)
-        wave = rng.uniform(0.003, 0.007) * np.sin(s * rng.uniform(150, 320) + rng.uniform(0, 2 * np.pi))
-        line = self.centre + np.outer(s, self.along) + np.outer(wave, (self.along[1], -self.along[0]))
-        nib = PEN_RADIUS * np.array([(0, 0), (0.7, 0.7), (0.7, -0.7), (-0.7, 0.7), (-0.7, -0.7)])
-        pitch = 2 * np.array(half_size) / TEXELS
-        cells = (((line[:, None] + nib).reshape(-1, 2) + half_size) / pitch).astype(int)
-        self.texels = np.unique(cells[:, 1] * TEXELS + cells[:, 0])
-        xy = (np.column_stack((self.texels % TEXELS, self.texels // TEXELS)) + 0.5) * pitch - half_size
+
+        inked_points = (self._draw_line(rng)[:, None] + NIB).reshape(-1, 2)
+        texel_size = 2 * np.array(half_size) / TEXELS
+        columns, rows = ((inked_points + half_size) / texel_size).astype(int).T
+        self.texels = np.unique(rows * TEXELS + columns)
+
+        # There is one mark in the middle of each texel that the pen touched.
+        rows, columns = np.divmod(self.texels, TEXELS)
+        xy = (np.column_stack((columns, rows)) + 0.5) * texel_size - half_size
         self.marks = np.column_stack((xy, height(xy)))
-        self.stations = (xy - self.centre) @ self.along  # where each mark lies along the stroke
+        self.stations = (xy - self.centre) @ self.along
         self.ink = np.ones(len(xy))
+
+    def _draw_line(self, rng: np.random.Generator) -> np.ndarray:
+        """Draws the pen's path, (STROKE_POINTS, 2), which is a sine wave along the stroke."""
+        amplitude = rng.uniform(0.003, 0.007)  # m
+        wavenumber = rng.uniform(150, 320)  # rad/m
+        phase = rng.uniform(0, 2 * np.pi)
+        stations = np.linspace(-self.half_length, self.half_length, STROKE_POINTS)
+        wave = amplitude * np.sin(stations * wavenumber + phase)
+        across = (self.along[1], -self.along[0])
+        return self.centre + np.outer(stations, self.along) + np.outer(wave, across)
 
 
 @jit
 def draw(texture: np.ndarray, texels: np.ndarray, ink: np.ndarray, colour: np.ndarray) -> None:
-    """Paints marks into a white texture of shape (TEXELS², 3)."""
+    """Paints a `Drawing`'s marks into a white texture of shape (TEXELS², 3)."""
     for mark in range(len(ink)):
-        for c in range(3):
-            texture[texels[mark], c] = 255.0 + ink[mark] * (colour[c] - 255.0)
+        for channel in range(3):
+            texture[texels[mark], channel] = WHITE + ink[mark] * (colour[channel] - WHITE)
 
 
 @jit
 def rub(
     marks: np.ndarray,
     ink: np.ndarray,
-    last_centre: np.ndarray,
-    felt_half: np.ndarray,
+    felt_centre: np.ndarray,
+    felt_half_size: np.ndarray,
     positions: np.ndarray,
     rotations: np.ndarray,
     felt: int,
     surface: int,
     force: np.ndarray,
 ) -> float:
-    """Wears the marks under the felt for one step, and returns the share of the ink that is gone.
+    """Wears the marks under the felt for one step.
 
-    `force` acts between felt and surface, in base axes. `last_centre` is the felt's, and is brought up to date.
+    Args:
+        marks: Their positions in the surface's frame, (n, 3).
+        ink: How much is left of each, (n,). This is reduced in place.
+        felt_centre: Where the felt was after the last step, (3,). This is brought up to date in place.
+        felt_half_size: The felt's half sizes, (3,).
+        positions: Every geom's position, (geoms, 3).
+        rotations: Every geom's flattened rotation, (geoms, 9).
+        felt: The felt's geom.
+        surface: The surface's geom.
+        force: The force between those two, (3,), in base axes.
+
+    Returns:
+        The share of the ink that is gone.
     """
-    felt_axes, surface_axes = mat_of(rotations[felt]), mat_of(rotations[surface])
-    pressure = abs(dot(force, felt_axes[2]))
-    travel = sub(positions[felt], last_centre)
-    put_vec(last_centre, 0, vec_at(positions[felt], 0))
-    if pressure > MIN_PRESSURE:
-        sliding = norm(combine(travel, 1.0, felt_axes[2], -dot(travel, felt_axes[2])))
-        between = sub(positions[surface], positions[felt])
+    felt_axes = mat_of(rotations[felt])
+    felt_normal = felt_axes[2]
+    surface_axes = mat_of(rotations[surface])
+    normal_force = abs(dot(force, felt_normal))
+    travel = sub(positions[felt], felt_centre)
+    put_vec(felt_centre, 0, vec_at(positions[felt], 0))
+    if normal_force > MIN_FORCE:
+        sliding = norm(combine(travel, 1.0, felt_normal, -dot(travel, felt_normal)))
+        felt_to_surface = sub(positions[surface], positions[felt])
         for mark in range(len(ink)):
-            x, y, z = apply_transposed(felt_axes, add(between, apply(surface_axes, vec_at(marks[mark], 0))))
-            if abs(x) < felt_half[0] and abs(y) < felt_half[1] and abs(z) < felt_half[2] + NAP:
-                ink[mark] = max(ink[mark] - (pressure - MIN_PRESSURE) * sliding / WEAR, 0.0)
+            felt_to_mark = add(felt_to_surface, apply(surface_axes, vec_at(marks[mark], 0)))
+            x, y, z = apply_transposed(felt_axes, felt_to_mark)
+            if abs(x) < felt_half_size[0] and abs(y) < felt_half_size[1] and abs(z) < felt_half_size[2] + NAP:
+                ink[mark] = max(ink[mark] - (normal_force - MIN_FORCE) * sliding / WEAR, 0.0)
     return 1.0 - ink.mean()
