@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 from support import EXAMPLES, command
+from support.examples import edited
 
 from wrenchbench.benchmarks.scoring.results import Results
 
@@ -18,7 +19,7 @@ TINY = ["--profile", EXAMPLES / "tiny.yaml", "--workers", 1]
 
 def test_a_users_method_enters_the_three_transfer_suites(tmp_path, brief_films):
     shutil.copy(EXAMPLES / "own_method.py", "mine.py")
-    text = (EXAMPLES / "own_method.yaml").read_text().replace("own_method.py", "mine.py").replace("300", "20")
+    text = edited((EXAMPLES / "own_method.yaml").read_text(), {"own_method.py": "mine.py", "steps: 300": "steps: 20"})
     options = ["--methods", "cloner", "cloner_pretrained", "--episodes", 1, *TINY, "--cache", "cache"]
     found = {}
     for suite, task in (
@@ -26,7 +27,7 @@ def test_a_users_method_enters_the_three_transfer_suites(tmp_path, brief_films):
         ("forward_transfer", "VaseWipe"),
         ("cross_modal", "VaseWipe"),
     ):
-        (tmp_path / "study.yaml").write_text(text.replace("extends: backward_transfer", f"extends: {suite}"))
+        (tmp_path / "study.yaml").write_text(edited(text, {"extends: backward_transfer": f"extends: {suite}"}))
         assert command("run", "--suite", "study.yaml", "--tasks", task, *options) == 0
         found[suite] = Results.load("runs/study/results.json")
         assert len(list(tmp_path.glob("cache/models/*.done"))) == 2  # each stage has run once

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import EXAMPLES, command
+from support import command
+from support.examples import edited_stamp
 
 import wrenchbench
 from wrenchbench.benchmarks.checks.regression import check_alike, compare
@@ -84,9 +85,7 @@ def test_a_policy_that_is_handed_the_env_is_privileged_also_under_a_condition():
 
 
 def test_a_task_whose_score_is_out_of_range_is_refused():
-    source = (EXAMPLES / "own_task.py").read_text().replace("Path(__file__)", f"Path({str(EXAMPLES / 'x')!r})")
-    assert "float(held == 1.0)" in source
-    Path("mine.py").write_text(source.replace("float(held == 1.0)", "1.2 * held"))
+    Path("mine.py").write_text(edited_stamp({"score=1.0 if held == 1.0 else 0.0": "score=1.2 * held"}))
     with pytest.raises(wrenchbench.InputError, match=r"score of 1\.\d+ in episode 0\. Scores are from 0 to 1"):
         wrenchbench.evaluate(expert_of("mine:Stamp"), "mine:Stamp", 1)
 

@@ -31,7 +31,7 @@ def own_task(folder, old="", new=""):
 def test_a_users_task_is_defined_by_its_code_and_meshes_and_not_by_its_place_or_expert():
     first = task_definition(own_task("a"))
     assert task_definition(own_task("b")) == first
-    assert task_definition(own_task("c", "9.0)", "8.0)")) == first
+    assert task_definition(own_task("c", "EXPERT_FORCE = 9.0", "EXPERT_FORCE = 8.0")) == first
     assert task_definition(own_task("e", "        self.pad = ", "        # A comment\n        self.pad = ")) == first
     assert task_definition(own_task("d", '"not_stamped"', '"blank"')) != first
     with Path("b/stamp.obj").open("a") as mesh:
@@ -46,7 +46,7 @@ def test_a_dataset_goes_on_after_a_harmless_edit_and_not_after_one_that_changes_
     written = collected(1).path(0).stat().st_mtime_ns
     assert len(collected(2, "import numpy", "# A comment\nimport numpy").seeds()) == 2
     with pytest.raises(wrenchbench.InputError, match="episode 0 comes out otherwise"):
-        collected(3, "9.0)", "8.0)")
+        collected(3, "EXPERT_FORCE = 9.0", "EXPERT_FORCE = 8.0")
     assert len(Store("data/Stamp").seeds()) == 2 and Store("data/Stamp").path(0).stat().st_mtime_ns == written
 
 

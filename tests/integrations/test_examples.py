@@ -1,5 +1,6 @@
 """Every file in examples/ runs."""
 
+import math
 import re
 import runpy
 import sys
@@ -36,14 +37,21 @@ def test_an_example_runs(name, arguments, printed, monkeypatch, capsys):
 
 
 def test_the_gallery_has_a_picture_for_each_task(monkeypatch):
+    task_count = len(wrenchbench.tasks())
     monkeypatch.setattr(wrenchbench, "tasks", lambda: ["VaseWipe", "PushT"])
-    run_example("gallery.py", monkeypatch)
-    assert [tile.std() > 20 for tile in np.split(iio.imread("gallery.jpg")[:200], 5, axis=1)] == [1, 1, 0, 0, 0]
-    assert iio.improps(EXAMPLES.with_name("docs") / "gallery.jpg").shape[0] == 8 * 242
+    gallery = run_example("gallery.py", monkeypatch)
+    tiles = np.split(iio.imread("gallery.jpg")[:200], gallery["COLUMNS"], axis=1)
+    assert [tile.std() > 20 for tile in tiles] == [True, True, False, False, False]
+
+    # The docs' own gallery has as many rows as all the tasks need.
+    row_height = gallery["TILE_HEIGHT"] + gallery["CAPTION_HEIGHT"]
+    rows = math.ceil(task_count / gallery["COLUMNS"])
+    assert iio.improps(EXAMPLES.with_name("docs") / "gallery.jpg").shape[0] == rows * row_height
 
 
 def test_the_example_guards_a_checkpoint(monkeypatch):
     guard = run_example("test_my_checkpoint.py", monkeypatch)
-    guard["test_it_gives_the_recorded_actions"](), guard["test_its_score_has_not_fallen"]()
+    guard["test_it_gives_the_recorded_actions"]()
+    guard["test_its_score_has_not_fallen"]()
     with pytest.raises(AssertionError, match="At step 0"):
         testing.assert_same_actions("no_er", guard["ACTIONS"])
