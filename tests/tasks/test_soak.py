@@ -8,7 +8,9 @@ from support import make
 @pytest.mark.parametrize("task", ["SpongeWipe", "PegInsert", "WhiteCupOnSaucer", "OpenDrawer"])
 def test_wild_actions_break_nothing(task):
     ends, faults, _ = soak.soak(task, 600)
-    assert not faults and ends["force_limit"] and not ends["diverged"]
+    assert not faults
+    assert ends["force_limit"]
+    assert not ends["diverged"]
 
 
 def test_the_soak_notices_what_goes_through_a_wall():
@@ -18,4 +20,6 @@ def test_the_soak_notices_what_goes_through_a_wall():
     watch = soak.Watch(world)
     world.geom_position[world.model.geom_bodyid == world.model.body("bottle").id, 0] += 0.3
     watch.look()
-    assert len(watch.found) == 1 and "bottle" in watch.found[0] and "went through wall" in watch.found[0]
+    (finding,) = watch.found
+    assert "bottle" in finding
+    assert "went through wall" in finding
