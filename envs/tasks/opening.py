@@ -76,6 +76,8 @@ class BlindOpener(Blind):
         self.offset = self.draw_position_error()
         self.tilt = rotation_matrix(self.rng.normal(0.0, self.TILT_ERROR, size=3))
         self.closed_steps = 0
+        # With a numpy count, the push's ramp is added to the action in double precision, which the last bits depend on.
+        self.contact_steps = np.int64(0)  # type: ignore[assignment]
 
     def plan(self) -> np.ndarray:
         """Grasps until the fingers stall, waits, and then tracks the path."""
