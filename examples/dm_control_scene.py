@@ -8,10 +8,8 @@ own_task.py explains the parts of a task.
 import numpy as np
 from dm_control import mjcf
 
-from wrenchbench import dm
-from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import DOWN, World
+from wrenchbench import Task, Verdict, World, dm
+from wrenchbench.envs.sim.world import DOWN
 
 BUTTON_TRAVEL = 0.01  # m, by which the button must go down
 START_HEIGHT = 0.1  # m, of the hand above the panel

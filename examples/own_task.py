@@ -14,10 +14,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sim.task import Task
-from wrenchbench.envs.sim.world import DOWN, World
-from wrenchbench.envs.tasks.script import TRAVEL, Script, towards
+from wrenchbench import Script, Task, Verdict, World
+from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.envs.tasks.script import TRAVEL, towards
 
 MESH = Path(__file__).with_name("stamp.obj")
 HANDLE_WIDTH = 0.024  # m, between the fingers when they hold the stamp
