@@ -128,7 +128,7 @@ class Task(ABC):
 def checked(task: Any) -> type[Task]:
     """Returns a user's task class, or raises an `InputError` that says what it lacks."""
     if not (isinstance(task, type) and issubclass(task, Task)):
-        raise InputError(f"{task!r} is not a subclass of wrenchbench.envs.sim.task.Task.")
+        raise InputError(f"{task!r} is not a subclass of wrenchbench.Task.")
     holder = task if inspect.isabstract(task) else task(np.random.default_rng(0), False)
     needed = ("max_steps", "state_size", "instruction", "mjcf", "starts_holding")
     missing = sorted(task.__abstractmethods__) or [name for name in needed if not hasattr(holder, name)]
