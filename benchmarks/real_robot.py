@@ -14,7 +14,8 @@ from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.reporting.video import film_of
 from wrenchbench.benchmarks.runner import Run
-from wrenchbench.benchmarks.scoring.results import Results, Row, provenance, rig_setup
+from wrenchbench.benchmarks.scoring.results import Results, provenance, rig_setup
+from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.benchmarks.scoring.trials import as_json, is_privileged, overruling, runs_users_code, state_of
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.common.errors import InputError

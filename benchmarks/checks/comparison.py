@@ -6,7 +6,8 @@ from functools import partial
 
 from wrenchbench.benchmarks.checks import regression
 from wrenchbench.benchmarks.scoring.evaluation import episode_seeds, evaluate_all
-from wrenchbench.benchmarks.scoring.results import Results, Row
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.common.errors import check_choice
 from wrenchbench.common.parallel import Workers, supervised
 from wrenchbench.common.user_code import is_reference

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from wrenchbench.benchmarks.scoring.evaluation import evaluate_all
-from wrenchbench.benchmarks.scoring.results import Results, Row
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.benchmarks.scoring.statistics import chance_of_fall
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.files import superseding

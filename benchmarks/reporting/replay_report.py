@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from wrenchbench.benchmarks.reporting.charts import BLUE, GREY, STYLE, VERMILION, Chart, svg
 from wrenchbench.benchmarks.scoring.replay_scores import Forces, Pictures, Scored
-from wrenchbench.benchmarks.scoring.results import ReplayRecord
+from wrenchbench.benchmarks.scoring.rows import ReplayRecord
 from wrenchbench.controllers.command import ACTION_HZ
 
 SHOWN_VIEWS = 5

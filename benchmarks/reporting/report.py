@@ -17,7 +17,7 @@ from wrenchbench.benchmarks.reporting.replay_report import replay_charts
 from wrenchbench.benchmarks.reporting.tables import tables
 from wrenchbench.benchmarks.reporting.video import Film, film
 from wrenchbench.benchmarks.scoring.force_prediction import expert_episodes, predictions
-from wrenchbench.benchmarks.scoring.results import ForceRow, Row
+from wrenchbench.benchmarks.scoring.rows import ForceRow, Row
 from wrenchbench.common.files import atomic_path
 from wrenchbench.common.parallel import parallel_map
 from wrenchbench.common.progress import progress_bar

@@ -16,7 +16,8 @@ from wrenchbench.benchmarks.reporting.replay_report import pooled
 from wrenchbench.benchmarks.scoring import ladder
 from wrenchbench.benchmarks.scoring.force_prediction import NET_CONTACT_FORCE
 from wrenchbench.benchmarks.scoring.replay_scores import TRUE_CONTACT_FORCE
-from wrenchbench.benchmarks.scoring.results import SEED_MARK, ForceErrors, Results, Row, without_further_seeds
+from wrenchbench.benchmarks.scoring.results import SEED_MARK, Results, without_further_seeds
+from wrenchbench.benchmarks.scoring.rows import ForceErrors, Row
 from wrenchbench.benchmarks.scoring.statistics import mean_interval, paired_difference
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.envs.registry import short_name

@@ -9,7 +9,7 @@ import gymnasium
 
 from wrenchbench.benchmarks.scoring.batching import run_trials
 from wrenchbench.benchmarks.scoring.journal import Journal
-from wrenchbench.benchmarks.scoring.results import Row
+from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.benchmarks.scoring.trials import Trial
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.parallel import Workers

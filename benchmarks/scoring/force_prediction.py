@@ -12,7 +12,7 @@ import numpy as np
 from wrenchbench.benchmarks.scoring.batching import run_trials
 from wrenchbench.benchmarks.scoring.evaluation import Entries, episode_seeds, name_of_object
 from wrenchbench.benchmarks.scoring.journal import Journal
-from wrenchbench.benchmarks.scoring.results import ForceErrors, ForceRecord, ForceRow
+from wrenchbench.benchmarks.scoring.rows import ForceErrors, ForceRecord, ForceRow
 from wrenchbench.benchmarks.scoring.trials import Trial
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.parallel import Workers

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from wrenchbench.benchmarks.scoring.results import ForceRecord
+from wrenchbench.benchmarks.scoring.rows import ForceRecord
 from wrenchbench.common.files import atomic_path
 from wrenchbench.common.identity import identity
 from wrenchbench.common.inputs import Inputs

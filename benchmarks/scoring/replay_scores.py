@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wrenchbench.benchmarks.scoring.results import ReplayRecord, ViewRecord
+from wrenchbench.benchmarks.scoring.rows import ReplayRecord, ViewRecord
 from wrenchbench.common.parallel import Workers, parallel_map
 from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.frames import rotation_from_6d

@@ -1,7 +1,8 @@
 from wrenchbench.benchmarks.reporting import tables
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
-from wrenchbench.benchmarks.scoring.results import ForceErrors, ForceRecord, ForceRow, Results
+from wrenchbench.benchmarks.scoring.results import Results
+from wrenchbench.benchmarks.scoring.rows import ForceErrors, ForceRecord, ForceRow
 from wrenchbench.benchmarks.suites.schema import Suite
 
 ROLES = {"WhiteboardWipe": "pretraining", "PickPlaceDiverse": "pretraining", "VaseWipe": "finetuning"}

@@ -7,7 +7,7 @@ from scipy import stats
 import wrenchbench
 from wrenchbench.benchmarks.checks.regression import compare
 from wrenchbench.benchmarks.scoring import ladder
-from wrenchbench.benchmarks.scoring.results import Row
+from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.benchmarks.scoring.statistics import chance_of_fall, interval, mean_interval, paired_difference
 from wrenchbench.envs.rollout import Record
 

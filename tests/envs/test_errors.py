@@ -35,7 +35,7 @@ def test_an_unknown_task_lists_the_tasks():
     with pytest.raises(wrenchbench.InputError, match=r"Did you mean 'VaseWipe'.*WhiteboardWipe"):
         wrenchbench.evaluate(wrenchbench.make_expert(make("VaseWipe")), "vasewipe")
     with pytest.raises(gymnasium.error.NameNotFound, match="VaseWipe"):
-        make("VaseWype")
+        gymnasium.make("wrenchbench/VaseWype-v0")
 
 
 @pytest.mark.parametrize(
