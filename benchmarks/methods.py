@@ -77,10 +77,14 @@ class Methods:
         """The sense that the transfer studies' models gain."""
         return self.transfer_studies[0].sizes.network.modality
 
-    @property
-    def roles(self) -> dict[str, str]:
-        """Whether each task of the transfer studies is one for "pretraining" or for "finetuning"."""
-        return {task: role for study in self.transfer_studies for task, role in study.roles.items() if is_task(task)}
+    def roles(self, suite: Suite) -> dict[str, str]:
+        """The tasks of a suite's force errors, each with whether it is one for "pretraining" or for "finetuning"."""
+        studies = {name: study for name, study in self.studies.items() if isinstance(study, MuseStudy)}
+        roles: dict[str, str] = {}
+        for name in suite.force_studies if suite.force_episodes else ():
+            check_choice("study under force_studies:", name, studies)
+            roles |= {task: role for task, role in studies[name].roles.items() if is_task(task) and task not in roles}
+        return roles
 
     def model_names(self) -> list[str]:
         """The full names of all that `train` can build."""
@@ -116,7 +120,7 @@ class Methods:
         if count == 1:
             return []
         own = [method for method in methods if method in suite.learners]
-        learned = [method for method in methods if self._studies_with(method)]
+        learned = [method for method in methods if self._is_trained_here(suite, method)]
         headline = [method for method in learned if method in suite.headline] or learned
         repeated = own if own and not self.retrain else [*headline, *own]
         if not repeated:
@@ -136,9 +140,10 @@ class Methods:
     def prepare(self, suite: Suite, methods: Sequence[str], tasks: Sequence[str], out: Path) -> None:
         """Finds or trains all that these methods need for these tasks. What is trained goes into `out`."""
         self._learners = {name: suite.learners[name] for name in methods if name in suite.learners} | self._learners
-        sources = suite.policies | {name: entry.source for name, entry in self._learners.items()}
+        given = {name: source for name, source in suite.policies.items() if not self._is_trained_here(suite, name)}
+        sources = given | {name: entry.source for name, entry in self._learners.items()}
         self._own = {name: {"sha256": policy_digest(sources[name])} for name in methods if name in sources}
-        self._find_checkpoints(methods, tasks, out)
+        self._find_checkpoints([method for method in methods if self._is_trained_here(suite, method)], tasks, out)
         if self._learners:
             for study in self.transfer_studies:
                 if any(self._transfer_study(task) is study for task in tasks):
@@ -146,7 +151,7 @@ class Methods:
 
     def policy(self, suite: Suite, method: str, task: str) -> PolicySource:
         """The factory of a method's policy for a task, once `prepare` has run."""
-        if self._studies_with(method):
+        if self._is_trained_here(suite, method):
             return self._trained(method, task)
         if entry := self._learners.get(method):
             folder = self._learned[self._transfer_study(task).full_name(method)]
@@ -159,9 +164,9 @@ class Methods:
         """What predicts force for a method on each of these tasks."""
         if method in suite.policies and is_checkpoint(suite.policies[method]):
             return [partial(load_policy, suite.policies[method], task, **FORCE_DEPLOYMENT) for task in tasks]
-        if self._studies_with(method):
+        if self._is_trained_here(suite, method):
             return [self._trained(method, task, **FORCE_DEPLOYMENT) for task in tasks]
-        if method not in PREDICTORS:
+        if method in suite.policies or method not in PREDICTORS:
             return [self.policy(suite, method, task) for task in tasks]
         taught = [tuple(filter(is_task, self._transfer_study(task).sizes.episodes["finetuning"])) for task in tasks]
         predictors = {some: predictor(method, some, self.added_sense) for some in set(taught)}
@@ -177,6 +182,10 @@ class Methods:
             "scripts": self._scripts,
             "own": self._own,
         }
+
+    def _is_trained_here(self, suite: Suite, method: str) -> bool:
+        """Whether it is a study's method. A user's checkpoint may have the name of one, as `train` writes it."""
+        return suite.policies.get(method, method) == method and bool(self._studies_with(method))
 
     def _studies_with(self, method: str) -> list[Study]:
         return [study for study in self.studies.values() if method in study.recipes]

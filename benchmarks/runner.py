@@ -95,7 +95,7 @@ def run_suite(name: str, suite: Suite, source: Methods, run: Run, selection: Sel
     """
     if source.modality == "tactile" or (source.added_sense.sensor == "tactile_depth" and suite.with_touch):
         suite = suite.with_tactile_modality()
-    roles = source.roles if suite.force_episodes else {}
+    roles = source.roles(suite)
     methods = _chosen(f"{name} method", selection.methods, list(suite.described))
     tasks = _chosen(f"{name} task", selection.tasks, [*suite.tasks, *roles])
     if not (methods and tasks):

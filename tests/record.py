@@ -19,7 +19,9 @@ from wrenchbench.policies.studies.catalogue import load_studies
 
 def golden(*tasks):
     for task in tasks or wrenchbench.tasks():
-        actions = np.array([step[0] for step in play_expert(make(task, control="target"), 0)])
+        actions, _, _, infos = zip(*play_expert(make(task, control="target"), 0), strict=True)
+        actions = np.array(actions)
+        assert infos[-1]["is_success"], f"{task}'s expert fails seed 0"
         np.savez_compressed(
             DATA / f"{task}.npz",
             action=actions[:OPENING_STEPS],

@@ -33,7 +33,8 @@ class Suite(Settings):
         tasks: Those in which the methods act.
         groups: Sets of tasks, each with a mean of its own.
         episodes: How many there are of each task.
-        force_episodes: How many there are of each of the transfer studies' tasks, for force errors.
+        force_episodes: How many there are of each task for force errors, if it has any.
+        force_studies: The transfer studies whose tasks those are.
         replays: How many held-out demonstrations the stages of robot replay are scored on.
         conditions: For each condition, the methods that are always scored under it too.
         differences: Pairs of methods, each with what its difference means.
@@ -57,6 +58,7 @@ class Suite(Settings):
     groups: dict[str, tuple[TaskName, ...]] = Field(default={})
     episodes: PositiveInt = 50
     force_episodes: PositiveInt | None = None
+    force_studies: tuple[str, ...] = ("transfer",)
     replays: PositiveInt | None = None
     conditions: dict[str, tuple[str, ...]] = Field(default={})
     differences: tuple[tuple[tuple[str, str], str], ...] = ()

@@ -1,13 +1,27 @@
 """A user's own policy, beside the reference methods."""
 
 import re
+import shutil
 
 import pytest
 from support import command
 
+import wrenchbench
+from wrenchbench.assets import CHECKPOINTS
 from wrenchbench.benchmarks.scoring.results import Results
 
 pytestmark = pytest.mark.usefixtures("users_folder")
+
+
+@pytest.mark.parametrize("name", ["muse", "full", "expert", "position_only"])
+def test_a_checkpoint_that_has_a_reference_methods_name_is_scored_itself(name, brief_films):
+    shutil.copy(CHECKPOINTS / "no_er.safetensors", f"{name}.safetensors")
+    options = ["--tasks", "VaseWipe", "--episodes", 1, "--workers", 1, "--out", "out"]
+    assert command("evaluate", "--policy", f"{name}.safetensors", *options) == 0
+    (row,) = Results.load("out/results.json").rows
+    assert row.records == wrenchbench.evaluate(wrenchbench.load_policy("no_er"), "VaseWipe", 1).records
+
+
 BROKEN = """
 import numpy as np
 class Policy:

@@ -1,5 +1,6 @@
 """A new family is its own folder and one line in the registry, and a new study is one file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,10 @@ from support import command
 
 import wrenchbench
 from wrenchbench import testing
+from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.benchmarks.scoring.tuning import tune
+from wrenchbench.benchmarks.suites.schema import load_suite
 from wrenchbench.common.code_files import reachable_code
 from wrenchbench.demonstrations.collect import collect
 from wrenchbench.policies.families import FAMILIES
@@ -23,7 +26,8 @@ def toy_family(monkeypatch):
 
 
 def test_a_new_family_is_listed_trained_loaded_guarded_and_tuned(toy_family, capsys):
-    assert command("list") == 0 and "toy, wide_toy, unlocking-toy" in capsys.readouterr().out
+    assert command("list") == 0
+    assert {"toy", "wide_toy", "unlocking-toy"} <= set(capsys.readouterr().out.replace(",", " ").split())
     Path("mine.yaml").write_text("extends: cpu\nplugging: {network: {width: 6}}")
     dataset = collect("VaseWipe", 1, Path(), 1, sensors=["proprio"]).folder
     assert command("train", "toy", "wide_toy", "--profile", "mine.yaml", "--out", "out", "--workers", 1) == 0
@@ -34,6 +38,8 @@ def test_a_new_family_is_listed_trained_loaded_guarded_and_tuned(toy_family, cap
     testing.assert_same_actions("out/toy.safetensors", "actions.npz")
     with pytest.raises(AssertionError, match="At step 0"):
         testing.assert_same_actions("own/toy.safetensors", "actions.npz")
+    assert command("evaluate", "--policy", "out/toy.safetensors", "--episodes", 1, "--workers", 1) == 0
+    assert Results.load("runs/toy/results.json").tasks == ["InsertHDMI"]
     assert tune("out/toy.safetensors", ["InsertHDMI"], workers=1, rounds=((4, 1),))["stiffness"] in (500, 1000)
 
 
@@ -52,9 +58,22 @@ def test_a_suite_takes_each_task_from_its_own_study_with_any_number_of_seeds(toy
         assert row.records == wrenchbench.evaluate(policy, row.task, 1).records
 
 
+def test_a_further_transfer_study_joins_force_errors_only_where_a_suite_names_it():
+    source = Methods(workers=1)
+    usual = source.roles(load_suite("cross_modal"))
+    transfer = source.studies["transfer"]
+    episodes = {"pretraining": {"PullDrawer": 1}, "finetuning": {"PressToaster": 1}}
+    source.studies["levers"] = replace(
+        transfer, prefix="levers", sizes=transfer.sizes.model_copy(update={"episodes": episodes})
+    )
+    assert source.roles(load_suite("cross_modal")) == usual and len(usual) == 28
+    Path("mine.yaml").write_text("extends: cross_modal\nforce_studies: [levers, transfer]")
+    assert source.roles(load_suite("mine.yaml")) == {"PullDrawer": "pretraining", "PressToaster": "finetuning"} | usual
+
+
 def test_names_may_not_clash(monkeypatch):
     monkeypatch.setitem(FAMILIES, "again", FAMILIES["muse"])
-    with pytest.raises(wrenchbench.InputError, match="Two studies are called 'transfer'"):
+    with pytest.raises(wrenchbench.InputError, match="Two studies are called"):
         load_studies()
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -103,19 +103,22 @@ class _Worker:
         self._report = report
         self._timeout = timeout
         self._pool: Any = None
-        self.closed = False
+        self._process: Any = None
+        self._abandoned = False
 
     def run(self, job: Callable[[], Any], fresh: bool) -> Any:
+        import psutil
         from joblib.externals import loky
 
         if fresh:
             self.stop()
-        if self.closed:
-            raise WorkerLost(ADVICE)
         if self._pool is None:
             limits = {name: os.environ.get(name, os.environ.get("OMP_NUM_THREADS", "1")) for name in THREAD_LIMITS}
             self._pool = loky.ProcessPoolExecutor(1, env=limits, initializer=end_with_parent)
         try:
+            self._process = self._process or psutil.Process(self._pool.submit(os.getpid).result())
+            if self._abandoned:
+                raise WorkerLost(ADVICE)
             return self._pool.submit(watched, job, self._report, self._timeout).result()
         except loky.process_executor.TerminatedWorkerError:
             self.stop()
@@ -125,11 +128,20 @@ class _Worker:
             cause = str(error.__cause__).strip('"\n').splitlines()[-1]
             raise InputError(f"The policy cannot be sent to another process ({cause}). Use one worker.") from error
 
+    def abandon(self) -> None:
+        """Has `run` return soon, from any other thread. Only the process is safe to touch while it has a job."""
+        import psutil
+
+        self._abandoned = True
+        if process := self._process:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
     def stop(self) -> None:
-        pool = self._pool
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
         self._pool = None
-        if pool:
-            pool.shutdown(kill_workers=True)
+        self._process = None
 
 
 class Supervisor:
@@ -153,7 +165,9 @@ class Supervisor:
         """Ends the processes, whatever they are doing."""
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
-            worker.closed = True
+            worker.abandon()
+        self._threads.shutdown()
+        for worker in self._workers:
             worker.stop()
         self._closing.close()
 
