@@ -155,10 +155,10 @@ def test_a_policy_that_exits_fails_its_episode_and_a_run_of_only_faults_fails(ca
         ("ctypes.PyDLL(None).sleep(1000)", r"hung while it ran episode 13 of PegInsert, at line 16 of .*pol\.py"),
     ],
 )
-def test_a_crash_or_a_hang_is_one_line_and_finished_episodes_are_kept(stop, message, capsys):
+def test_a_crash_or_a_hang_is_one_line_and_finished_episodes_are_kept(stop, message, capsys, recwarn):
     write_policy(stop=stop)
     assert evaluate("--timeout", 10)[0] == 2
     assert re.search(f"Error: The policy.*{message}", capsys.readouterr().err.splitlines()[-1])
-    assert not Path("out/results.json").exists()
+    assert not Path("out/results.json").exists() and not any("worker" in str(one.message) for one in recwarn)
     Path("stop").unlink()
     assert evaluate() == (0, [*PROBE, 13, 14, 0])

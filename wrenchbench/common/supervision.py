@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -114,7 +115,7 @@ class _Worker:
             self.stop()
         if self._pool is None:
             limits = {name: os.environ.get(name, os.environ.get("OMP_NUM_THREADS", "1")) for name in THREAD_LIMITS}
-            self._pool = loky.ProcessPoolExecutor(1, env=limits, initializer=end_with_parent)
+            self._pool = loky.ProcessPoolExecutor(1, env=limits, initializer=_start_worker)
         try:
             self._process = self._process or psutil.Process(self._pool.submit(os.getpid).result())
             if self._abandoned:
@@ -183,6 +184,14 @@ def watched(job: Callable[[], Any], report: Path, timeout: float) -> Any:
     """Runs a job under the watchdog."""
     with watchdog(report, timeout):
         return job()
+
+
+def _start_worker() -> None:
+    """loky replaces a worker whose memory has grown by 300 MB, as it does whenever a large policy is loaded."""
+    from joblib.externals.loky import process_executor
+
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    end_with_parent()
 
 
 @cache
