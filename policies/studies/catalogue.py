@@ -61,7 +61,7 @@ def load_profile(name: str) -> Any:
         if study != TOP_LEVEL_STUDY
     }
     base = _entries()[TOP_LEVEL_STUDY].kind.sizes_type
-    return validate(create_model("Profile", __base__=base, extends=(None, None), **sections), values, path)
+    return validate(create_model("Profile", __base__=base, extends=(type(None), None), **sections), values, path)
 
 
 def load_studies(profile: str = "cpu", modality: str = "wrench", cache: Path | None = None) -> dict[str, Study]:
