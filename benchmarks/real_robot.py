@@ -94,7 +94,8 @@ def run_on_rig(policy_name: str, tasks: Sequence[str], rig: Path, run: Run, max_
         }
         made = gymnasium.make(registry.REAL_ID, rig=rig, task=task, split=run.split, max_steps=max_steps, **options)
         with closing(Recorder(made)) as env:
-            test = rig_setup(rig_file) | {"max_steps": env.get_wrapper_attr("rig").max_steps}
+            real = env.get_wrapper_attr("rig")
+            test = rig_setup(rig_file) | {"max_steps": real.max_steps, "deadband": real.deadband}
             setup = as_json({"task": registry.REAL_ID, "split": run.split, "env": options, **facts})
             code = code_identity(__name__, "wrenchbench.envs.real.rig")
             made_by = identity(watched.identity, setup, task, test, _calibrations(config), code)

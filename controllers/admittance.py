@@ -1,12 +1,17 @@
 """Task-space admittance: M a = clip(K e) - D v + wrench - expected wrench.
 
 The reference acts only through the spring, so a jump of the reference or of the stiffness never jumps the arm.
+
+A deadband shortens the felt wrench, so that a lighter load moves nothing. It does not apply to the difference from the
+expected wrench, since a policy could then lean on its edge and feel through it.
 """
 
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from wrenchbench.common.errors import InputError
 from wrenchbench.common.jit import jit, jit_no_alloc
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.arm import forward_kinematics, joint_velocity
@@ -32,6 +37,8 @@ MAX_SPRING_FORCE = 70.0  # N
 MAX_SPRING_TORQUE = 8.0  # N·m
 MAX_SPEED = 0.2  # m/s
 MAX_ANGULAR_SPEED = 1.75  # rad/s
+MAX_DEADBAND = 10.0  # N, well under the force at which the arm stops
+DEADBAND_LEVER = 0.1  # m; the torque's deadband is the force's times this
 
 # The rows of a controller's state, each of six values.
 JOINTS = 0  # the commanded angles
@@ -53,6 +60,14 @@ class Spring(NamedTuple):
     rotational_stiffness: float  # N·m/rad
     expected_force: Vec  # N, in tool axes
     expected_torque: Vec  # N·m, in tool axes
+    deadband: float  # N
+
+
+def checked_deadband(deadband: object) -> float:
+    """Returns a deadband in newtons, or raises an `InputError` if it is no number in the allowed range."""
+    if isinstance(deadband, bool) or not isinstance(deadband, Real) or not 0 <= float(deadband) <= MAX_DEADBAND:
+        raise InputError(f"deadband is {deadband!r}; it must be from 0 to {MAX_DEADBAND:g} newtons.")
+    return float(deadband)
 
 
 def state_at_rest(joints: np.ndarray) -> np.ndarray:
@@ -75,7 +90,7 @@ def stiffness_matrix(soft: float, stiff: float, soft_direction: Vec) -> Mat:
 
 
 @jit
-def spring_of(previous: np.ndarray, command: np.ndarray) -> Spring:
+def spring_of(previous: np.ndarray, command: np.ndarray, deadband: float) -> Spring:
     """Returns the spring of a step in which the reference glides from the command `previous` to `command`."""
     return Spring(
         start_position=vec_at(previous, cmd.POSITION),
@@ -86,7 +101,14 @@ def spring_of(previous: np.ndarray, command: np.ndarray) -> Spring:
         rotational_stiffness=command[cmd.ROTATIONAL],
         expected_force=vec_at(command, cmd.WRENCH),
         expected_torque=vec_at(command, cmd.WRENCH + 3),
+        deadband=deadband,
     )
+
+
+@jit
+def beyond_deadband(load: Vec, deadband: float) -> Vec:
+    """Returns a force or a torque shortened by `deadband`, to no less than zero."""
+    return sub(load, limit(load, deadband)) if deadband > 0.0 else load
 
 
 @jit_no_alloc
@@ -109,17 +131,19 @@ def accelerate(state: np.ndarray, spring: Spring, phase: float, wrench_tool: np.
     """Sets the twist, which is the first half of `control`, and returns the TCP's commanded position."""
     twist = state[TWIST]
     position, rotation = forward_kinematics(state[JOINTS], state[JACOBIAN:])
+    felt_force = beyond_deadband(vec_at(wrench_tool, 0), spring.deadband)
+    felt_torque = beyond_deadband(vec_at(wrench_tool, 3), spring.deadband * DEADBAND_LEVER)
 
     error = sub(combine(spring.start_position, 1.0 - phase, spring.end_position, phase), position)
     pull = limit(apply(spring.stiffness, apply_transposed(rotation, error)), MAX_SPRING_FORCE)
-    force = apply(rotation, add(pull, sub(vec_at(wrench_tool, 0), spring.expected_force)))
+    force = apply(rotation, add(pull, sub(felt_force, spring.expected_force)))
     velocity = scale(combine(vec_at(twist, 0), MASS, force, dt), 1.0 / (MASS + dt * cmd.DAMPING))
     put_vec(twist, 0, limit(velocity, MAX_SPEED))
 
     before = turn_between(rotation, spring.start_rotation)
     after = turn_between(rotation, spring.end_rotation)
     pull = limit(scale(combine(before, 1.0 - phase, after, phase), spring.rotational_stiffness), MAX_SPRING_TORQUE)
-    torque = add(pull, apply(rotation, sub(vec_at(wrench_tool, 3), spring.expected_torque)))
+    torque = add(pull, apply(rotation, sub(felt_torque, spring.expected_torque)))
     velocity = scale(combine(vec_at(twist, 3), INERTIA, torque, dt), 1.0 / (INERTIA + dt * cmd.ROTATIONAL_DAMPING))
     put_vec(twist, 3, limit(velocity, MAX_ANGULAR_SPEED))
     return position
@@ -133,3 +157,23 @@ def move(state: np.ndarray, dt: float) -> None:
     joint_velocity(joints, state[JACOBIAN:], state[TWIST], dt, state[FACTOR:JACOBIAN], speeds)
     for j in range(6):
         joints[j] += dt * speeds[j]
+
+
+@jit_no_alloc
+def motor_pose(state: np.ndarray, errors: np.ndarray, dt: float) -> tuple[Vec, Mat]:
+    """Finds the TCP's pose as encoders on the motors give it, which do not see the joints sag under a load.
+
+    Like the simulator's own poses, it is that of the last tick's start.
+
+    Args:
+        state: The controller's. Only its room to work is changed.
+        errors: (6,), each encoder's error in rad.
+        dt: The length of a tick, in seconds.
+
+    Returns:
+        The position in metres and the rotation's columns, in the base frame.
+    """
+    angles = state[FACTOR]
+    for j in range(6):
+        angles[j] = state[JOINTS, j] - dt * state[JOINT_SPEEDS, j] + errors[j]
+    return forward_kinematics(angles, state[JACOBIAN:])

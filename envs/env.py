@@ -136,19 +136,19 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
 
         Args:
             seed: Chooses the episode. Without one, it follows from the last seed that was given.
-            options: Must be empty, since an episode depends only on the task, the split and the seed.
+            options: With `{"twin": True}`, the episode is the seed's twin: only its hidden state is drawn anew.
 
         Returns:
             The first observation, a dict with a new array for each sensor, and the info. That holds `instruction`,
             `score`, `is_success`, `failure` and `peak_force` in N.
 
         Raises:
-            InputError: If there are options.
+            InputError: If an option is unknown, or a twin is asked of a task that hides nothing.
         """
-        check_reset_options(options)
+        twin = asks_for_twin(options)
         super().reset(seed=seed)
         self.over = True  # until the rig is ready, so that a reset which was cut short cannot be stepped
-        self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
+        self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed, twin)
         self.rig.command[FIXED_SETTINGS] = self._settings
         self._steps = 0
         self._begun = True
@@ -223,7 +223,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
             state: What `get_state` returned, in this env or in one with other sensors or control settings.
 
         Raises:
-            InputError: If the snapshot is of another task, physics rate or sensor delay, or the rig is a real one.
+            InputError: If the snapshot is of another task, physics rate, delay or encoders, or the rig is a real one.
         """
         self.rig.set_state(state["rig"])
         self._begun = True
@@ -274,6 +274,15 @@ def check_reset_options(options: object, known: Sequence[str] = ()) -> None:
         if name not in known:
             takes = f"only {', '.join(known)}" if known else "none"
             raise InputError(f"Unknown reset option {name!r}. A reset takes {takes}; give options when making the env.")
+
+
+def asks_for_twin(options: Any, also_known: Sequence[str] = ()) -> bool:
+    """Checks the options of a reset as `check_reset_options` does, and returns their value of "twin"."""
+    check_reset_options(options, known=["twin", *also_known])
+    twin = (options or {}).get("twin", False)
+    if not isinstance(twin, bool | np.bool_):
+        raise InputError(f"The reset option twin is {twin!r}. Valid choices: True, False.")
+    return bool(twin)
 
 
 def changed_options(maker: Callable, **values: Any) -> dict[str, Any]:

@@ -17,6 +17,8 @@ TEST_OPTIONS = (
     "noise",
     "physics_hz",
     "moved_camera",
+    "deadband",
+    "motor_encoders",
     "max_episode_steps",
     "rig",
     "operator",

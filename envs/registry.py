@@ -20,11 +20,14 @@ class TaskEntry(NamedTuple):
         module: The module of `wrenchbench.envs.tasks` that defines a class of the task's name.
         version: The number in the task's id. Raise it with any change to the task's episodes or verdicts.
         max_steps: The class's `max_steps`. A test holds the two equal.
+        group: "papers" for the tasks of the papers that the project implements, or "hidden_force" for those whose
+            hidden state only force reveals.
     """
 
     module: str
     version: int
     max_steps: int
+    group: str = "papers"
 
 
 TASKS = {
@@ -68,18 +71,28 @@ TASKS = {
     "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
 }
+GROUPS = ("hidden_force", "papers")
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 REAL_ID = "wrenchbench/Real-v0"
 REAL_STEPS = 400  # a real rig's step limit, unless it is given one or a simulated task's name
 
 
-def tasks() -> list[str]:
+def tasks(group: str | None = None) -> list[str]:
     """Lists the benchmark's tasks.
+
+    Args:
+        group: "hidden_force" for the tasks whose hidden state only force reveals, or "papers" for those of the papers
+            that the project implements. By default, all are listed.
 
     Returns:
         Their names, such as "PegInsert". `env_id` turns a name into the task's Gymnasium id.
+
+    Raises:
+        InputError: If there is no such group.
     """
-    return list(TASKS)
+    if group is not None:
+        check_choice("group of tasks", group, GROUPS)
+    return [task for task, entry in TASKS.items() if group in (None, entry.group)]
 
 
 def env_id(task: str) -> str:

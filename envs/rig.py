@@ -53,8 +53,8 @@ class Rig(Protocol):
     def time(self) -> float:
         """The time since the reset, in seconds."""
 
-    def reset(self, seed: int) -> None:
-        """Starts the episode that `seed` chooses, at rest and with the sensors tared."""
+    def reset(self, seed: int, twin: bool = False) -> None:
+        """Starts the episode that `seed` chooses, or its twin, at rest and with the sensors tared."""
 
     def step(self, command: np.ndarray) -> Verdict:
         """Runs the controllers for 50 ms.

@@ -16,7 +16,7 @@ from gymnasium.vector.utils import batch_space
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.interrupts import uninterrupted
 from wrenchbench.envs import actions
-from wrenchbench.envs.env import Observation, WrenchEnv, check_reset_options
+from wrenchbench.envs.env import Observation, WrenchEnv, asks_for_twin
 from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.step_limit import apply_limit
 
@@ -104,7 +104,7 @@ class WrenchVectorEnv(VectorEnv):
 
         Args:
             seed: A whole number seeds env `i` with `seed + i`. A list has a seed or None for each env.
-            options: May hold `reset_mask`, (num_envs,) booleans that choose the envs.
+            options: May hold `reset_mask`, (num_envs,) booleans that choose the envs, and `twin` as for one env.
 
         Returns:
             Every env's observation, and the infos of those that were reset.
@@ -113,12 +113,12 @@ class WrenchVectorEnv(VectorEnv):
             InputError: If an option is unknown, or the seeds or the mask do not fit. No env is reset then.
             gymnasium.error.ResetNeeded: If the first reset leaves an env out.
         """
-        check_reset_options(options, known=["reset_mask"])
+        twin = asks_for_twin(options, also_known=["reset_mask"])
         chosen = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs), bool)
-        observations, _, _, _, infos = zip(*self.reset_each(seed, chosen), strict=True)
+        observations, _, _, _, infos = zip(*self.reset_each(seed, chosen, twin), strict=True)
         return stacked(observations), _columns(infos, chosen)
 
-    def reset_each(self, seed: Any, chosen: np.ndarray) -> list[Outcome]:
+    def reset_each(self, seed: Any, chosen: np.ndarray, twin: bool = False) -> list[Outcome]:
         """Resets the envs that the mask `chosen` marks, as `reset` does, and returns every env's latest outcome."""
         count = self.num_envs
         if isinstance(seed, int | np.integer):
@@ -134,7 +134,7 @@ class WrenchVectorEnv(VectorEnv):
         if None in self._outcomes and not chosen.all():
             raise ResetNeeded("Reset all the envs before resetting some.")
         indices = np.flatnonzero(chosen).tolist()
-        return uninterrupted(lambda: self._each(lambda index: self._begin(index, seeds[index]), indices))
+        return uninterrupted(lambda: self._each(lambda index: self._begin(index, seeds[index], twin), indices))
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
         """Runs every env for 50 ms.
@@ -214,10 +214,10 @@ class WrenchVectorEnv(VectorEnv):
         batch = actions.checked_batch(batch, self._control, ignored)
         return self._each(lambda index: self._step(index, batch[index]), range(self.num_envs))
 
-    def _begin(self, index: int, seed: int | None) -> Outcome:
+    def _begin(self, index: int, seed: int | None, twin: bool = False) -> Outcome:
         self._returns[index] = 0.0
         self._lengths[index] = 0
-        observation, info = self.envs[index].reset(seed=None if seed is None else int(seed))
+        observation, info = self.envs[index].reset(seed=None if seed is None else int(seed), options={"twin": twin})
         return observation, 0.0, False, False, info
 
     def _step(self, index: int, action: np.ndarray) -> Outcome:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from wrenchbench.envs.sensors import SensorModel
     from wrenchbench.envs.sim.task import Task
     from wrenchbench.envs.sim.world import World
+    from wrenchbench.envs.tasks.observing import ObservingScript
     from wrenchbench.envs.tasks.script import Script
     from wrenchbench.policies.dataset import EpisodeDataset
     from wrenchbench.policies.loading import load_policy
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = [
     "EpisodeDataset",
     "InputError",
+    "ObservingScript",
     "Script",
     "SensorModel",
     "Task",
@@ -49,6 +51,7 @@ __all__ = [
 # The module of each name that is imported at its first use, since most of them load MuJoCo or torch.
 _LAZY = {
     "EpisodeDataset": "policies.dataset",
+    "ObservingScript": "envs.tasks.observing",
     "Script": "envs.tasks.script",
     "SensorModel": "envs.sensors",
     "Task": "envs.sim.task",

@@ -16,7 +16,7 @@ from wrenchbench.common.parallel import Workers
 from wrenchbench.envs.rollout import PolicySource, Record, prepare, run_episode
 
 SEED_BLOCK = 10**6
-CONDITION_OPTIONS = ("noise", "physics_hz", "moved_camera")
+CONDITION_OPTIONS = ("noise", "physics_hz", "moved_camera", "deadband", "motor_encoders")
 
 Entries = Mapping[tuple[str, str], PolicySource]  # by method and task
 
@@ -64,8 +64,8 @@ def evaluate(
         workers: A number of processes, None for one a core, or a Dask scheduler's address. With 1, the policy runs in
             this process. The result is the same for any of them, except that each worker computes on one
             thread, which may round otherwise than this process does.
-        conditions: Changes to the test itself: the env's `noise`, `physics_hz` or `moved_camera`. The result records
-            them, and the first two mark it as privileged.
+        conditions: Changes to the test itself: the env's `noise`, `physics_hz`, `deadband`, `motor_encoders` or
+            `moved_camera`. The result records them, and all but the last mark it as privileged.
 
     Returns:
         A row with the mean `score`, its 95% interval `ci95`, the count of each cause in `failures`, and each episode's

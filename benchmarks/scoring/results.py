@@ -194,13 +194,15 @@ def _whole_setup(row: Row | ForceRow, details: dict[str, Any]) -> dict[str, Any]
     """The first results files have no `setup`. Their rows' options and their provenance tell most of it."""
     setup = dict(row.setup)
     if not setup and row.env_id == REAL_ID:
-        setup = rig_setup(details.get("rig_file", {}))
+        setup = rig_setup(details.get("rig_file", {})) | {"deadband": 0.0}
     elif not setup and isinstance(row, Row):
         noise = row.env_kwargs.get("noise", True)
         setup = {
             "noise": noise if isinstance(noise, dict) else asdict(SensorModel() if noise else NOISELESS),
             "physics_hz": row.env_kwargs.get("physics_hz", PHYSICS_HZ),
             "moved_camera": row.env_kwargs.get("moved_camera", 0.0),
+            "deadband": 0.0,
+            "motor_encoders": False,
             "condition": next((name for name in CONDITIONS if row.method.endswith(CONDITION_MARK + name)), None),
         }
     if row.env_id != REAL_ID and "mujoco" in details.get("versions", {}):

@@ -112,12 +112,15 @@ class Trial(ABC):
             "noise": asdict(rig.sensor_model),
             "physics_hz": rig.physics_hz,
             "moved_camera": rig.moved_camera,
+            "deadband": rig.deadband,
+            "motor_encoders": rig.motor_encoders,
             "max_steps": rig.max_steps,
             "condition": getattr(policy, "condition", None) if is_ours(type(policy).__module__) else None,
         }
         if is_reference(self.task):
             test["task_definition"] = task_definition(self.task)
-        altered = (rig.sensor_model, rig.physics_hz) != (SensorModel(), PHYSICS_HZ)
+        standard = (SensorModel(), PHYSICS_HZ, rig.task_class.deadband, rig.task_class.motor_encoders)
+        altered = (rig.sensor_model, rig.physics_hz, rig.deadband, rig.motor_encoders) != standard
         return Setup(
             env_kwargs=as_json(chosen_options(policy) | dict(self.conditions)),
             test=as_json(test),

@@ -52,6 +52,7 @@ def advance(
     command: np.ndarray,
     phase: float,
     wrench: np.ndarray,
+    deadband: float,
     box: np.ndarray,
     speeds: np.ndarray,
     lead: float,
@@ -65,6 +66,7 @@ def advance(
         command: This step's command.
         phase: How much of the step has passed, from 0 to 1.
         wrench: What the world exerts on the tool, (6,), in N and N·m, in tool axes and about the TCP.
+        deadband: The force that the admittance does not feel, in N.
         box: The workspace's lowest and highest corner in the base frame, (2, 3), in metres.
         speeds: The TCP's highest speed and angular speed, (2,), in m/s and rad/s.
         lead: How many seconds `sent` runs ahead of the admittance. It is never faster than `speeds`.
@@ -72,7 +74,8 @@ def advance(
     Returns:
         The pose to send, (6,): a position and a rotation vector in the base frame.
     """
-    position = admittance.accelerate(state, admittance.spring_of(previous, command), phase, wrench, PERIOD)
+    spring = admittance.spring_of(previous, command, deadband)
+    position = admittance.accelerate(state, spring, phase, wrench, PERIOD)
     lowest = box[0]
     highest = box[1]
     max_speed, max_angular_speed = speeds
@@ -108,6 +111,7 @@ def warm_up() -> None:
         command=still,
         phase=0.0,
         wrench=np.zeros(6),
+        deadband=0.0,
         box=np.zeros((2, 3)),
         speeds=np.ones(2),
         lead=0.0,
@@ -123,10 +127,11 @@ class Loop:
     The control process calls `tick`. The other public methods are the requests that the policy's process makes.
     """
 
-    def __init__(self, station: Station, config: RigFile, yielding: bool) -> None:
+    def __init__(self, station: Station, config: RigFile, yielding: bool, deadband: float) -> None:
         self.station = station
         self.limits = config.limits
         self.yielding = yielding
+        self.deadband = deadband
         self._box = np.array(self.limits.workspace)
         self._speeds = np.array((self.limits.speed, self.limits.angular_speed))
         self._lead = config.arm.lead
@@ -156,7 +161,16 @@ class Loop:
             phase = min(max((now + PERIOD - order.start) * cmd.ACTION_HZ, 0.0), 1.0)
             felt = station.felt() if self.yielding else np.zeros(6)
             self._target = advance(
-                self._state, self._sent, order.previous, order.command, phase, felt, self._box, self._speeds, self._lead
+                self._state,
+                self._sent,
+                order.previous,
+                order.command,
+                phase,
+                felt,
+                self.deadband,
+                self._box,
+                self._speeds,
+                self._lead,
             )
         else:
             self._state[admittance.TWIST] = 0.0

@@ -6,6 +6,7 @@ from typing import Any
 
 from wrenchbench.common.errors import InputError, check_choice, needing_extra
 from wrenchbench.common.settings import read_yaml, validate
+from wrenchbench.controllers.admittance import checked_deadband
 from wrenchbench.envs.env import WrenchEnv, changed_options, option_names
 from wrenchbench.envs.real.config import RigFile
 from wrenchbench.envs.real.operator import Console, Operator
@@ -41,6 +42,7 @@ def make_env(
     max_steps: int | None = None,
     yielding: bool = True,
     wrench_source: str = "sensor",
+    deadband: float | None = None,
     **options: Any,
 ) -> WrenchEnv:
     """Makes the env of a real rig. Nothing is connected before its first reset.
@@ -48,11 +50,12 @@ def make_env(
     Args:
         rig: The path of the rig file.
         operator: Who sets up each episode and scores it. By default, a person at the console does.
-        task: The task to ask the operator for. A simulated task's name also sets the step limit.
+        task: The task to ask the operator for. A simulated task's name also sets the step limit and the deadband.
         split: The split to ask the operator for.
         max_steps: The step limit, at 20 Hz. It is the named task's by default, and otherwise 400.
         yielding: Whether the controller gives way to the wrench that it feels.
         wrench_source: "sensor" for the rig file's source, or "joint_torque" for an estimate in its place.
+        deadband: The force that the controller does not feel, in N. It is the named task's by default, and otherwise 0.
         options: Those of `WrenchEnv`.
 
     Returns:
@@ -75,6 +78,8 @@ def make_env(
         max_steps = task_class(task).max_steps if task in tasks() else REAL_STEPS
     elif not isinstance(max_steps, int) or max_steps < 1:
         raise InputError(f"max_steps is {max_steps!r}; it must be a whole number above 0.")
+    if deadband is None:
+        deadband = task_class(task).deadband if task in tasks() else 0.0
     real = RealRig(
         config,
         operator or usual_operator(config),
@@ -83,6 +88,7 @@ def make_env(
         split=split,
         max_steps=max_steps,
         yielding=yielding,
+        deadband=checked_deadband(deadband),
     )
     env = WrenchEnv(real, **options)
     env.setup["options"] |= changed_options(make_env, yielding=yielding, wrench_source=wrench_source)

@@ -46,13 +46,14 @@ class ControlProcess:
         peak_force: The episode's highest force, in newtons, once a fault has stopped the arm.
     """
 
-    def __init__(self, config: RigFile, joints: bool, yielding: bool) -> None:
+    def __init__(self, config: RigFile, joints: bool, yielding: bool, deadband: float) -> None:
         """Starts the process, and waits until it has control of the arm.
 
         Args:
             config: The rig file.
             joints: Whether to read the joints' angles, speeds and torques.
             yielding: Whether the admittance yields to the wrench that is felt.
+            deadband: The force that it does not feel, in N.
 
         Raises:
             Fault: If a device cannot be reached, or is not ready.
@@ -60,7 +61,7 @@ class ControlProcess:
         self._child = subprocess.Popen(python(__name__, "main()"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.peak_force = 0.0
         try:
-            self.ask(config, joints, yielding)
+            self.ask(config, joints, yielding, deadband)
         except BaseException:
             self.close()
             raise
@@ -109,14 +110,14 @@ def main() -> None:
 
 
 def _serve(setup: tuple, requests: queue.SimpleQueue, answers: IO[bytes], interrupted: threading.Event) -> None:
-    config, joints, yielding = setup
+    config, joints, yielding, deadband = setup
     parent = os.getppid()
     loop = None
     station = None
     try:
         warm_up()
         station = Station(config, joints)
-        loop = Loop(station, config, yielding)
+        loop = Loop(station, config, yielding, deadband)
         _take_control(loop)
         _send(None, answers)
         due = time.monotonic()

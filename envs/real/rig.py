@@ -44,6 +44,7 @@ class RealRig:
         split: The split to ask the operator for.
         max_steps: The step limit, at which the operator scores the episode.
         yielding: Whether the controller gives way to the wrench that it feels.
+        deadband: The force that it does not feel, in N.
 
     Attributes:
         fault: Why the arm has stopped, until the next reset clears it.
@@ -63,11 +64,13 @@ class RealRig:
         split: str,
         max_steps: int,
         yielding: bool,
+        deadband: float,
     ) -> None:
         self.config = config
         self.operator = operator
         self.sensors = sensors
         self.yielding = yielding
+        self.deadband = deadband
         self.task = task
         self.split = split
         self.max_steps = max_steps
@@ -79,8 +82,10 @@ class RealRig:
         self._process: Any = None
         self._cameras: Any = None
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int, twin: bool = False) -> None:
         """Homes and tares the arm, and has the operator set up the scene. It raises `InputError` after a fault."""
+        if twin:
+            raise InputError("Only a simulated task has twins.")
         with self._stopping_on_errors():
             self._rest()
             self.operator.clear(str(self.fault or ""))
@@ -182,7 +187,7 @@ class RealRig:
             self._disconnect()
             self.fault = None
             self._cameras = RigCameras(self.config, self.sensors)
-            self._process = ControlProcess(self.config, "joint_state" in self.sensors, self.yielding)
+            self._process = ControlProcess(self.config, "joint_state" in self.sensors, self.yielding, self.deadband)
         self._begin()
         self._move_fingers(OPEN_WIDTH)
         if self.config.home:

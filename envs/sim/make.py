@@ -19,6 +19,8 @@ def make_env(
     moved_camera: float = 0.0,
     yielding: bool = True,
     wrench_source: str | Estimator = "sensor",
+    deadband: float | None = None,
+    motor_encoders: bool | None = None,
     **options: Any,
 ) -> WrenchEnv:
     """Makes the simulated env of a task.
@@ -31,6 +33,9 @@ def make_env(
         moved_camera: How far each episode moves the external camera, in metres.
         yielding: Whether the controller gives way to the wrench that it feels.
         wrench_source: "sensor", or "joint_torque" or an `Estimator` for an estimate in the wrist sensor's place.
+        deadband: The force that the controller does not feel, in N. It is the task's by default.
+        motor_encoders: Whether `proprio` and `joint_state` come from noisy encoders on the motors, which do not see the
+            joints sag. It is the task's choice by default.
         options: Those of `WrenchEnv`.
 
     Returns:
@@ -48,6 +53,8 @@ def make_env(
         physics_hz=physics_hz,
         moved_camera=moved_camera,
         yielding=yielding,
+        deadband=deadband,
+        motor_encoders=motor_encoders,
     )
     if isinstance(wrench_source, Estimator):
         rig.estimator = wrench_source

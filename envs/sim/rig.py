@@ -13,7 +13,7 @@ from wrenchbench.common.jit import JIT_DISABLED
 from wrenchbench.controllers import admittance, estimator, gripper
 from wrenchbench.controllers.command import ACTION_HZ, SAMPLE_HZ, target_action
 from wrenchbench.envs.rig import Verdict
-from wrenchbench.envs.sensors import CHANNELS, NOISELESS, PROPRIO_SIZE, SAMPLES, SensorModel, read_proprio
+from wrenchbench.envs.sensors import CHANNELS, NOISELESS, PROPRIO_SIZE, SAMPLES, SensorModel
 from wrenchbench.envs.sim import native, stepping
 from wrenchbench.envs.sim.rendering.camera import Cameras
 from wrenchbench.envs.sim.rendering.tactile import Gels
@@ -30,6 +30,8 @@ CACHED_SCENES = 16
 MAX_CAMERA_MOVE = 0.2  # m
 NO_PARAMETERS = np.empty((0, 0))
 NO_NOISE = np.zeros((SAMPLES + 1, CHANNELS))
+HIDDEN_STREAM = 1  # the spawn keys of the generators of an episode's hidden state, and of its twin's
+TWIN_STREAM = 2
 NOISE_STEPS = 32  # whose noise is drawn at once
 STOP_CAUSES = {stepping.STOPPED: "force_limit", stepping.COLLIDED: "arm_collision", stepping.DIVERGED: "diverged"}
 _EPISODE_FIELDS = (
@@ -48,10 +50,17 @@ _EPISODE_FIELDS = (
 )
 
 
-def draw_episode(task: type[T], split: str, seed: int) -> tuple[T, np.random.Generator]:
-    """Returns the episode of a task, a split and a seed, and the generator that drew it."""
-    rng = np.random.default_rng((zlib.crc32(task.__name__.encode()), SPLITS.index(split), seed))
-    return task(rng, held_out=split != "train"), rng
+def draw_episode(task: type[T], split: str, seed: int, twin: bool = False) -> tuple[T, np.random.Generator]:
+    """Returns the episode of a task, a split and a seed, or its twin, and the generator that drew all that is seen."""
+    entropy = (zlib.crc32(task.__name__.encode()), SPLITS.index(split), seed)
+    rng = np.random.default_rng(entropy)
+    episode = task(rng, held_out=split != "train")
+    if task.has_hidden_state():
+        stream = np.random.SeedSequence(entropy, spawn_key=(TWIN_STREAM if twin else HIDDEN_STREAM,))
+        episode.hide(np.random.default_rng(stream))
+    elif twin:
+        raise InputError(f"{task.__name__} has no twins, since it draws no hidden state in `hide`.")
+    return episode, rng
 
 
 class SimRig:
@@ -66,6 +75,8 @@ class SimRig:
         yielding: Whether the controller gives way to the wrench that it feels.
         wrench_estimator: Takes the wrist sensor's place, if it is given.
         max_steps: The step limit, which is the task's by default.
+        deadband: The force that the controller does not feel, in N. It is the task's by default.
+        motor_encoders: Whether the joints are measured at the motors. It is the task's choice by default.
 
     Attributes:
         task: The present episode.
@@ -93,6 +104,8 @@ class SimRig:
         yielding: bool = True,
         wrench_estimator: estimator.Estimator | None = None,
         max_steps: int | None = None,
+        deadband: float | None = None,
+        motor_encoders: bool | None = None,
     ) -> None:
         if JIT_DISABLED:
             raise InputError("The simulator calls MuJoCo from compiled code. Unset NUMBA_DISABLE_JIT to run it.")
@@ -103,6 +116,10 @@ class SimRig:
             raise InputError(f"noise is {noise!r}. Valid choices: True, False, or a wrenchbench.SensorModel.")
         if not isinstance(moved_camera, int | float) or not 0 <= moved_camera <= MAX_CAMERA_MOVE:
             raise InputError(f"moved_camera is {moved_camera!r}; it must be from 0 to {MAX_CAMERA_MOVE} metres.")
+        if not isinstance(motor_encoders, bool | None):
+            raise InputError(f"motor_encoders is {motor_encoders!r}. Valid choices: True, False.")
+        self.deadband = admittance.checked_deadband(task.deadband if deadband is None else deadband)
+        self.motor_encoders = task.motor_encoders if motor_encoders is None else motor_encoders
         self.moved_camera = moved_camera
         self.yielding = bool(yielding)
         self.estimator = wrench_estimator
@@ -123,10 +140,10 @@ class SimRig:
         self._noise_table = self.sensor_model.table()
         self._compile = lru_cache(CACHED_SCENES)(World)
 
-    def reset(self, seed: int) -> None:
-        """Draws an episode, arranges its scene, lets that settle, and tares the sensors."""
-        self.task, self._rng = draw_episode(self.task_class, self.split, seed)
-        world = self._load_scene()
+    def reset(self, seed: int, twin: bool = False) -> None:
+        """Draws an episode or its twin, arranges its scene, lets that settle, and tares the sensors."""
+        self.task, self._rng = draw_episode(self.task_class, self.split, seed, twin)
+        world = self._load_scene(changes={})
         mujoco.mj_resetData(world.model, world.data)
         self.task.arrange(world)
         world.data.ctrl[ARM] = world.qpos[ARM]
@@ -148,21 +165,24 @@ class SimRig:
         self._clear_sensors(NO_PARAMETERS)
         for _ in range(SETTLING_STEPS):
             self._advance(self.command, NO_NOISE)
-        self.command = target_action(world.tcp_position, world.tcp_rotation, width)
+        position, rotation = self._encoded_pose()
+        self.command = target_action(position, rotation, width)
 
         self.external = self.task.view or self.cameras.view("external")
         if self.moved_camera:  # by a generator of its own, so that the episode is otherwise the same
             self.external = self.external.moved(self._rng.spawn(1)[0], self.moved_camera)
         self.peak_force = 0.0
         self._steps = 0
-        self._start_rotation = world.tcp_rotation.flatten()
+        self._start_rotation = rotation.flatten()
         self._clear_sensors(self.estimator.parameters if self.estimator else NO_PARAMETERS)
         self._noise: list[np.ndarray] = []
         self.samples = np.empty((SAMPLES, CHANNELS), np.float32)
         normal = self._next_noise()
         for index, true in enumerate(self.true_samples):
             stepping.sense(index, true, self._sensing, normal, self.samples[index])
-        read_proprio(world.tcp_position, self._start_rotation, world.gripper_width, self._start_rotation, self.proprio)
+        stepping.read_encoders(
+            self._physics, self._sensing, self._controller, normal, self._start_rotation, self.proprio
+        )
 
     def step(self, command: np.ndarray) -> Verdict:
         """Runs the controllers on `command` for 50 ms, and has the task judge the result unless the arm has stopped."""
@@ -174,7 +194,7 @@ class SimRig:
             self.samples = samples
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
-        return self.task.judge(self.world)
+        return self.task.rule(self.world, at_limit=self._steps >= self.max_steps)
 
     @property
     def time(self) -> float:
@@ -216,14 +236,19 @@ class SimRig:
     def get_state(self) -> dict[str, Any]:
         """Returns a snapshot from which `set_state` resumes exactly."""
         episode = copy.deepcopy({name: getattr(self, name) for name in _EPISODE_FIELDS})
-        return {"setup": self._setup(), "episode": episode, "data": copy.copy(self.world.data)}
+        return {
+            "setup": self._setup(),
+            "episode": episode,
+            "data": copy.copy(self.world.data),
+            "changes": self.world.changes(),
+        }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        """Resumes from a snapshot. It raises `InputError` if that is of another task, physics rate or delay."""
+        """Resumes from a snapshot. It raises `InputError` if that is of another task, physics rate, delay or rig."""
         if state["setup"] != self._setup():
             raise InputError(f"This state is of {state['setup']}, and this env runs {self._setup()}.")
         vars(self).update(copy.deepcopy(state["episode"]))
-        world = self._load_scene()
+        world = self._load_scene(state["changes"])
         mujoco.mj_copyData(world.data, world.model, state["data"])
 
     def __reduce__(self) -> tuple:
@@ -237,6 +262,8 @@ class SimRig:
             self.yielding,
             self.estimator,
             self.max_steps,
+            self.deadband,
+            self.motor_encoders,
         )
         state = self.get_state() if hasattr(self, "task") else None
         return SimRig, arguments, state
@@ -244,10 +271,19 @@ class SimRig:
     __setstate__ = set_state
 
     def _setup(self) -> str:
-        return f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.delay}"
+        setup = f"{self.task_class.__name__} at {self.physics_hz} Hz with a delay of {self.delay}"
+        return f"{setup} and motor encoders" if self.motor_encoders else setup
 
-    def _load_scene(self) -> World:
+    def _encoded_pose(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the TCP's position and rotation as the encoders would give them without noise."""
+        if not self.motor_encoders:
+            return self.world.tcp_position, self.world.tcp_rotation
+        position, columns = admittance.motor_pose(self._controller, np.zeros(6), 1 / self.physics_hz)
+        return np.array(position), np.array(columns).T
+
+    def _load_scene(self, changes: dict[str, np.ndarray]) -> World:
         world = self._compile(scene_of(self.task.mjcf), self.physics_hz)
+        world.restore(changes)
         self.world = world
         self.instruction = self.task.instruction
         self.task.paint(world)
@@ -286,6 +322,7 @@ class SimRig:
             previous,
             command,
             self.yielding,
+            self.deadband,
             normal,
             self.true_samples,
             samples,
@@ -307,4 +344,5 @@ class SimRig:
             noise_table=self._noise_table,
             estimator_parameters=estimator_parameters,
             estimator_state=np.zeros((estimator.STATE_ROWS, 6)),
+            motor_encoders=self.motor_encoders,
         )

@@ -15,6 +15,7 @@ from wrenchbench.envs.sensors import (
     ANGLE,
     CHANNELS,
     LEFT,
+    NOISE,
     RIGHT,
     SAMPLES,
     TORQUE,
@@ -78,6 +79,7 @@ class Sensing(NamedTuple):
     noise_table: np.ndarray  # as `SensorModel.table` gives it
     estimator_parameters: np.ndarray  # empty, unless the wrist's wrench is estimated from joint torque
     estimator_state: np.ndarray  # (estimator.STATE_ROWS, 6)
+    motor_encoders: bool  # whether the joints are measured at the motors, before the gears give way
 
 
 @jit_no_alloc
@@ -108,6 +110,26 @@ def sense(sample: int, true: np.ndarray, sensing: Sensing, normal: np.ndarray, o
         joint_state = out[ANGLE:].astype(np.float64).reshape(3, ARM_JOINTS)
         estimator.estimate(sensing.estimator_parameters, sensing.estimator_state, joint_state)
         out[WRIST:ANGLE] = sensing.estimator_state[estimator.WRENCH]
+
+
+@jit
+def read_encoders(
+    physics: Physics,
+    sensing: Sensing,
+    controller: np.ndarray,
+    normal: np.ndarray,
+    start_rotation: np.ndarray,
+    proprio: np.ndarray,
+) -> None:
+    """Fills `proprio` with the true pose, or with what noisy encoders on the motors give. See `advance`."""
+    width = gripper_width(physics)
+    if not sensing.motor_encoders:
+        read_proprio(physics.tcp_position, physics.tcp_rotation, width, start_rotation, proprio)
+        return
+    # The angles do not drift, so their draws for the drift are free to use here.
+    errors = sensing.noise_table[NOISE, ANGLE:VELOCITY] * normal[SAMPLES, ANGLE:VELOCITY]
+    position, columns = admittance.motor_pose(controller, errors, 1.0 / (cmd.SAMPLE_HZ * physics.ticks_per_sample))
+    read_proprio(np.array(position), np.array(columns).T.flatten(), width, start_rotation, proprio)
 
 
 @jit_no_alloc
@@ -172,6 +194,7 @@ def advance(
     previous: np.ndarray,
     command: np.ndarray,
     yielding: bool,
+    deadband: float,
     normal: np.ndarray,
     samples: np.ndarray,
     measured: np.ndarray,
@@ -188,6 +211,7 @@ def advance(
         previous: (23,), the last step's command, from which the reference glides.
         command: (23,), this step's command.
         yielding: Whether the controller feels any wrench.
+        deadband: The force that it does not feel, in N.
         normal: (SAMPLES + 1, CHANNELS), the standard normal draws for the sensors' noise.
         samples: (SAMPLES, CHANNELS), receives the true means over each 1/120 s.
         measured: (SAMPLES, CHANNELS), receives what the sensors report.
@@ -200,7 +224,7 @@ def advance(
     ticks_per_sample = physics.ticks_per_sample
     dt = 1.0 / (cmd.SAMPLE_HZ * ticks_per_sample)
     share = 1.0 / ticks_per_sample
-    spring = admittance.spring_of(previous, command)
+    spring = admittance.spring_of(previous, command, deadband)
     joints = controller[admittance.JOINTS]
     speeds = controller[admittance.JOINT_SPEEDS]
     now = np.empty(CHANNELS)
@@ -222,6 +246,10 @@ def advance(
                 admittance.control(controller, spring, phase, felt, dt)
             if not tick_once(mj_step, physics, joints, speeds, command[cmd.WIDTH], command[cmd.GRIP_FORCE], now):
                 return DIVERGED, peak
+            if sensing.motor_encoders:
+                for j in range(ARM_JOINTS):
+                    now[ANGLE + j] = joints[j] - dt * speeds[j] / 2
+                    now[VELOCITY + j] = speeds[j]
             for channel in range(CHANNELS):
                 samples[sample, channel] += now[channel] * share
         sense(sample, samples[sample], sensing, normal, measured[sample])
@@ -233,5 +261,5 @@ def advance(
                 status = COLLIDED
         if status != RUNNING:
             speeds[:] = 0.0
-    read_proprio(physics.tcp_position, physics.tcp_rotation, gripper_width(physics), start_rotation, proprio)
+    read_encoders(physics, sensing, controller, normal, start_rotation, proprio)
     return status, peak

@@ -33,6 +33,10 @@ class Task(ABC):
         version: The number in the Gymnasium id of a user's task. Raise it on the class when the episodes or verdicts
             change. The benchmark's own tasks have their versions in `wrenchbench.envs.registry.TASKS`.
         scripts: The task's `Script` classes by name: "expert", and "blind" for the force ladder. It is optional.
+        deadband: The force that the controller does not feel when the task is scored, in N. A task whose cue is a slow
+            force needs one above that force, or the arm's motion gives the cue away. It is set on the class.
+        motor_encoders: Whether poses come from noisy encoders on the motors, which do not see the joints sag under a
+            load. It is set on the class.
         view: A camera that takes the place of the rig's external one. It is optional.
         instruction: The episode's goal in words.
         mjcf: MJCF sections to add to the rig, as text, or a PyMJCF model. Episodes with the same text share a
@@ -44,6 +48,8 @@ class Task(ABC):
     state_size: ClassVar[int]
     version: ClassVar[int] = 0
     scripts: ClassVar[dict[str, Any]] = {}
+    deadband: ClassVar[float] = 0.0
+    motor_encoders: ClassVar[bool] = False
     view: ClassVar[View | None] = None
 
     instruction: str
@@ -51,6 +57,8 @@ class Task(ABC):
     starts_holding: bool
     _potential: float | None = None
     _met_steps = 0
+    _outcome: Verdict | None = None
+    _committed_steps = 0
 
     @abstractmethod
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
@@ -61,6 +69,20 @@ class Task(ABC):
             held_out: Whether to add the variations that demonstrations never show, as the validation and test
                 splits do.
         """
+
+    def hide(self, rng: np.random.Generator) -> None:  # noqa: B027
+        """Draws the hidden state: what no camera shows, and only a sense reveals. It is optional.
+
+        It is called after the constructor. An episode and its *twin* differ only in what is drawn here.
+
+        Args:
+            rng: A generator of its own, which is another one in the twin.
+        """
+
+    @classmethod
+    def has_hidden_state(cls) -> bool:
+        """Returns whether the class gives `hide`."""
+        return cls.hide is not Task.hide
 
     @abstractmethod
     def arrange(self, world: World) -> None:
@@ -99,6 +121,66 @@ class Task(ABC):
             An array of shape (state_size,).
         """
 
+    def sight(self, world: World) -> np.ndarray:
+        """Gives in a few numbers all that a camera could tell and a policy needs, such as where a fixture stands.
+
+        It stands for vision in an `ObservingScript` and in `wrenchbench certify`. A task with a hidden state must give
+        its own, since by default it is the whole of `state`.
+
+        Args:
+            world: The scene as it is now.
+
+        Returns:
+            An array of one fixed length. It must be the same in twins whose hands have moved alike.
+        """
+        return self.state(world)
+
+    def truth(self, world: World) -> np.ndarray:
+        """Gives what the expert's `feel` would return if it never erred. `wrenchbench certify` teaches it to its probe.
+
+        Args:
+            world: The scene as it is now.
+
+        Returns:
+            An array as long as the expert's cue. By default it is empty.
+        """
+        return np.empty(0)
+
+    def commit(self, failure: str = "") -> None:
+        """Settles the outcome for good, so that a policy cannot try again. Call it in `judge`. The first call counts.
+
+        The episode goes on for half a second, so that demonstrations show the decisive act through. In that time
+        `judge` gives only the reward, and only a safety stop can change the outcome.
+
+        Args:
+            failure: The cause of the failure, or "" for a success.
+        """
+        if self._outcome is None:
+            self._outcome = Verdict(score=0.0 if failure else 1.0, failure=failure)
+
+    @property
+    def committed(self) -> bool:
+        """Whether `commit` has settled the outcome."""
+        return self._outcome is not None
+
+    def rule(self, world: World, at_limit: bool = False) -> Verdict:
+        """Gives the verdict of `judge`, or the committed one. The rig calls this after each step.
+
+        Args:
+            world: The scene after the step.
+            at_limit: Whether this is the episode's last step, at which a committed outcome is not held back.
+
+        Returns:
+            The verdict that counts.
+        """
+        verdict = self.judge(world)
+        if self._outcome is None:
+            return verdict
+        self._committed_steps += 1
+        if at_limit or self._committed_steps > HOLD_STEPS:
+            return self._outcome._replace(reward=verdict.reward)
+        return Verdict(reward=verdict.reward)
+
     def hold(self, met: bool) -> float:
         """Measures how long a goal has stayed met. Call it once at every step.
 
@@ -129,7 +211,10 @@ def checked(task: Any) -> type[Task]:
     """Returns a user's task class, or raises an `InputError` that says what it lacks."""
     if not (isinstance(task, type) and issubclass(task, Task)):
         raise InputError(f"{task!r} is not a subclass of wrenchbench.Task.")
-    holder = task if inspect.isabstract(task) else task(np.random.default_rng(0), False)
+    holder: Any = task
+    if not inspect.isabstract(task):
+        holder = task(np.random.default_rng(0), False)
+        holder.hide(np.random.default_rng(1))
     needed = ("max_steps", "state_size", "instruction", "mjcf", "starts_holding")
     missing = sorted(task.__abstractmethods__) or [name for name in needed if not hasattr(holder, name)]
     if missing:

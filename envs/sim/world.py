@@ -107,6 +107,7 @@ class World:
             raise InputError(f"MuJoCo cannot build the task's scene: {' '.join(str(error).split())}") from error
         self.model.opt.timestep = 1 / physics_hz
         self.data = mujoco.MjData(self.model)
+        self._unchanged: dict[str, np.ndarray] = {}  # the model's arrays that `change` has written to, as compiled
         self.texture("wood")[:] = _wood()
         # Live views, looked up once because the binding makes a new array at every access.
         self.qpos = self.data.qpos
@@ -158,6 +159,38 @@ class World:
             rgb: Three values from 0 to 1.
         """
         self.model.material(material).rgba[:3] = rgb
+
+    def change(self, field: str, index: Any, value: ArrayLike) -> None:
+        """Changes the model for the rest of this episode. A snapshot keeps the change, and a reset undoes it.
+
+        MuJoCo derives some constants when it compiles, such as bounding boxes from sizes, and those stay as they are.
+        Change colours in `Task.paint`, since the cameras read them once in an episode.
+
+        Args:
+            field: The name of one of the model's arrays, such as "geom_friction".
+            index: The entries to set, as numpy takes them, such as `(geom_id, 0)`.
+            value: Their new value.
+
+        Raises:
+            InputError: If the model has no such array.
+        """
+        array = getattr(self.model, field, None)
+        if not isinstance(array, np.ndarray):
+            raise InputError(f"A MuJoCo model has no array {field!r}.")
+        if field not in self._unchanged:
+            self._unchanged[field] = array.copy()
+        array[index] = value
+
+    def changes(self) -> dict[str, np.ndarray]:
+        """Returns a copy of each array of the model that `change` has written to, by name."""
+        return {field: getattr(self.model, field).copy() for field in self._unchanged}
+
+    def restore(self, changes: dict[str, np.ndarray]) -> None:
+        """Undoes every change, and then makes those that `changes` has returned, here or in a world like this."""
+        for field, unchanged in self._unchanged.items():
+            getattr(self.model, field)[:] = unchanged
+        for field, changed in changes.items():
+            self.change(field, slice(None), changed)
 
     def has_dropped(self, body: int) -> bool:
         """Tells whether a tool has left the hand.

@@ -93,6 +93,7 @@ class Script(ABC):
     rig: "SimRig"
     task: "Task"
     world: "World"
+    _control: str  # the env's control mode
     _kick: np.ndarray | None  # the move that takes the place of the plan during a kick
     _fumbles: bool  # whether that kick may close the hand
 
@@ -260,6 +261,7 @@ class Script(ABC):
         script = copy.copy(self)
         script.env = cast("WrenchEnv", env.unwrapped)
         script.rig = cast("SimRig", script.env.rig)
+        script._control = script.env.control
         return script
 
     def reset(self, instruction: str, seed: int = 0) -> None:
@@ -297,7 +299,7 @@ class Script(ABC):
         self._motion = SMOOTHING * self._motion + (1 - SMOOTHING) * move[MOVE_POSE]
         move[MOVE_POSE] = self._motion
         delta = np.clip(move / cmd.MOVE_SCALE, -1.0, 1.0)
-        if self.env.control == "delta":
+        if self._control == "delta":
             return delta.astype(np.float32)
         return cmd.moved(self.rig.command, delta * cmd.MOVE_SCALE, self.rig.proprio).astype(np.float32)
 

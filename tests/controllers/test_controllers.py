@@ -22,7 +22,7 @@ def settle(action, wrench=(0.0,) * 6, seconds=6.0):
     state = admittance.state_at_rest(arm.inverse_kinematics(START, DOWN))
     path = []
     for _ in range(round(seconds / DT)):
-        admittance.control(state, admittance.spring_of(action, action), 1.0, np.array(wrench, dtype=float), DT)
+        admittance.control(state, admittance.spring_of(action, action, 0.0), 1.0, np.array(wrench, dtype=float), DT)
         path.append(state[admittance.JOINTS].copy())
     return np.array(path)
 

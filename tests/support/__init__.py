@@ -22,7 +22,9 @@ def make(task, **options):
 
 def presses(task):
     """Whether the expert works against something. The others only carry, or slip what they hold in untouched."""
-    return "blind" in task_class(task).scripts and task not in ("LiftBottle", "InsertHDMI", "InsertTube")
+    found = task_class(task)
+    gentle = found.deadband > 0 or task in ("LiftBottle", "InsertHDMI", "InsertTube")
+    return "blind" in found.scripts and not gentle
 
 
 def command(*arguments):

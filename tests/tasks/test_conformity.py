@@ -58,8 +58,11 @@ def test_ramming_stops_the_episode_and_scores_zero(task):
     env.reset(seed=0)
     ending = repeat_until_over(env, [0, 0, -1, 0, 0, 0, 0])
     assert ending.terminated
-    assert ending.outcome == (0, "force_limit")
-    assert ending.info["peak_force"] > 20
+    score, failure = ending.outcome
+    assert score == 0
+    if task in wrenchbench.tasks("papers"):  # in the others, something fragile may give way first
+        assert failure == "force_limit"
+        assert ending.info["peak_force"] > 20
 
 
 @pytest.mark.parametrize(("control", "entry"), [("delta", "dz"), ("target", "position z")])

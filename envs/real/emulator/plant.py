@@ -110,8 +110,8 @@ class Plant:
             self.moved = self.clock
 
     def judge(self) -> Verdict:
-        """Returns the task's verdict on the scene as it is now."""
-        return Verdict(failure="diverged") if self.diverged else self.rig.task.judge(self.world)
+        """Returns the task's verdict on the scene as it is now. A commitment ends the episode at once."""
+        return Verdict(failure="diverged") if self.diverged else self.rig.task.rule(self.world, at_limit=True)
 
     def _enter(self, rig: SimRig, seed: int) -> None:
         """A scene settles at the simulator's usual rate, and then runs at the arm's."""
