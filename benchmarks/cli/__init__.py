@@ -216,6 +216,28 @@ def tune(
 
 
 @app.command()
+def certify(
+    tasks: Annotated[list[str], Argument(help="Tasks' names, or your own module:Class.")],
+    quick: Annotated[
+        bool, Option("--quick", help="A first look with a fifth of the effort. It certifies nothing.")
+    ] = False,
+    seed: Annotated[int, Option(min=0, help="Of the networks' training, and of the episodes that are scored.")] = 0,
+    out: Annotated[Path, Option(help="Gets TASK.json for each task.")] = Path("runs/certify"),
+    workers: Processes = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Test whether tasks need force in the policy, and exit with 1 unless all of them are certified."""
+    from wrenchbench.benchmarks.certification import certifier
+
+    effort = certifier.QUICK if quick else certifier.FULL
+    passed = True
+    for certificate in certifier.certify_all(tasks, out, where(workers, scheduler), effort, seed):
+        print(certificate, flush=True)
+        passed &= certificate.passed
+    raise typer.Exit(not passed)
+
+
+@app.command()
 def speed(
     parts: Annotated[list[str] | None, Argument(help=f"Some of {', '.join(SPEED_PARTS)}; all by default.")] = None,
     tasks: Tasks = None,

@@ -43,6 +43,12 @@ class Hand:
         return self._rig.proprio[cmd.WIDTH]
 
 
+def wrist_wrenches(rig: "SimRig") -> np.ndarray:
+    """Returns the wrist sensor's samples of the last step, (6, 6), turned into base axes by the measured pose."""
+    in_tool_axes = read_stream("wrist_wrench", rig.samples).reshape(2 * SAMPLES, 3)
+    return (in_tool_axes @ Hand(rig).tcp_rotation.T).reshape(SAMPLES, 6)
+
+
 class _Instruments:
     """Stands in for the rig, without its task, its scene or its force sensors."""
 
@@ -131,9 +137,7 @@ class ObservingScript(Script):
 
     def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
         """Feels, plans a move, and turns it into an action, as `Script.act` does."""
-        in_tool_axes = read_stream("wrist_wrench", self._simulation.samples).reshape(2 * SAMPLES, 3)
-        wrenches = (in_tool_axes @ self.world.tcp_rotation.T).reshape(SAMPLES, 6)
-        return self.act_on(self.feel(wrenches))
+        return self.act_on(self.feel(wrist_wrenches(self._simulation)))
 
     def act_on(self, cue: np.ndarray) -> np.ndarray:
         """Acts as `act` does, but on a cue from elsewhere, (n,)."""

@@ -5,68 +5,16 @@ import pickle
 
 import numpy as np
 import pytest
+from support.sorting import Sort
 
 import wrenchbench
-from wrenchbench import InputError, ObservingScript, Task, Verdict
+from wrenchbench import InputError
 from wrenchbench.controllers.deflection import Deflection
 from wrenchbench.envs.sim.make import make_env
-from wrenchbench.envs.sim.world import DOWN
 from wrenchbench.envs.vector import WrenchVectorEnv
 
 STILL = np.zeros(7)
 RIGHT = np.array([0, 1, 0, 0, 0, 0, 0.0])
-
-
-class Weigher(ObservingScript):
-    """Goes right if the load is heavy, and left if it is light."""
-
-    defaults = {"threshold": 1.0}  # noqa: RUF012
-
-    def feel(self, wrenches):
-        return -wrenches[:, 2].mean(keepdims=True)
-
-    def plan(self):
-        way = 1 if self.cue[0] > self.settings["threshold"] else -1
-        return self.move(np.array([0, 0.005 * way, 0]), np.zeros(3))
-
-    def kick_size(self):
-        return np.zeros(6)
-
-
-class Sort(Task):
-    """A hidden load hangs on the hand. Carrying it 2 cm to either side is final."""
-
-    max_steps = 40
-    state_size = 1
-    deadband = 2.0
-    motor_encoders = True
-    scripts = {"expert": Weigher}  # noqa: RUF012
-    instruction = "put heavy things to the right"
-    mjcf = '<worldbody><geom name="mat" type="box" size=".1 .1 .001" pos=".5 0 0" friction=".5"/></worldbody>'
-    starts_holding = False
-
-    def __init__(self, rng, held_out):
-        self.start = rng.uniform((0.45, -0.01, 0.2), (0.5, 0.01, 0.25))
-
-    def hide(self, rng):
-        self.load = rng.choice([0.3, 1.7]) + rng.uniform(-0.1, 0.1)
-
-    def arrange(self, world):
-        world.place_hand(self.start, DOWN)
-        world.data.xfrc_applied[world.model.body("hand").id, 2] = -self.load
-
-    def judge(self, world):
-        aside = world.tcp_position[1] - self.start[1]
-        if abs(aside) > 0.02:
-            self.commit("" if (aside > 0) == (self.load > 1) else "wrong_side")
-            world.change("geom_friction", (world.model.geom("mat").id, 0), 0.9)
-        return Verdict(reward=0.25, shortfall="not_sorted")
-
-    def state(self, world):
-        return np.array([self.load])
-
-    def sight(self, world):
-        return self.start
 
 
 def sort_env(**options):
