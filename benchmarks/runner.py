@@ -7,9 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from wrenchbench.benchmarks.certification import certifier
 from wrenchbench.benchmarks.methods import Methods
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
+from wrenchbench.benchmarks.scoring import ladder
+from wrenchbench.benchmarks.scoring.certificate import Certificate
 from wrenchbench.benchmarks.scoring.conditions import CONDITION_MARK, CONDITIONS, TOUCH_CONDITIONS, Impaired, options_of
 from wrenchbench.benchmarks.scoring.evaluation import Entries, episode_seeds, evaluate_all
 from wrenchbench.benchmarks.scoring.force_prediction import evaluate_forces
@@ -18,6 +21,7 @@ from wrenchbench.benchmarks.scoring.replay_scores import score_replays
 from wrenchbench.benchmarks.scoring.results import Results, provenance
 from wrenchbench.benchmarks.suites.schema import Suite, load_suite
 from wrenchbench.common.errors import InputError, check_choice
+from wrenchbench.common.files import atomic_path
 from wrenchbench.common.identity import code_identity, identity
 from wrenchbench.common.parallel import Workers, resolved, supervised
 from wrenchbench.common.settings import validate
@@ -122,6 +126,8 @@ def run_suite(name: str, suite: Suite, source: Methods, run: Run, selection: Sel
         if not scores and not forces:
             raise InputError(" ".join(f"{method} failed with {cause}" for method, cause in faults.items()))
         results = Results(suite=name, provenance=details, rows=(*scores, *forces), faults=faults)
+        if suite.certifies:
+            results = results.model_copy(update={"certificates": _certificates(results, run, workers, journal)})
         stages = None
         if suite.replays:
             seeds = run.seeds(suite.replays)[: suite.replays]
@@ -189,6 +195,24 @@ def _predictors(suite: Suite, source: Methods, methods: Sequence[str], tasks: Se
         for method in methods
         for task, predictor in zip(tasks, source.force_predictors(suite, method, tasks), strict=True)
     }
+
+
+def _certificates(results: Results, run: Run, workers: Workers, journal: Journal) -> tuple[Certificate, ...]:
+    """Tries to certify each task with a hidden state on which both blind scripts have fallen short."""
+    if not set(ladder.RUNGS) <= set(results.methods):
+        return ()
+    certificates = []
+    for task in results.tasks:
+        if ladder.lowest_rung(results.scores_on(task)) or not task_class(task).has_hidden_state():
+            continue
+        scripts = {rung: results.provenance["scripts"][rung][task] for rung in ladder.RUNGS}
+        path = journal.path(identity("certificate", task, scripts), [run.seed])
+        if is_reference(task) or not path.exists():  # the journal's identity covers only our own tasks
+            certificate = certifier.certify(task, workers, certifier.FULL, run.seed, scripts)
+            with atomic_path(path) as scratch:
+                scratch.write_text(certificate.model_dump_json(), encoding="utf-8")
+        certificates.append(Certificate.model_validate_json(path.read_bytes()))
+    return tuple(certificates)
 
 
 def _with_conditions(suite: Suite, impaired: Mapping[str, _Impairment]) -> Suite:

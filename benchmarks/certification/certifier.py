@@ -1,7 +1,7 @@
 """Gathers the evidence for a task's certificate: it trains, tunes and scores the policy with force and its rivals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -106,7 +106,13 @@ def certify_all(
         yield certificate
 
 
-def certify(task: str, workers: Workers = None, effort: Effort = FULL, seed: int = 0) -> Certificate:
+def certify(
+    task: str,
+    workers: Workers = None,
+    effort: Effort = FULL,
+    seed: int = 0,
+    scripts: Mapping[str, dict[str, float]] | None = None,
+) -> Certificate:
     """Measures whether a task needs force in the policy. It takes some minutes, and uses no test episode.
 
     Args:
@@ -114,6 +120,7 @@ def certify(task: str, workers: Workers = None, effort: Effort = FULL, seed: int
         workers: A number of processes, None for one a core, or a Dask scheduler's address.
         effort: How much work to do. Only `FULL` can certify.
         seed: Of the networks' training, and of the episodes that are scored.
+        scripts: The blind script's settings on each rung, if a search has found them already.
 
     Returns:
         The evidence. Its `passed` says whether the task is certified, and `str` of it gives the figures.
@@ -132,7 +139,7 @@ def certify(task: str, workers: Workers = None, effort: Effort = FULL, seed: int
     attempts |= bench.learners(demonstrations)
     if "blind" in found.scripts:
         for rung in ladder.RUNGS:
-            settings = ladder.search(task, rung, workers, effort.rounds)
+            settings = scripts[rung] if scripts else ladder.search(task, rung, workers, effort.rounds)
             attempts[rung] = bench.score(rung, found.scripts["blind"](settings), settings)
     observes = isinstance(expert, ObservingScript)
     if observes and demonstrations[0].truths.size:

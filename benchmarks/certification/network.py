@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrenchbench.benchmarks.certification.signals import PRESENT
+from wrenchbench.benchmarks.certification.signals import LEAST_UNITS, PRESENT
 
 WINDOW = 10  # steps
 STEP_WIDTH = 32  # of each step's embedding
@@ -17,8 +17,10 @@ LEARNING_RATE = 3e-3
 WARMUP = 100  # updates
 WEIGHT_DECAY = 0.1
 SPREAD_QUANTILE = 0.7  # of a signal's distances from its median, which is its unit
-LEAST_SPREAD = 1e-5  # in SI units, below which a signal is not magnified further
-LEAST_VARIANCE = 1e-3  # of a direction among the standardised present values, likewise
+LEAST_DEVIATION = 2e-3  # of a present value in SI units, below which it is not magnified further
+LEAST_VARIANCE = 1e-2  # of a direction among the standardised present values, likewise
+LEAST_LABEL_UNIT = 2e-4  # in SI units, so that an output which only follows the encoders' noise counts for little
+CONSTANT = 1e-7  # the deviation below which a value is taken never to vary
 LINEAR_ERROR = 0.2  # in the labels' units, above which the robust loss is linear
 
 
@@ -54,14 +56,20 @@ class Scaling:
     def of(rows: np.ndarray, columns: np.ndarray) -> "Scaling":
         """Fits the scaling to these rows, of whose history only `columns` are to be read."""
         median = np.median(rows[:, columns], axis=0)
-        spread = np.quantile(np.abs(rows[:, columns] - median), SPREAD_QUANTILE, axis=0).clip(LEAST_SPREAD)
+        spread = np.quantile(np.abs(rows[:, columns] - median), SPREAD_QUANTILE, axis=0)
         present = rows[:, PRESENT:].astype(float)
         deviation = present.std(axis=0)
         # A value that never varies in training says nothing, whatever it is later.
-        standardise = np.diag((deviation > LEAST_SPREAD) / deviation.clip(LEAST_SPREAD))
+        standardise = np.diag((deviation > CONSTANT) / deviation.clip(LEAST_DEVIATION))
         variances, directions = np.linalg.eigh(np.cov(present @ standardise, rowvar=False))
         whiten = standardise @ directions / np.sqrt(variances.clip(0) + LEAST_VARIANCE)
-        return Scaling(columns, median, spread, present.mean(axis=0), np.hstack((standardise, whiten)))
+        return Scaling(
+            columns=columns,
+            median=median,
+            spread=spread.clip(LEAST_UNITS[columns]),
+            present_mean=present.mean(axis=0),
+            present_map=np.hstack((standardise, whiten)),
+        )
 
     def history(self, rows: np.ndarray) -> np.ndarray:
         """Returns the signals that are read over the whole window, for one row or many."""
@@ -123,14 +131,13 @@ def train(lessons: Sequence[Lesson], columns: np.ndarray, updates: int, robust: 
     rows, labels, weights = map(np.concatenate, zip(*lessons, strict=True))
     scaling = Scaling.of(rows, columns)
     centre = labels.mean(axis=0)
-    unit = np.abs(labels - centre).mean(axis=0).clip(LEAST_SPREAD)
+    unit = np.abs(labels - centre).mean(axis=0).clip(LEAST_LABEL_UNIT)
     taught = weights.any(axis=1)
     history = torch.from_numpy(scaling.history(rows))
     present = torch.from_numpy(scaling.present(rows)[taught])
     windows = torch.from_numpy(_windows([len(lesson.rows) for lesson in lessons])[taught])
     targets = torch.from_numpy(((labels - centre) / unit)[taught]).float()
-    # An output that only follows the encoders' noise would otherwise count as much as one that matters.
-    shares = torch.from_numpy(weights[taught] * np.minimum(unit / (20 * LEAST_SPREAD), 1.0)).float()
+    shares = torch.from_numpy(weights[taught]).float()
 
     with torch_threads(1), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
@@ -143,7 +150,8 @@ def train(lessons: Sequence[Lesson], columns: np.ndarray, updates: int, robust: 
         for update in range(updates):
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((update + 1) / WARMUP, 1 - update / updates)
             batch = torch.randint(len(windows), (BATCH,))
-            inputs = torch.cat((present[batch], embed(history[windows[batch]]).relu().flatten(1)), dim=1)
+            steps = history.index_select(0, windows[batch].flatten())
+            inputs = torch.cat((present[batch], embed(steps).relu().view(BATCH, -1)), dim=1)
             outputs = last(second(first(inputs).relu()).relu())
             if robust:
                 errors = nn.functional.smooth_l1_loss(outputs, targets[batch], reduction="none", beta=LINEAR_ERROR)

@@ -7,13 +7,25 @@ import numpy as np
 from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.deflection import Deflection
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_vector
-from wrenchbench.envs.tasks.observing import wrist_wrenches
+from wrenchbench.envs.tasks.instruments import wrist_wrenches
 
 # The columns of a row. All are in base axes. A pose is a position, a rotation vector and the fingers' width.
 MOTION = np.arange(0, 7)  # the pose's change in the step
 COMMANDS = np.arange(7, 39)  # the reference's lead and its change; the implied wrench, its change and its running mean
 WRENCHES = np.arange(39, 81)  # the step's mean wrench, and each of its samples' difference from that
 PRESENT = 81  # from here on: the pose, its change since the start, the time and the task's sight
+_POSE_UNIT = np.full(7, 2e-4)  # m and rad
+_WRENCH_UNIT = np.repeat([0.5, 0.02], 3)  # N and N·m
+# No column is magnified beyond these units, a few times its noise, or networks would learn that noise by heart.
+LEAST_UNITS = np.concatenate(
+    (
+        np.tile(_POSE_UNIT, 3),
+        np.tile(_WRENCH_UNIT, 2),
+        _WRENCH_UNIT / 5,  # the implied wrench's running mean
+        _WRENCH_UNIT / 2,  # the step's mean wrench
+        np.tile(_WRENCH_UNIT, 6),
+    )
+)
 MEMORY = 0.05  # the share of the running mean that each step renews, once there have been enough of them
 
 

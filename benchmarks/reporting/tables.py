@@ -14,6 +14,7 @@ import numpy as np
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.replay_report import pooled
 from wrenchbench.benchmarks.scoring import ladder
+from wrenchbench.benchmarks.scoring.certificate import RIVALS
 from wrenchbench.benchmarks.scoring.force_prediction import NET_CONTACT_FORCE
 from wrenchbench.benchmarks.scoring.replay_scores import TRUE_CONTACT_FORCE
 from wrenchbench.benchmarks.scoring.results import SEED_MARK, Results, without_further_seeds
@@ -107,14 +108,29 @@ def training_seeds(publication: Publication) -> Table:
 
 
 def verdicts(publication: Publication) -> Table:
-    """Tabulates the force ladder's verdict on each task, if all of its methods were scored."""
+    """Tabulates the force ladder's verdict on each task, if both of its blind scripts were scored."""
     results = publication.results
     rows = [["task", "verdict"]]
-    if set(ladder.EVIDENCE) <= set(results.methods):
+    if publication.suite.certifies and set(ladder.RUNGS) <= set(results.methods):
+        by_task = {certificate.task: certificate for certificate in results.certificates}
         for task in results.tasks:
-            by_method = {row.method: row.scores for row in results.scored if row.task == task}
-            rows.append([task, ladder.verdict(by_method)])
+            rows.append([short_name(task), ladder.verdict(results.scores_on(task), by_task.get(task))])
     return Table("What each task needs", ladder.RULE, rows)
+
+
+def certificates(publication: Publication) -> Table:
+    """Tabulates the scores behind each certificate, and the checks that have failed."""
+    names = ("expert", "with_force", *RIVALS, "probe")
+    rows = [["task", *names, "failed checks"]]
+    for certificate in publication.results.certificates:
+        figures = [str(certificate.attempts.get(name, "")) for name in names]
+        failed = ", ".join(check.name for check in certificate.checks if not check.passed)
+        rows.append([short_name(certificate.task), *figures, failed or "none"])
+    note = (
+        "Scores on validation episodes, with 95% intervals. with_force, without_force and observer are one small "
+        "network with different inputs. The probe is the expert's logic on a guess from every signal but force."
+    )
+    return Table("Certificates", note, rows)
 
 
 def pretraining_force_errors(publication: Publication) -> Table:
@@ -257,6 +273,7 @@ TABLES: list[Callable[[Publication], Table | None]] = [
     differences,
     training_seeds,
     verdicts,
+    certificates,
     pretraining_force_errors,
     finetuning_force_errors,
     force_differences,

@@ -2,35 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from wrenchbench.benchmarks.scoring import search as searching
-from wrenchbench.benchmarks.scoring.statistics import paired_difference
+from wrenchbench.benchmarks.scoring.certificate import Certificate
+from wrenchbench.benchmarks.scoring.statistics import ROUNDING
 from wrenchbench.common.parallel import Workers
 from wrenchbench.envs.registry import task_class
 
 RUNGS = ("rigid", "compliant")  # the blind scripts
-EVIDENCE = (*RUNGS, "muse", "muse_masked")
 ENOUGH = 0.9
 RULE = (
-    f"A rung is enough where its script scores at least {ENOUGH}. Force in the policy is needed only where, by paired "
-    "95% intervals, muse beats the better script and muse_masked, and muse_masked does not beat that script."
+    f"A rung is enough where its script scores at least {ENOUGH}. Force in the policy is needed only where neither is, "
+    "and the task passes the four checks of `wrenchbench certify`. Those need a hidden state."
 )
 
 
-def verdict(scores: Mapping[str, np.ndarray]) -> str:
-    """Says what a task needs, by `RULE`. `scores` has the same episodes for each method of `EVIDENCE`."""
+def lowest_rung(scores: Mapping[str, float]) -> str | None:
+    """Returns the first of the `RUNGS` whose mean score is enough, or None."""
+    return next((rung for rung in RUNGS if scores[rung] >= ENOUGH - ROUNDING), None)
 
-    def beats(ahead: str, behind: str) -> bool:
-        _, (low, _) = paired_difference([scores[ahead] - scores[behind]])
-        return low > 0
 
-    if scores["rigid"].mean() >= ENOUGH:
-        return "position control is enough"
-    if scores["compliant"].mean() >= ENOUGH:
-        return "compliance is enough"
-    blind = max(RUNGS, key=lambda rung: scores[rung].mean())
-    if beats("muse", blind) and beats("muse", "muse_masked") and not beats("muse_masked", blind):
+def verdict(scores: Mapping[str, float], certificate: Certificate | None) -> str:
+    """Says what a task needs, by `RULE`, from each rung's mean score and the task's certificate if it has one."""
+    if rung := lowest_rung(scores):
+        return {"rigid": "position control is enough", "compliant": "compliance is enough"}[rung]
+    if certificate and certificate.passed:
         return "force in the policy is needed"
     return "neither script is enough, but a need for force in the policy is not shown"
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
+from wrenchbench.benchmarks.scoring.certificate import Certificate
 from wrenchbench.benchmarks.scoring.conditions import CONDITION_MARK, CONDITIONS
 from wrenchbench.benchmarks.scoring.rows import ForceRow, ReplayRecord, Row, ViewRecord
 from wrenchbench.common.errors import InputError
@@ -63,6 +64,7 @@ class Results(Settings):
         faults: The methods that failed to predict force, each with the cause.
         replays: The scores of robot replay, if the suite has them.
         views: The scores of its novel views.
+        certificates: Those of the tasks that the suite has tried to certify.
     """
 
     format: int = FORMAT
@@ -72,6 +74,7 @@ class Results(Settings):
     faults: dict[str, str] = Field(default={})
     replays: tuple[ReplayRecord, ...] = ()
     views: tuple[ViewRecord, ...] = ()
+    certificates: tuple[Certificate, ...] = ()
 
     @property
     def scored(self) -> list[Row]:
@@ -113,6 +116,17 @@ class Results(Settings):
             Its row for each task. There are none for an unknown method.
         """
         return [row for row in self.scored if row.method == method]
+
+    def scores_on(self, task: str) -> dict[str, float]:
+        """Finds a task's scores.
+
+        Args:
+            task: One of `tasks`.
+
+        Returns:
+            Each method's mean score on it.
+        """
+        return {row.method: row.score for row in self.scored if row.task == task}
 
     def mean(self, method: str) -> float:
         """Averages a method's scores, with equal weight for each task.

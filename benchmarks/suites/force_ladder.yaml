@@ -3,8 +3,8 @@ description: >-
   Does each contact task need position control, force in the controller, or force in the policy? The two blind scripts
   read no force themselves, know the geometry only as well as a camera could, and use the best settings that a search
   found on the validation split. The expert knows more than they do, so its lead shows only that the task is hard to do
-  blind. What force in the policy adds is shown by muse, with its force history given and masked. It never learned the
-  last eight tasks, which the visuotactile and scooping suites cover.
+  blind. Where both scripts fall short on a task with a hidden state, small networks are trained on that very task, with
+  force and without, for its certificate.
 tasks:
   [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
@@ -15,15 +15,11 @@ methods:
   rigid: position control, by a spring so stiff that the controller hardly gives way
   compliant: force in the controller alone; soft, with a force setpoint and a wiggle
   expert: feels its way
-  muse: force in the policy; learned, from observations alone
-  muse_masked: force in the controller alone; muse, with its force history masked
+certifies: true
 differences:
   - [[expert, rigid], ""]
   - [[expert, compliant], ""]
-  - [[muse, compliant], ""]
-  - [[muse_masked, compliant], ""]
-  - [[muse, muse_masked], ""]
-shown: [compliant, muse]
+shown: [compliant, expert]
 scripts: # from the searches on validation episodes; the peg tasks share the best that was found for any of them
   rigid:
     WhiteboardWipe: {depth: -0.008, creep: 0.00221, slide: 0.00685}
@@ -49,8 +45,8 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
        circle_hz: 0.38}
     OpenDrawer: {pace: 0.008, closing: 0.00189}
     OpenCupboard: {pace: 0.00862, closing: 0.00104}
-    PushDisc: {speed: 0.00279}
-    PushT: {speed: 0.00279}
+    PushDisc: {speed: 0.00265, turning: 598}
+    PushT: {speed: 0.00265, turning: 598}
     LiftBottle: {swing: 0.0372, depth: -0.012}
     PullKey: {aim: 0.00114, speed: 0.00362, wiggle: 0.0182, wiggle_hz: 0.963}
     InsertHole:
@@ -91,8 +87,8 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
        circle_hz: 1.4, stiffness: 109, rotational: 0.933, push: 16, peck: 0.341, peck_hz: 1.51}
     OpenDrawer: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
     OpenCupboard: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
-    PushDisc: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}
-    PushT: {speed: 0.00279, stiffness: 77.3, rotational: 0.126}
+    PushDisc: {speed: 0.00308, turning: 135, stiffness: 3000, rotational: 30}
+    PushT: {speed: 0.00308, turning: 135, stiffness: 3000, rotational: 30}
     LiftBottle: {swing: 0.0279, depth: -0.0013, stiffness: 24.6, rotational: 0.11}
     PullKey: {aim: -0.0689, speed: 0.0149, wiggle: 0.129, wiggle_hz: 1.06, stiffness: 137, rotational: 29.5, push: 17.7}
     InsertHole:

@@ -46,6 +46,7 @@ class Suite(Settings):
         paper_note: How the paper's scores differ from ours.
         paper: Those scores, by method and task.
         scripts: The blind scripts' settings, by method and task.
+        certifies: Whether it says what each task needs, and certifies those on which both blind scripts fall short.
     """
 
     extends: None = None
@@ -70,6 +71,7 @@ class Suite(Settings):
     paper_note: str = ""
     paper: dict[str, dict[str, float]] = Field(default={})
     scripts: dict[str, dict[str, dict[str, float]]] = Field(default={})
+    certifies: bool = False
 
     @property
     def own(self) -> dict[str, str]:

@@ -1,20 +1,26 @@
 """The base of the force ladder's scripts, which show how far a task can be done without feeling anything."""
 
+import copy
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from wrenchbench.controllers import command as cmd
 from wrenchbench.envs.actions import MAX_ROTATIONAL_STIFFNESS, MAX_STIFFNESS
-from wrenchbench.envs.tasks.script import Script
+from wrenchbench.envs.tasks.instruments import FirstSight
+from wrenchbench.envs.tasks.script import ConfinedScript
 
 EXPECTED_FORCE_Z = cmd.WRENCH + 2  # in a command
 PUSH_RAMP_STEPS = 10
+GUESS_STREAM = 1  # keeps the guess at a hidden state apart from the script's other draws
 
 
-class Blind(Script):
+class Blind(ConfinedScript):
     """A script that never reads a force, and knows the geometry only as well as a camera could.
+
+    It looks once, at the start, and then knows only its hand's pose. Its `world` is a `FirstSight`, and its `task` is a
+    copy from then, in which any hidden state is a guess.
 
     A rigid script has the greatest stiffness and no push. A compliant one has settings for those too: "stiffness" in
     N/m, "rotational" in N·m/rad, and "push" in newtons along the tool's axis. They apply from the first contact step.
@@ -29,6 +35,7 @@ class Blind(Script):
         contact_steps: The steps since the script believes that it reached the work. `plan` counts them.
     """
 
+    world: Any  # a `FirstSight`, which tasks' methods take for a `World`
     ranges: ClassVar[dict[str, tuple[float, float]]]
     stiffness_ranges: ClassVar = {"stiffness": (20.0, 3000.0), "rotational": (0.1, 30.0)}
     compliance_ranges: ClassVar = stiffness_ranges | {"push": (0.0, 18.0)}
@@ -47,10 +54,15 @@ class Blind(Script):
     def reset(self, instruction: str, seed: int = 0) -> None:
         """Takes up a new episode, out of contact."""
         self.contact_steps = 0
+        instruments: Any = self.rig
+        instruments.world = FirstSight(self._simulation)
+        instruments.task = copy.deepcopy(self._simulation.task)
+        instruments.task.hide(np.random.default_rng((seed, GUESS_STREAM)))
         super().reset(instruction, seed)
 
     def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
         """Returns a target action, (23,), with the settings' stiffness and push once the script is in contact."""
+        self.world.follow()
         action = super().act(observation)
         if self.contact_steps:
             action[cmd.SOFT], action[cmd.STIFF] = self.stiffnesses()

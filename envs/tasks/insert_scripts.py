@@ -203,6 +203,7 @@ class BlindInserter(Inserter, Blind):
         """Estimates where the mouth is."""
         self.mouth = self.task.mouth + self.rng.normal(0.0, self.LATERAL_ERROR, size=3)
         self.in_hand = self.task.in_hand
+        self.world.carry(self.task.peg)
 
     def push(self) -> float:
         """Lets the push rise and fall."""

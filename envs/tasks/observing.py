@@ -2,75 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import ClassVar
 
-import gymnasium
 import numpy as np
 
 from wrenchbench.common.errors import check_choice
-from wrenchbench.controllers import command as cmd
-from wrenchbench.controllers.frames import rotation_from_6d
-from wrenchbench.envs.sensors import SAMPLES, read_stream
-from wrenchbench.envs.tasks.script import Script
-
-if TYPE_CHECKING:
-    from wrenchbench.envs.sim.rig import SimRig
+from wrenchbench.envs.tasks.instruments import wrist_wrenches
+from wrenchbench.envs.tasks.script import ConfinedScript
 
 
-class Hand:
-    """Stands in for a `World`, and tells only what `proprio` does.
-
-    Args:
-        rig: Whose encoders to read.
-    """
-
-    def __init__(self, rig: "SimRig") -> None:
-        self._rig = rig
-
-    @property
-    def tcp_position(self) -> np.ndarray:
-        """The TCP's measured position, (3,), in metres in the base frame."""
-        return self._rig.proprio[cmd.POSITION : cmd.ROTATION]
-
-    @property
-    def tcp_rotation(self) -> np.ndarray:
-        """The tool's measured rotation, (3, 3), with its axes as columns in the base frame."""
-        return rotation_from_6d(self._rig.proprio[cmd.ROTATION : cmd.WIDTH])
-
-    @property
-    def gripper_width(self) -> float:
-        """The distance between the pads, in metres."""
-        return self._rig.proprio[cmd.WIDTH]
-
-
-def wrist_wrenches(rig: "SimRig") -> np.ndarray:
-    """Returns the wrist sensor's samples of the last step, (6, 6), turned into base axes by the measured pose."""
-    in_tool_axes = read_stream("wrist_wrench", rig.samples).reshape(2 * SAMPLES, 3)
-    return (in_tool_axes @ Hand(rig).tcp_rotation.T).reshape(SAMPLES, 6)
-
-
-class _Instruments:
-    """Stands in for the rig, without its task, its scene or its force sensors."""
-
-    task = None
-
-    def __init__(self, rig: "SimRig") -> None:
-        self._rig = rig
-        self.world = Hand(rig)
-
-    @property
-    def command(self) -> np.ndarray:
-        return self._rig.command
-
-    @property
-    def proprio(self) -> np.ndarray:
-        return self._rig.proprio
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"An ObservingScript cannot read the rig's {name}. It has `sight`, and force in `feel`.")
-
-
-class ObservingScript(Script):
+class ObservingScript(ConfinedScript):
     """A script that is given only what a policy could observe, so that it must feel a task's hidden state.
 
     A subclass gives `feel`, `plan` and `kick_size`. Force reaches it in `feel` alone, which boils it down to a few
@@ -100,7 +41,6 @@ class ObservingScript(Script):
 
     sight: np.ndarray
     cue: np.ndarray
-    _simulation: "SimRig"
 
     def __init__(self, disturbed: bool = False, settings: Mapping[str, float] | None = None) -> None:
         super().__init__(disturbed)
@@ -121,14 +61,6 @@ class ObservingScript(Script):
         Returns:
             The cue, (n,). The task's `truth` gives the same numbers without error.
         """
-
-    def for_env(self, env: gymnasium.Env) -> Self:
-        """Returns a copy of the script that acts in `env`, which must be a simulated one."""
-        script: Any = super().for_env(env)
-        script._simulation = script.rig
-        script.rig = _Instruments(script.rig)
-        del script.env
-        return script
 
     def reset(self, instruction: str, seed: int = 0) -> None:
         """Takes up the episode that the env has just been reset to. `sight` is ready when `begin` is called."""

@@ -36,16 +36,16 @@ class PushExpert(Script):
     task: "Push"
     speed = 0.0025  # m in a step
 
-    def begin(self) -> None:
-        """Sees the object exactly."""
-        self.position_error = np.zeros(3)
+    def locate(self) -> tuple[np.ndarray, float]:
+        """Returns the object's position, (3,), and its yaw in radians."""
+        return self.world.body_position[self.task.body], self.task.heading(self.world)
 
     def plan(self) -> np.ndarray:
         """Comes down behind the object, pushes it, or rises to try again."""
         task = self.task
         tip = task.tip(self.world)
-        centre = self.world.body_position[task.body] + self.position_error
-        ahead, contact = task.steer(centre, task.heading(self.world))
+        centre, heading = self.locate()
+        ahead, contact = task.steer(centre, heading)
         offset = np.append((contact - tip)[:2], 0.0)
         gap = offset @ ahead
 
@@ -72,16 +72,35 @@ class PushExpert(Script):
 
 
 class BlindPusher(Blind, PushExpert):
-    """Pushes as the expert does, but with a camera's errors, and by "speed" metres in a step."""
+    """Pushes as the expert does, but an object that it sees only at the start, and from then on imagines."""
 
-    ranges: ClassVar = {"speed": (0.001, 0.005)}
+    ranges: ClassVar = {
+        "speed": (0.001, 0.005),  # m in a step
+        "turning": (
+            50.0,
+            1500.0,
+        ),  # rad that the object is taken to turn, for each metre pushed and each off its middle
+    }
     compliance_ranges: ClassVar = Blind.stiffness_ranges
 
     def begin(self) -> None:
-        """Draws its error along the table. Its stiffness applies from the start."""
-        self.position_error = self.rng.normal(0.0, self.LATERAL_ERROR, size=3) * (1, 1, 0)
+        """Sees the object, with an error along the table. Its stiffness applies from the start."""
+        centre, self.heading = super().locate()
+        self.centre = centre + self.rng.normal(0.0, self.LATERAL_ERROR, size=3) * (1, 1, 0)
         self.speed = self.settings["speed"]
         self.contact_steps = 1
+        self.world.carry(self.task.stick)
+
+    def locate(self) -> tuple[np.ndarray, float]:
+        """Moves the imagined object out of the stick's way, and returns its position and yaw."""
+        tip = self.task.tip(self.world)
+        ahead, contact = self.task.steer(self.centre, self.heading)
+        pushed = (tip - contact) @ ahead
+        if tip[2] < LANDED_HEIGHT and pushed > 0:
+            off_middle = np.cross(tip - self.centre, ahead)[2]
+            self.heading += self.settings["turning"] * off_middle * pushed
+            self.centre = self.centre + pushed * ahead
+        return self.centre, self.heading
 
 
 class Push(Task):

@@ -17,6 +17,7 @@ from wrenchbench.controllers import command as cmd
 from wrenchbench.controllers.frames import rotation_from_6d, rotation_vector
 from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.sensors import LEFT, RIGHT, STEPS_PER_FRAME, WRIST
+from wrenchbench.envs.tasks.instruments import Instruments
 
 if TYPE_CHECKING:
     from wrenchbench.envs.env import WrenchEnv
@@ -334,6 +335,20 @@ class Script(ABC):
         end = self.step + steps
         steps_to_next_frame = -end % STEPS_PER_FRAME
         self._slip_steps = steps + steps_to_next_frame
+
+
+class ConfinedScript(Script):
+    """The base of scripts that may not read the simulator's state. They have `Instruments` for a rig, and no `env`."""
+
+    _simulation: "SimRig"
+
+    def for_env(self, env: gymnasium.Env) -> Self:
+        """Returns a copy of the script that acts in `env`, which must be a simulated one."""
+        script = super().for_env(env)
+        script._simulation = script.rig
+        script.rig = cast("SimRig", Instruments(script.rig))
+        del script.env
+        return script
 
 
 def towards(offset: np.ndarray, most: float, gain: float = 0.25) -> np.ndarray:

@@ -225,6 +225,7 @@ class BlindWiper(Wiper, Blind):
                 self.closed_steps += 1
             return self.pick_up()
 
+        self.world.carry(self.task.eraser)
         if not self.contact_steps:
             face = self.task.face(self.world)
             point, normal = self._guess()

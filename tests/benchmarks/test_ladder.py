@@ -1,5 +1,6 @@
 """The force ladder and its blind scripts."""
 
+import numpy as np
 import pytest
 
 import wrenchbench
@@ -32,6 +33,23 @@ def test_blind_scripts_never_read_a_force(task, rung):
         record = run_episode(*prepare(script, task, "validation"), seed)
         assert not record.is_fault
         assert record == run_episode(*prepare(script, task, "validation", noise=deafening), seed)
+
+
+def test_a_blind_script_does_not_follow_what_it_has_not_moved_itself():
+    def actions(nudge):
+        script = task_class("PushDisc").scripts["blind"](load_suite("force_ladder").scripts["rigid"]["PushDisc"])
+        env, script = prepare(script, "PushDisc", "validation", yielding=False, motor_encoders=True)
+        observation, info = env.reset(seed=0)
+        script.reset(info["instruction"])
+        world = env.unwrapped.rig.world
+        world.qpos[world.model.jnt_qposadr[world.model.body("thing").jntadr[0]] + 1] += nudge
+        given = []
+        for _ in range(40):
+            given.append(script.act(observation)[:9])
+            observation, *_ = env.step(np.append(given[-1], env.unwrapped.rig.command[9:]))
+        return np.array(given)
+
+    np.testing.assert_array_equal(actions(0.0), actions(0.05))
 
 
 def test_the_search_finds_a_compliant_script_that_wipes():

@@ -6,7 +6,6 @@ from scipy import stats
 
 import wrenchbench
 from wrenchbench.benchmarks.checks.regression import compare
-from wrenchbench.benchmarks.scoring import ladder
 from wrenchbench.benchmarks.scoring.rows import Row
 from wrenchbench.benchmarks.scoring.statistics import chance_of_fall, interval, mean_interval, paired_difference
 from wrenchbench.envs.rollout import Record
@@ -117,19 +116,3 @@ def test_an_interval_of_errors_is_students():
     values = np.random.default_rng(0).normal(5, 1, 7)
     assert mean_interval([values]) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
     assert mean_interval([[1.0], [2.0]]) is None
-
-
-@pytest.mark.parametrize(
-    ("rigid", "compliant", "muse", "masked", "verdict"),
-    [
-        (95, 100, 100, 0, "position control is enough"),
-        (40, 95, 100, 0, "compliance is enough"),
-        (0, 30, 80, 25, "force in the policy is needed"),
-        (0, 30, 80, 60, "not shown"),  # it keeps a lead without force
-        (0, 30, 32, 0, "not shown"),
-        (80, 30, 80, 0, "not shown"),
-    ],
-)
-def test_force_is_called_needed_only_on_the_evidence_of_a_sensing_policy(rigid, compliant, muse, masked, verdict):
-    counts = dict(zip(ladder.EVIDENCE, (rigid, compliant, muse, masked), strict=True))
-    assert ladder.verdict({name: 1.0 * (np.arange(100) < count) for name, count in counts.items()}).endswith(verdict)

@@ -1,9 +1,10 @@
-"""A toy task with a hidden state, and versions of it that give the secret away."""
+"""Toy tasks with a hidden state, and versions of them that give the secret away."""
 
 import numpy as np
 
 from wrenchbench import ObservingScript, Task, Verdict
 from wrenchbench.envs.sim.world import DOWN
+from wrenchbench.envs.tasks.blind import Blind
 
 
 class Weigher(ObservingScript):
@@ -62,7 +63,49 @@ class Sort(Task):
         return np.array([self.load])
 
 
-class YieldingSort(Sort):
+def place_of(load):
+    return 0.04 * (load - 1)
+
+
+class Grader(Weigher):
+    """Goes to the place of the load that it feels."""
+
+    defaults = {"gain": 0.2}  # noqa: RUF012
+    ranges = {"gain": (0.15, 0.25)}  # noqa: RUF012
+
+    def plan(self):
+        goal = self.sight + np.array([0, place_of(self.cue[0]), 0])
+        return self.move(self.settings["gain"] * (goal - self.rig.command[:3]), np.zeros(3))
+
+
+class Guesser(Blind):
+    """Always goes to the same place."""
+
+    ranges = {"load": (0.2, 1.8)}  # noqa: RUF012
+
+    def plan(self):
+        return self.track(self.task.start + np.array([0, place_of(self.settings["load"]), 0]), DOWN)
+
+
+class Grade(Sort):
+    """After three quarters of a second, the hand must be within 6 mm of a place that depends on the load."""
+
+    max_steps = 15
+    scripts = {"expert": Grader, "blind": Guesser}  # noqa: RUF012
+
+    def hide(self, rng):
+        self.load = rng.uniform(0.2, 1.8)
+        self.steps = 0
+
+    def judge(self, world):
+        self.steps += 1
+        if self.steps == self.max_steps:
+            miss = world.tcp_position[1] - self.start[1] - place_of(self.load)
+            self.commit("" if abs(miss) < 0.006 else "wrong_place")
+        return Verdict()
+
+
+class YieldingGrade(Grade):
     """Without a deadband, the arm sinks under the load."""
 
     deadband = 0.0
