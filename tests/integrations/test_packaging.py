@@ -70,8 +70,17 @@ def test_every_imported_library_is_declared_with_a_lower_bound():
 def test_a_checkout_without_links_imports_its_own_sources(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", *FOLDERS.values())
     shutil.copytree(ROOT / "wrenchbench", tmp_path / "wrenchbench", ignore=ignored)
-    shutil.copytree(ROOT / "envs", tmp_path / "envs", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "wrenchbench" / "envs").write_text("../envs")  # as Git writes a link where there are none
-    program = "import wrenchbench.envs.registry as found; print(found.__file__)"
+    ignored = shutil.ignore_patterns("__pycache__", "checkpoints")
+    for folder in set(FOLDERS.values()) - {"wrenchbench"}:
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=ignored)
+        (tmp_path / "wrenchbench" / folder).write_text(f"../{folder}")  # as Git writes a link where there are none
+    program = (
+        "import sys, wrenchbench.envs.registry\n"
+        "for name, module in sys.modules.items():\n"
+        "    if name.partition('.')[0] == 'wrenchbench': print(module.__file__)"
+    )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
-    assert Path(printed.strip()) == tmp_path / "envs" / "registry.py"
+    files = [Path(line) for line in printed.splitlines()]
+    assert tmp_path / "envs" / "registry.py" in files
+    # An editable install would supply whatever the checkout's own package cannot find.
+    assert [file for file in files if not file.is_relative_to(tmp_path)] == []
