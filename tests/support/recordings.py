@@ -77,8 +77,9 @@ def acp(path):
     arrays["wrench_0"] = np.outer(hum - 6 * fast, np.eye(6)[2])
     arrays |= {f"{name}_time_stamps_0": 1000 * t for name, t in (("rgb", camera), ("robot", robot), ("wrench", fast))}
     data = zarr.open_group(path, mode="w", zarr_format=2).create_group("data")
-    for number in (1727294514, 1727294689):
-        put(data.create_group(f"episode_{number}"), arrays)
+    with zarr.config.set({"array.write_empty_chunks": True}):  # the torques fill chunks with zeros
+        for number in (1727294514, 1727294689):
+            put(data.create_group(f"episode_{number}"), arrays)
 
 
 def univtac(path):
