@@ -176,6 +176,12 @@ def test_the_board_is_found_in_rendered_images(eye):
         studio.BOARD.locate(image[::2, ::2], lens)
 
 
+def test_a_clean_picture_of_the_board_gives_the_cameras_pose_without_bias():
+    """Corners that are all half a pixel off would move the bowl by 0.5 mm, and weaken a replay's press on it."""
+    error = studio.CAMERA.pose @ studio.BOARD.locate(*studio.photograph()) @ np.linalg.inv(studio.BASE_FROM_BOARD)
+    assert np.linalg.norm((error - np.eye(4)) @ (0.5, 0.0, 0.03, 1.0)) < 0.0002
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
