@@ -103,7 +103,8 @@ class Deployment(Settings):
     """How a trained network is run. These settings are tuned on the validation split, and `load_policy` takes them.
 
     Attributes:
-        executed_steps: How many actions of each chunk are executed before the next decision.
+        executed_steps: How many actions of each chunk are executed before the next decision. Below 4, MuSe asks for
+            a camera that is as fast as its decisions.
         denoising_steps: The steps of a diffusion or flow head's sampler.
         temperature: Scales the noise that the sampler starts from.
         stiffness: The admittance's, in N/m.
@@ -118,7 +119,7 @@ class Deployment(Settings):
         yielding: With False, the admittance feels no force, which is strict position control.
     """
 
-    executed_steps: Literal[4, 8, 12, 16] = 4
+    executed_steps: Literal[1, 2, 4, 8, 12, 16] = 4
     denoising_steps: PositiveInt = 4
     temperature: NonNegativeFloat = 0.5
     stiffness: PositiveFloat = 1500.0

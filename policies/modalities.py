@@ -1,15 +1,23 @@
-"""The sense that MuSe gains: each finger's wrench, or its tactile depth map in the wrench's place."""
+"""The sense that MuSe gains: each finger's wrench, or in its place a tactile depth map or the arm's deflection."""
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.deflection import Deflection
+from wrenchbench.controllers.frames import rotation_from_6d, rotation_vector
+from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.envs.sensors import SAMPLES
 
 LEVER = 0.05  # m, to weigh torques against forces
 GEL_COMPLIANCE = 6e-5  # m/N, on a flat object
+
+# Takes each observation of an episode with the target action that led to it, which is None at first, and gives a row.
+Follower = Callable[[Mapping[str, np.ndarray], np.ndarray | None], np.ndarray]
 
 
 class Modality(ABC):
@@ -45,6 +53,19 @@ class Modality(ABC):
         """Arranges the sensor's observations as (..., samples, 2 × channels)."""
         readings = self.readings(observed)
         return np.concatenate((readings[..., 0, :, :], readings[..., 1, :, :]), axis=-1)
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        """Those of an episode that `recorded` reads."""
+        return (self.sensor,)
+
+    def recorded(self, episode: Episode) -> np.ndarray:
+        """Returns the `rows` of each of a stored episode's observations."""
+        return self.rows(episode.at(self.sensor, np.s_[:], self.env_kwargs.get("tactile_shape")))
+
+    def follower(self) -> Follower:
+        """Returns what gives the same rows during one episode, step by step."""
+        return lambda observation, command: self.rows(observation[self.sensor])
 
 
 class Wrenches(Modality):
@@ -97,4 +118,50 @@ class Depths(Modality):
         return 1e6 * np.sqrt(np.square(miss).mean(axis=-1))
 
 
+class Deflections(Wrenches):
+    """What a policy without force sensors can know of force, from its own commands and the poses that followed.
+
+    In one finger's place is the wrench that the admittance must have felt. In the other's is the lead of the commanded
+    pose over the measured one, as the wrench of a spring of the usual stiffness. Both are in tool axes, once a step.
+    """
+
+    sensor = "proprio"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shape = (1, 6)
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        """The poses and the commands."""
+        return ("proprio", "command")
+
+    def recorded(self, episode: Episode) -> np.ndarray:
+        """Follows a stored episode."""
+        follow = self.follower()
+        steps = zip(episode.streams["proprio"], (None, *episode.streams["command"]), strict=True)
+        return np.array([follow({"proprio": proprio}, command) for proprio, command in steps])
+
+    def follower(self) -> Follower:
+        """Returns a follower with an estimate of its own."""
+        return _DeflectionFollower()
+
+
+class _DeflectionFollower:
+    _deflection: Deflection
+
+    def __call__(self, observation: Mapping[str, np.ndarray], command: np.ndarray | None) -> np.ndarray:
+        proprio = observation["proprio"].astype(float)
+        if command is None:
+            self._deflection = Deflection(proprio)
+            return np.zeros((1, 12))
+        command = command.astype(float)
+        to_tool = rotation_from_6d(proprio[cmd.ROTATION : cmd.WIDTH]).T
+        shift = to_tool @ (command[: cmd.ROTATION] - proprio[: cmd.ROTATION])
+        turn = rotation_vector(to_tool @ rotation_from_6d(command[cmd.ROTATION : cmd.WIDTH]))
+        implied = self._deflection.wrench(command, proprio)
+        return np.concatenate((implied, cmd.DEFAULT_STIFFNESS * shift, cmd.DEFAULT_ROTATIONAL_STIFFNESS * turn))[None]
+
+
 WRENCHES = Wrenches()
+DEFLECTIONS = Deflections()

@@ -46,7 +46,7 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     OpenDrawer: {pace: 0.008, closing: 0.00189}
     OpenCupboard: {pace: 0.00862, closing: 0.00104}
     PushDisc: {speed: 0.00265, turning: 598}
-    PushT: {speed: 0.00265, turning: 598}
+    PushT: {speed: 0.0024, turning: 1200}
     LiftBottle: {swing: 0.0372, depth: -0.012}
     PullKey: {aim: 0.00114, speed: 0.00362, wiggle: 0.0182, wiggle_hz: 0.963}
     InsertHole:
@@ -88,7 +88,7 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     OpenDrawer: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
     OpenCupboard: {pace: 0.0257, closing: 0.00186, stiffness: 24.6, rotational: 0.11}
     PushDisc: {speed: 0.00308, turning: 135, stiffness: 3000, rotational: 30}
-    PushT: {speed: 0.00308, turning: 135, stiffness: 3000, rotational: 30}
+    PushT: {speed: 0.00114, turning: 849, stiffness: 1030, rotational: 0.392}
     LiftBottle: {swing: 0.0279, depth: -0.0013, stiffness: 24.6, rotational: 0.11}
     PullKey: {aim: -0.0689, speed: 0.0149, wiggle: 0.129, wiggle_hz: 1.06, stiffness: 137, rotational: 29.5, push: 17.7}
     InsertHole:

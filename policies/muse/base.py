@@ -126,7 +126,7 @@ class Network(Model):
 
     def embed_wrenches(self, context: Context) -> Tensor:
         """Embeds the force history as a token for each finger and frame, (n, 2 × FRAMES, width)."""
-        history = context.wrenches if self.config.tactile_shape else evened(context.wrenches)
+        history = evened(context.wrenches) if self.config.has_finger_wrenches else context.wrenches
         return self.wrench_encoder(self._whiten(history), context.has_wrenches)
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from wrenchbench.common.settings import Settings
 from wrenchbench.policies.config import Activation, HeadConfig
-from wrenchbench.policies.modalities import WRENCHES, Depths, Modality
+from wrenchbench.policies.modalities import DEFLECTIONS, WRENCHES, Depths, Modality
 
 Family = Literal["muse", "diffusion_policy"]
 
@@ -40,6 +40,8 @@ class NetworkConfig(Settings):
         family: Which of the two it is.
         force: Whether it reads and predicts the fingers' wrenches.
         tactile_shape: If given, depth maps of these rows and columns take the wrenches' place.
+        observer: Whether its own commands, and the wrench that its deflection implies, take their place. It then reads
+            no force sensor.
         early_fusion: How force joins the visual tokens before the backbone.
         late_fusion: The kind of adapter through which force reaches the backbone's last layers.
         commanded: Whether it learns the expert's commanded targets, which betray force, in place of achieved poses.
@@ -71,6 +73,7 @@ class NetworkConfig(Settings):
     family: Family = "muse"
     force: bool = False
     tactile_shape: tuple[PositiveInt, PositiveInt] | None = None
+    observer: bool = False
     early_fusion: Literal["tokens", "linear", "additive", "none"] = "tokens"
     late_fusion: Literal["cross_attention", "film", "none"] = "cross_attention"
     commanded: bool = False
@@ -101,7 +104,14 @@ class NetworkConfig(Settings):
     @property
     def modality(self) -> Modality:
         """Returns the sense that the network has if `force` is set."""
+        if self.observer:
+            return DEFLECTIONS
         return Depths(self.tactile_shape) if self.tactile_shape else WRENCHES
+
+    @property
+    def has_finger_wrenches(self) -> bool:
+        """Tells whether what it reads and predicts are the fingers' wrenches themselves."""
+        return self.force and self.modality is WRENCHES
 
     @model_validator(mode="after")
     def _check_sizes(self) -> "NetworkConfig":

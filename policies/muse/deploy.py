@@ -1,10 +1,12 @@
 """MuSe and Diffusion Policy, run in the loop."""
 
 from collections import deque
+from typing import Any
 
 import numpy as np
 
 from wrenchbench.common.errors import InputError
+from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.policies import motion
 from wrenchbench.policies.config import FRAMES, HORIZON, Deployment
@@ -35,21 +37,29 @@ class MusePolicy(ChunkedPolicy):
             network, "predict", history_weight=settings.history_weight, steps=settings.denoising_steps
         )
         sensors = ("proprio", "wrist_rgb", self.modality.sensor) if config.force else ("proprio", "wrist_rgb")
-        senses = {"sensors": sensors, "image_size": config.tokenizer.image_size, **self.modality.env_kwargs}
+        senses: dict[str, Any] = {"sensors": tuple(dict.fromkeys(sensors)), "image_size": config.tokenizer.image_size}
+        senses |= self.modality.env_kwargs
+        # Every decision gets a fresh frame, and past ones as far apart as they were in training.
+        self._steps_per_frame = min(settings.executed_steps, STEPS_PER_FRAME)
+        self._frame_stride = STEPS_PER_FRAME // self._steps_per_frame
+        if self._frame_stride > 1:
+            senses["camera_hz"] = ACTION_HZ // self._steps_per_frame
         super().__init__(network, settings, senses, [self._tokenize, self._predict])
 
     def begin(self, instruction: str) -> None:
         self._text = embed_text(instruction, self.network.config)
         self._poses: deque[np.ndarray] = deque(maxlen=HORIZON + 1)
         self._wrenches: deque[np.ndarray] = deque(maxlen=HORIZON)
-        self._frames: deque[np.ndarray] = deque(maxlen=FRAMES)
+        self._frames: deque[np.ndarray] = deque(maxlen=(FRAMES - 1) * self._frame_stride + 1)
+        self._follow = self.modality.follower()
         self._predicted: np.ndarray | None = None
 
     def observe(self, observation: Observation) -> None:
         remember(self._poses, observation["proprio"].astype(float))
         if self.network.config.force:
-            remember(self._wrenches, self.modality.rows(observation[self.modality.sensor]))
-        if self.step % STEPS_PER_FRAME == 0:
+            last = self.commands[(self.step - 1) % self.settings.executed_steps] if self.commands else None
+            remember(self._wrenches, self._follow(observation, last))
+        if self.step % self._steps_per_frame == 0:
             (latents,) = self._tokenize(observation["wrist_rgb"][None])
             remember(self._frames, latents[0])
 
@@ -59,13 +69,14 @@ class MusePolicy(ChunkedPolicy):
         present = poses[-1]
         past = motion.encode(poses[-2::-1].copy(), present)
         felt = np.array(self._wrenches) if config.force else np.zeros(0)
+        frames = np.array(self._frames)[:: self._frame_stride]
         # In the order of a `Context`'s fields.
-        inputs = [value[None].astype(np.float32) for value in (np.array(self._frames), present, past, self._text, felt)]
+        inputs = [value[None].astype(np.float32) for value in (frames, present, past, self._text, felt)]
         shown = np.array([[True], [self._text.any()], [config.force]])
         actions, *wrenches = self._predict(*self.network.noises(self.rng, self.settings), *inputs, *shown)
         self._predicted = wrenches[0][0] if wrenches else None
         last = self.commands[-1] if self.commands else present
-        expected = None if config.tactile_shape else self._predicted
+        expected = self._predicted if config.has_finger_wrenches else None
         return to_commands(actions[0], expected, present, last, self.settings, config.commanded)
 
     def predict_wrench(self) -> np.ndarray | None:
@@ -74,7 +85,7 @@ class MusePolicy(ChunkedPolicy):
         Returns:
             (2, 96, 6) at 120 Hz, in N and N·m and in tool axes. Past the chunk's end, its last step is held.
         """
-        return None if self.network.config.tactile_shape else self._prediction()
+        return self._prediction() if self.network.config.has_finger_wrenches else None
 
     def predict_depth(self) -> np.ndarray | None:
         """Both fingers' depth maps from the last action on, (2, 16, rows × columns) in metres, or None."""

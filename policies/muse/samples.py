@@ -63,9 +63,10 @@ def _write(sources: Sources, tokenizer: Tokenizer, force: Modality | None, comma
     frames_written = 0
     streams = ["proprio", "slipping", "wrist_rgb"]
     if force:
-        streams.append(force.sensor)
+        streams += force.streams
     if commanded:
         streams.append("command")
+    streams = list(dict.fromkeys(streams))
     total = sum(count for _, count in sources)
     with (folder / "latents").open("wb") as latents, (folder / "samples").open("wb") as file:
         for episode in progress_bar(episodes(sources, streams), "tokenizing", total, leave=False, unit="episode"):

@@ -28,6 +28,7 @@ from wrenchbench.policies.training.trainer import default_device
 
 Role = Literal["pretraining", "finetuning"]
 ROLES = get_args(Role)
+UNWITHHELD = "pretraining_with_force"  # in a recipe's data, for the control that shows the ceiling of transfer
 
 
 class MuseSizes(Settings):
@@ -56,7 +57,7 @@ class MuseSizes(Settings):
 
 @dataclass(frozen=True)
 class MuseStudy(Study[MuseSizes]):
-    """A recipe's `start` is the model that it is fine-tuned from, and its `data` are roles."""
+    """A recipe's `start` is the model that it is fine-tuned from, and its `data` are roles or `UNWITHHELD`."""
 
     sizes_type = MuseSizes
 
@@ -117,7 +118,8 @@ class MuseStudy(Study[MuseSizes]):
     def network(self, model: str) -> NetworkConfig:
         """The settings of a model's network."""
         config = self.recipes[model].sizes(self.sizes).network
-        return config if config.force else config.model_copy(update={"tactile_shape": None})
+        has_sensor = config.force and not config.observer
+        return config if has_sensor else config.model_copy(update={"tactile_shape": None})
 
     def training(self, model: str) -> TrainConfig:
         """The settings of a model's own training."""
@@ -128,14 +130,16 @@ class MuseStudy(Study[MuseSizes]):
     def provenance(self, model: str) -> dict[str, Any]:
         """All the settings that a model's weights depend on."""
         recipe = self.recipes[model]
-        counts = {task: count for role in recipe.data for task, count in self._counts(role).items()}
+        counts = {task: count for name in recipe.data for task, count in self._counts(_role(name)).items()}
         start = self.provenance(recipe.start) if recipe.start else None
-        return run_provenance(self.network(model), self.training(model), counts) | {"start": start}
+        provenance = run_provenance(self.network(model), self.training(model), counts) | {"start": start}
+        return provenance | {"force_withheld": False} if UNWITHHELD in recipe.data else provenance
 
-    def corpus(self, role: str, network: Network) -> Corpus:
-        """One role's demonstrations as samples for a network. The pretraining tasks' force stays withheld."""
+    def corpus(self, data: str, network: Network) -> Corpus:
+        """One of a recipe's `data` as samples for a network. Under "pretraining", no force sensor is read."""
         config = network.config
-        felt = config.modality if config.force and role == "finetuning" else None
+        role = _role(data)
+        felt = config.modality if config.force and (data != "pretraining" or config.observer) else None
         tokenizer = (network.tokenizer.config, network.tokenizer.state_dict())
         folder = corpus_folder(self.cache, Corpus, self.data_identity(role), tokenizer, felt, config.commanded)
         return Corpus(self.sources(role), network.tokenizer, felt, config.commanded, folder)
@@ -156,7 +160,7 @@ class MuseStudy(Study[MuseSizes]):
 
     def _roles_in_lineage(self, model: str) -> list[str]:
         recipe = self.recipes[model]
-        return [*(self._roles_in_lineage(recipe.start) if recipe.start else ()), *recipe.data]
+        return [*(self._roles_in_lineage(recipe.start) if recipe.start else ()), *map(_role, recipe.data)]
 
     def _prepare(self, model: str, training: TrainConfig) -> tuple[Network, Batches]:
         recipe = self.recipes[model]
@@ -166,8 +170,8 @@ class MuseStudy(Study[MuseSizes]):
             network.load_state_dict(start.network.state_dict(), strict=False)
         else:
             network.take_pretrained_weights()
-            fit_tokenizer(network.tokenizer, self.sources(recipe.data[0]))
-        corpora = [self.corpus(role, network) for role in recipe.data]
+            fit_tokenizer(network.tokenizer, self.sources(_role(recipe.data[0])))
+        corpora = [self.corpus(data, network) for data in recipe.data]
         if not recipe.start:
             network.action_scale.fit(evenly_sampled(corpora[0].samples, "actions"))
             network.proprio_scale.fit(evenly_sampled(corpora[0].samples, "proprio"))
@@ -175,3 +179,7 @@ class MuseStudy(Study[MuseSizes]):
             with_force = next(corpus for corpus in corpora if corpus.force)
             network.wrench_scale.fit(evenly_sampled(with_force.samples, "wrenches"))
         return network, Batches(corpora, network.config, training)
+
+
+def _role(data: str) -> str:
+    return "pretraining" if data == UNWITHHELD else data

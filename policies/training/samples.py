@@ -68,8 +68,7 @@ def cut_samples(
         samples["actions"] = labels(episode.streams["command"].astype(float))
     if force:
         window = (steps[:, None] + np.arange(1 - HORIZON, HORIZON + 1)).clip(0, end)
-        felt = episode.at(force.sensor, np.s_[:], force.env_kwargs.get("tactile_shape"))
-        samples["wrenches"] = force.rows(felt)[window]
+        samples["wrenches"] = force.recorded(episode)[window]
     return samples[~spoilt[:, 0]]
 
 

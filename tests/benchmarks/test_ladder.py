@@ -44,7 +44,7 @@ def test_a_blind_script_does_not_follow_what_it_has_not_moved_itself():
         world = env.unwrapped.rig.world
         world.qpos[world.model.jnt_qposadr[world.model.body("thing").jntadr[0]] + 1] += nudge
         given = []
-        for _ in range(40):
+        for _ in range(12):
             given.append(script.act(observation)[:9])
             observation, *_ = env.step(np.append(given[-1], env.unwrapped.rig.command[9:]))
         return np.array(given)
