@@ -18,7 +18,7 @@ from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.inputs import Inputs
 from wrenchbench.common.parallel import Workers
 from wrenchbench.common.provenance import default_cache
-from wrenchbench.envs.registry import is_task, task_class
+from wrenchbench.envs.registry import HIDDEN_GROUPS, group_of, is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.checkpoint import digest
 from wrenchbench.policies.loading import load_policy, locate
@@ -149,6 +149,12 @@ class Methods:
                 if any(self._transfer_study(task) is study for task in tasks):
                     self._train_learners(study, out)
 
+    def covers(self, suite: Suite, method: str, task: str) -> bool:
+        """Whether a method is scored on a task. The models of a hidden-state group keep to it, and the others out."""
+        if not self._is_trained_here(suite, method):
+            return True
+        return any(_is_in_reach(task, study) for study in self._studies_with(method))
+
     def policy(self, suite: Suite, method: str, task: str) -> PolicySource:
         """The factory of a method's policy for a task, once `prepare` has run."""
         if self._is_trained_here(suite, method):
@@ -199,7 +205,7 @@ class Methods:
             tasks_of: dict[str, list[str]] = defaultdict(list)
             for method in methods:
                 for task in tasks if method in study.recipes else ():
-                    if _study_for(task, self._studies_with(method)) is study:
+                    if _study_for(task, self._studies_with(method)) is study and _is_in_reach(task, study):
                         tasks_of[study.model_of(method)].append(task)
             if self.retrain and tasks_of:
                 wanted = list(dict.fromkeys(task for some in tasks_of.values() for task in some))
@@ -250,8 +256,17 @@ class Methods:
 
 
 def _study_for(task: str, studies: Sequence[S]) -> S:
-    """The first that has demonstrations of a task, or else the first."""
-    return next((study for study in studies if task in study.tasks), studies[0])
+    """The first that has demonstrations of a task, or else the first whose models may be scored on it."""
+    return max(studies, key=lambda study: (task in study.tasks, _is_in_reach(task, study)))
+
+
+def _is_in_reach(task: str, study: Study) -> bool:
+    """Whether a study's models may be scored on a task. That of a hidden-state group has the group's name as prefix."""
+    if task in study.tasks:
+        return True
+    if study.prefix in HIDDEN_GROUPS:
+        return group_of(task) == study.prefix
+    return group_of(task) not in HIDDEN_GROUPS
 
 
 def _models(study: Study) -> dict[str, str]:

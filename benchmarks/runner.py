@@ -27,7 +27,7 @@ from wrenchbench.common.parallel import Workers, resolved, supervised
 from wrenchbench.common.settings import validate
 from wrenchbench.common.supervision import TIMEOUT
 from wrenchbench.common.user_code import is_reference
-from wrenchbench.envs.registry import task_class
+from wrenchbench.envs.registry import GROUPS, expanded, group_of, task_class
 from wrenchbench.envs.sim.rig import SPLITS
 from wrenchbench.policies.families import family_modules
 from wrenchbench.policies.sources import name_of, usual_tasks
@@ -101,17 +101,23 @@ def run_suite(name: str, suite: Suite, source: Methods, run: Run, selection: Sel
         suite = suite.with_tactile_modality()
     roles = source.roles(suite)
     methods = _chosen(f"{name} method", selection.methods, list(suite.described))
-    tasks = _chosen(f"{name} task", selection.tasks, [*suite.tasks, *roles])
+    tasks = _chosen_tasks(name, selection.tasks, [*suite.tasks, *roles])
     if not (methods and tasks):
         raise InputError(f"The suite {name} needs at least one method and one task.")
+    unlearned = [method for method in methods if not any(source.covers(suite, method, task) for task in tasks)]
+    if unlearned and (selection.methods or unlearned == methods):
+        raise InputError(f"{', '.join(unlearned)} has no model for {', '.join(tasks)}.")
+    methods = [method for method in methods if method not in unlearned]
     impaired = _impairments(name, suite, methods, selection.conditions)
     methods += source.add_training_seeds(suite, methods, selection.training_seeds)
     source.prepare(suite, methods, tasks, run.out / "checkpoints")
 
     played = [task for task in tasks if task in suite.tasks]
-    players = {(method, task): source.policy(suite, method, task) for method in methods for task in played}
-    for label, (method, condition) in impaired.items():
-        players |= {(label, task): partial(Impaired, players[method, task], condition) for task in played}
+    pairs = [(method, task) for method in methods for task in played if source.covers(suite, method, task)]
+    players = {(method, task): source.policy(suite, method, task) for method, task in pairs}
+    for label, (whole, condition) in impaired.items():
+        own = [task for method, task in pairs if method == whole]
+        players |= {(label, task): partial(Impaired, players[whole, task], condition) for task in own}
     options = {label: options_of(each.condition) for label, each in impaired.items()}
     predictors = _predictors(suite, source, methods, [task for task in tasks if task in roles])
 
@@ -156,7 +162,7 @@ def run_policy(policy: str, name: str | None, source: Methods, run: Run, selecti
         if selection.methods:
             selection = replace(selection, methods=[*selection.methods, list(suite.policies)[-1]])
         return run_suite(Path(name).stem, suite, source, run, selection)
-    tasks = selection.tasks or usual_tasks(policy)
+    tasks = expanded(selection.tasks) or usual_tasks(policy)
     suite = validate(
         Suite, {"title": title, "tasks": tasks, "methods": dict.fromkeys(selection.methods, "")}, "The command"
     )
@@ -171,6 +177,17 @@ def _chosen(kind: str, names: Sequence[str], choices: Sequence[str]) -> list[str
     for name in names:
         check_choice(kind, name, distinct)
     return list(dict.fromkeys(names)) or distinct
+
+
+def _chosen_tasks(suite: str, names: Sequence[str], choices: Sequence[str]) -> list[str]:
+    """A group's name stands for those of its tasks that the suite has."""
+    spelt_out = []
+    for name in names:
+        members = [task for task in choices if group_of(task) == name]
+        if name in GROUPS and not members:
+            raise InputError(f"The suite {suite} has no task of the group {name}.")
+        spelt_out += members or [name]
+    return _chosen(f"{suite} task", spelt_out, choices)
 
 
 def _impairments(name: str, suite: Suite, methods: Sequence[str], asked: Sequence[str]) -> dict[str, _Impairment]:
@@ -188,13 +205,12 @@ def _impairments(name: str, suite: Suite, methods: Sequence[str], asked: Sequenc
 
 
 def _predictors(suite: Suite, source: Methods, methods: Sequence[str], tasks: Sequence[str]) -> Entries:
-    if not tasks:
-        return {}
-    return {
-        (method, task): predictor
-        for method in methods
-        for task, predictor in zip(tasks, source.force_predictors(suite, method, tasks), strict=True)
-    }
+    predictors = {}
+    for method in methods:
+        if own := [task for task in tasks if source.covers(suite, method, task)]:
+            made = source.force_predictors(suite, method, own)
+            predictors |= {(method, task): predictor for task, predictor in zip(own, made, strict=True)}
+    return predictors
 
 
 def _certificates(results: Results, run: Run, workers: Workers, journal: Journal) -> tuple[Certificate, ...]:

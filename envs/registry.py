@@ -1,5 +1,6 @@
 """Task names, and how to make their envs and scripts. Importing this loads no simulator."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -72,6 +73,7 @@ TASKS = {
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
 }
 GROUPS = ("hidden_force", "papers")
+HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 REAL_ID = "wrenchbench/Real-v0"
 REAL_STEPS = 400  # a real rig's step limit, unless it is given one or a simulated task's name
@@ -93,6 +95,16 @@ def tasks(group: str | None = None) -> list[str]:
     if group is not None:
         check_choice("group of tasks", group, GROUPS)
     return [task for task, entry in TASKS.items() if group in (None, entry.group)]
+
+
+def group_of(task: str) -> str | None:
+    """Returns the group of one of our tasks, or None for any other name."""
+    return TASKS[task].group if task in TASKS else None
+
+
+def expanded(names: Sequence[str]) -> list[str]:
+    """Returns these names of tasks, with a group's tasks in the place of its name, and each one once."""
+    return list(dict.fromkeys(task for name in names for task in (tasks(name) if name in GROUPS else [name])))
 
 
 def env_id(task: str) -> str:

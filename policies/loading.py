@@ -6,7 +6,7 @@ from typing import Any
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.settings import validate
-from wrenchbench.envs.registry import origin, short_name, tasks
+from wrenchbench.envs.registry import group_of, origin, short_name, tasks
 from wrenchbench.policies.checkpoint import ENCODER_PREFIX, SUFFIX, Checkpoint
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.families import family_of
@@ -17,7 +17,8 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
 
     Args:
         checkpoint: A shipped checkpoint's name, a `.safetensors` file, or a folder that has one for each task.
-        task: Chooses among per-task policies. For any other, it only checks the task's version.
+        task: Chooses among per-task policies. With a shipped name and a hidden-state task, it chooses the model that
+            has learned that task's group. For any other, it only checks the task's version.
         device: Where the network runs, as torch names it.
         deployment: Settings that take the place of the checkpoint's own, as in `stiffness=800`. They are the fields of
             `wrenchbench.policies.config.Deployment`.
@@ -37,7 +38,8 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
 
 def open_checkpoint(checkpoint: str | Path, task: str | None) -> tuple[Path, Checkpoint]:
     """The file that a name or a path has for a task, and its contents. The arguments are those of `load_policy`."""
-    path = locate(checkpoint)
+    of_group = f"{group_of(task or '')}-{checkpoint}"
+    path = locate(of_group if isinstance(checkpoint, str) and of_group in shipped_checkpoints() else checkpoint)
     if path.is_dir():
         if short_name(task or "") not in tasks_in(path):
             cause = "so name one as `task`" if task is None else f"and none for {task!r}"

@@ -172,8 +172,9 @@ def compare(
 ) -> None:
     """Exit with 1 if AFTER scores lower than BEFORE, on paired episodes, by more than chance explains."""
     from wrenchbench.benchmarks.checks.comparison import compare_files
+    from wrenchbench.envs.registry import expanded
 
-    changes = compare_files(before, after, method, tasks or (), episodes, workers, timeout)
+    changes = compare_files(before, after, method, expanded(tasks or ()), episodes, workers, timeout)
     print(*changes, sep="\n")
     raise typer.Exit(any(change.regressed for change in changes))
 
@@ -217,7 +218,7 @@ def tune(
 
 @app.command()
 def certify(
-    tasks: Annotated[list[str], Argument(help="Tasks' names, or your own module:Class.")],
+    tasks: Annotated[list[str], Argument(help="Tasks, groups of tasks, or your own module:Class.")],
     quick: Annotated[
         bool, Option("--quick", help="A first look with a fifth of the effort. It certifies nothing.")
     ] = False,
@@ -231,7 +232,7 @@ def certify(
 
     effort = certifier.QUICK if quick else certifier.FULL
     passed = True
-    for certificate in certifier.certify_all(tasks, out, where(workers, scheduler), effort, seed):
+    for certificate in certifier.certify_all(checked(tasks), out, where(workers, scheduler), effort, seed):
         print(certificate, flush=True)
         passed &= certificate.passed
     raise typer.Exit(not passed)

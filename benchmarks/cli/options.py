@@ -10,7 +10,8 @@ from wrenchbench.common.errors import InputError
 
 LISTS = ("--methods", "--tasks", "--sensors", "--conditions")
 Tasks = Annotated[
-    list[str] | None, Option(help="Tasks' names, or your own module:Class, with spaces or commas between them.")
+    list[str] | None,
+    Option(help="Tasks, groups of tasks or your own module:Class, with spaces or commas between them."),
 ]
 MethodNames = Annotated[list[str] | None, Option(help="Some of the suite's methods.")]
 Episodes = Annotated[
@@ -49,12 +50,12 @@ def where(workers: int | None, scheduler: str | None) -> int | str | None:
 
 
 def checked(tasks: Sequence[str]) -> Sequence[str]:
-    """Refuses a misspelt task before work starts on the ones ahead of it."""
-    from wrenchbench.envs.registry import env_id
+    """Spells out any groups of tasks, and refuses a misspelt task before work starts on the ones ahead of it."""
+    from wrenchbench.envs.registry import env_id, expanded
 
-    for task in tasks:
+    for task in expanded(tasks):
         env_id(task)
-    return tasks
+    return expanded(tasks)
 
 
 def repeat_list_options(arguments: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """What the reporting modules are given of a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wrenchbench.benchmarks.reporting.video import Film
@@ -10,6 +10,7 @@ from wrenchbench.benchmarks.scoring.replay_scores import Scored
 from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.common.parallel import Workers
+from wrenchbench.envs.registry import HIDDEN_GROUPS, group_of
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,27 @@ class Publication:
     def report(self) -> Path:
         """Returns the path of the HTML report."""
         return self.out / "report.html"
+
+    def parts(self) -> dict[str, "Publication"]:
+        """Splits the run into the hidden-state tasks and the rest, which have other models and are never averaged.
+
+        Returns:
+            Each part by the words for its tasks, or the whole run under "" if it has only one kind.
+        """
+        tasks = {row.task for row in self.results.rows}
+        hidden = {task for task in tasks if group_of(task) in HIDDEN_GROUPS}
+        if hidden in (set(), tasks):
+            return {"": self}
+        first = replace(self._with_only(hidden), stages=None)
+        first = replace(first, results=first.results.model_copy(update={"faults": {}}))
+        rest = tasks - hidden
+        others = "the papers' tasks" if all(group_of(task) == "papers" for task in rest) else "the other tasks"
+        return {"the hidden-state tasks": first, others: self._with_only(rest)}
+
+    def _with_only(self, tasks: set[str]) -> "Publication":
+        kept = {
+            "rows": tuple(row for row in self.results.rows if row.task in tasks),
+            "certificates": tuple(each for each in self.results.certificates if each.task in tasks),
+        }
+        roles = {task: role for task, role in self.roles.items() if task in tasks}
+        return replace(self, results=self.results.model_copy(update=kept), roles=roles)

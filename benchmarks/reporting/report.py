@@ -43,6 +43,7 @@ def write_report(publication: Publication) -> None:
         tables=tables(publication),
         figures=replay_charts(publication.stages) if publication.stages else [],
         charts=charts,
+        paper_tasks=[task for task in results.tasks if any(task in own for own in publication.suite.paper.values())],
         films=films,
         rebuilt=rebuilt,
         plots=_plots(publication, shown),

@@ -19,7 +19,7 @@ from wrenchbench.benchmarks.scoring.force_prediction import NET_CONTACT_FORCE
 from wrenchbench.benchmarks.scoring.replay_scores import TRUE_CONTACT_FORCE
 from wrenchbench.benchmarks.scoring.results import SEED_MARK, Results, without_further_seeds
 from wrenchbench.benchmarks.scoring.rows import ForceErrors, Row
-from wrenchbench.benchmarks.scoring.statistics import mean_interval, paired_difference
+from wrenchbench.benchmarks.scoring.statistics import mean_interval, paired_difference, share_of_the_way
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.envs.registry import short_name
 
@@ -40,17 +40,24 @@ class Table(NamedTuple):
         title: Its heading, with no full stop.
         note: A sentence or two that say how to read it.
         rows: Its cells. The first row has the headings. A cell's second line is a remark, in smaller type on the page.
+        charted: The results whose scores a bar chart shows under it on the page, if any.
     """
 
     title: str
     note: str
     rows: list[list[str]]
+    charted: Results | None = None
 
 
 def tables(publication: Publication) -> list[Table]:
-    """Makes each of `TABLES`, and leaves out those that are None or have only their headings."""
-    made = [make_table(publication) for make_table in TABLES]
-    return [table for table in made if table is not None and len(table.rows) > 1]
+    """Makes each of `TABLES` for each part of the run, and leaves out those that are None or have only headings."""
+    made = []
+    for tasks, part in publication.parts().items():
+        for make_table in TABLES:
+            table = make_table(part)
+            if table is not None and len(table.rows) > 1:
+                made.append(table._replace(title=f"{table.title}: {tasks}") if tasks else table)
+    return made
 
 
 def scores(publication: Publication) -> Table | None:
@@ -74,7 +81,7 @@ def scores(publication: Publication) -> Table | None:
         f"The mean score [95% interval] on the same {first.episodes} {first.split} episodes of each task. "
         "Under it, the median peak force and the count of safety stops."
     )
-    return Table("Scores", note, _transposed_if_wide(rows))
+    return Table("Scores", note, _transposed_if_wide(rows), charted=results)
 
 
 def differences(publication: Publication) -> Table:
@@ -92,6 +99,28 @@ def differences(publication: Publication) -> Table:
             rows.append([f"{ahead} - {behind}\n{meaning}", *figures])
     note = "Episode by episode, with 95% intervals. These cover the choice of episodes, and not that of training seeds."
     return Table("Paired differences", note, _transposed_if_wide(rows))
+
+
+def shares(publication: Publication) -> Table:
+    """Tabulates how far each of the suite's methods has come on the way from a floor to a ceiling."""
+    results = publication.results
+    groups = _groups(results, publication.suite)
+    rows = [["share", *map(short_name, results.tasks), *groups]]
+    for methods, meaning in publication.suite.shares:
+        if set(methods) <= set(results.methods):
+            by_task = [
+                np.array([row.scores for row in own]) for own in zip(*map(results.rows_of, methods), strict=True)
+            ]
+            columns = [[place] for place in range(len(by_task))] + list(groups.values())
+            cells = [share_of_the_way([by_task[place] for place in places]) for places in columns]
+            method, floor, ceiling = methods
+            figures = [_figure(*cell, ".2f") if cell else "no clear gap" for cell in cells]
+            rows.append([f"{method}, from {floor} to {ceiling}\n{meaning}", *figures])
+    note = (
+        "0 is the first control's score, and 1 is the second's. The 95% intervals are from resampling the episodes. "
+        "There is no figure unless the second control is clearly ahead."
+    )
+    return Table("Share of the way", note, _transposed_if_wide(rows))
 
 
 def training_seeds(publication: Publication) -> Table:
@@ -271,6 +300,7 @@ def novel_views(publication: Publication) -> Table | None:
 TABLES: list[Callable[[Publication], Table | None]] = [
     scores,
     differences,
+    shares,
     training_seeds,
     verdicts,
     certificates,

@@ -10,6 +10,7 @@ from scipy import special
 Z_95 = 1.959963984540054
 ROUNDING = 1e-6  # scores that differ by less are the same, as on two processors
 RESOLUTION = 1024
+RESAMPLES = 2000
 MOST_ADDITIONS = 10**9
 
 
@@ -46,6 +47,29 @@ def paired_difference(tasks: Sequence[np.ndarray]) -> tuple[float, tuple[float, 
     low = max(min(centre - spread, mean), -1.0)
     high = min(max(centre + spread, mean), 1.0)
     return mean, (low, high)
+
+
+def share_of_the_way(tasks: Sequence[np.ndarray]) -> tuple[float, tuple[float, float]] | None:
+    """Returns how far a method's mean score lies from a floor's towards a ceiling's, with a 95% bootstrap interval.
+
+    Args:
+        tasks: For each task, the scores of the method, the floor and the ceiling on the same episodes, (3, episodes).
+
+    Returns:
+        The share and its interval, or None unless the ceiling is ahead of the floor by a paired 95% interval.
+    """
+    _, (least_gap, _) = paired_difference([ceiling - floor for _, floor, ceiling in tasks])
+    if least_gap <= 0:
+        return None
+    rng = np.random.default_rng(0)
+    resampled = np.zeros((RESAMPLES, 3))
+    for scores in tasks:
+        outcomes, counts = np.unique(scores.T, axis=0, return_counts=True)
+        resampled += rng.multinomial(counts.sum(), counts / counts.sum(), RESAMPLES) @ outcomes / counts.sum()
+    method, floor, ceiling = resampled.T
+    low, high = np.quantile((method - floor) / np.maximum(ceiling - floor, ROUNDING), (0.025, 0.975))
+    method, floor, ceiling = np.mean([scores.mean(axis=1) for scores in tasks], axis=0)
+    return float((method - floor) / (ceiling - floor)), (float(low), float(high))
 
 
 def mean_interval(tasks: Sequence[Sequence[float]]) -> tuple[float, float] | None:

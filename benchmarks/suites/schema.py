@@ -13,7 +13,7 @@ from wrenchbench.benchmarks.scoring.predictors import PREDICTORS
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.settings import Settings, validate
 from wrenchbench.common.yaml_files import load_extending, load_yaml
-from wrenchbench.envs.registry import short_name
+from wrenchbench.envs.registry import group_of, short_name
 from wrenchbench.policies.studies.catalogue import method_names
 from wrenchbench.policies.studies.places import PolicyName, TaskName
 
@@ -38,6 +38,7 @@ class Suite(Settings):
         replays: How many held-out demonstrations the stages of robot replay are scored on.
         conditions: For each condition, the methods that are always scored under it too.
         differences: Pairs of methods, each with what its difference means.
+        shares: Triples of a method, a floor and a ceiling, each with what the method's share of the way means.
         headline: The methods that further training seeds repeat.
         shown: The methods that get videos and plots, if not all do.
         plotted: The tasks that get plots of predicted force.
@@ -63,6 +64,7 @@ class Suite(Settings):
     replays: PositiveInt | None = None
     conditions: dict[str, tuple[str, ...]] = Field(default={})
     differences: tuple[tuple[tuple[str, str], str], ...] = ()
+    shares: tuple[tuple[tuple[str, str, str], str], ...] = ()
     headline: tuple[str, ...] = ()
     shown: tuple[str, ...] = ()
     plotted: tuple[str, ...] = ()
@@ -102,13 +104,14 @@ class Suite(Settings):
             check_choice("name under conditions:", name, CONDITIONS)
         paired = [name.partition(CONDITION_MARK)[0] for pair, _ in self.differences for name in pair]
         listed = {"differences": paired, "headline": self.headline, "shown": self.shown, "with_touch": self.with_touch}
+        listed["shares"] = [name for methods, _ in self.shares for name in methods]
         for field, named in (listed | self.conditions).items():
             for name in named:
                 check_choice(f"method under {field}:", name, self.described)
         return self
 
     def with_tactile_modality(self) -> "Suite":
-        """The suite with tactile depth in the wrenches' place."""
+        """The suite with tactile depth in the wrenches' place, and without the tasks whose cue is a force."""
         if not self.with_touch:
             choices = ", ".join(name for name in suite_names() if load_suite(name).with_touch)
             raise InputError(f"--modality tactile needs a transfer suite. Valid choices: {choices}.")
@@ -117,6 +120,8 @@ class Suite(Settings):
                 "title": f"{self.title}, with touch",
                 "description": f"{self.description} In this run, tactile depth takes the place of force throughout.",
                 "methods": {name: self.methods[name] for name in self.with_touch if name in self.methods},
+                "tasks": tuple(task for task in self.tasks if group_of(task) != "hidden_force"),
+                "force_studies": tuple(study for study in self.force_studies if study != "hidden_force"),
                 "tactile": True,
                 "plotted": (),
                 "paper": {},

@@ -28,11 +28,13 @@ class StudyFile(Settings):
 
     Attributes:
         prefix: Goes before its checkpoints' names. It needs one if another study has a method of the same name.
+        like: Another study of its family, from whose sizes it takes each key that it does not give itself.
         methods: Each one's recipe, by name.
         sizes: Its tasks and sizes in each shipped profile, with the keys of its family's `Study.sizes_type`.
     """
 
     prefix: str = Field(default="", pattern=r"^\w*$")
+    like: str | None = None
     methods: dict[str, Recipe]
     sizes: dict[ProfileName, dict[str, Any]] = Field(min_length=len(PROFILES))
 
@@ -104,9 +106,20 @@ def _read_entries(families: tuple[tuple[str, str], ...]) -> Mapping[str, _Entry]
         for path in sorted(Path(importlib.import_module(package).__path__[0]).glob("*.yaml")):
             found.append((path.stem, _Entry(kind, read_yaml(StudyFile, path))))
     _check_distinct("studies", [name for name, _ in found])
+    found = [(name, _completed(entry, dict(found))) for name, entry in found]
     names = [f"{entry.file.prefix}-{method}".lstrip("-") for _, entry in found for method in entry.file.methods]
     _check_distinct("methods", names)
     return dict(sorted(found, key=lambda pair: bool(pair[1].file.prefix)))
+
+
+def _completed(entry: _Entry, entries: Mapping[str, _Entry]) -> _Entry:
+    """The entry with the sizes that it takes from the study which it is `like`."""
+    if entry.file.like is None:
+        return entry
+    check_choice("study under like:", entry.file.like, entries)
+    inherited = entries[entry.file.like].file.sizes
+    sizes = {profile: inherited[profile] | own for profile, own in entry.file.sizes.items()}
+    return _Entry(entry.kind, entry.file.model_copy(update={"sizes": sizes}))
 
 
 def _check_distinct(kind: str, names: list[str]) -> None:
