@@ -12,7 +12,7 @@ from pydantic import Field, create_model
 from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.provenance import default_cache
 from wrenchbench.common.settings import Settings, read_yaml, validate
-from wrenchbench.common.yaml_files import load_extending
+from wrenchbench.common.yaml_files import load_extending, merged
 from wrenchbench.policies.families import FAMILIES, family
 from wrenchbench.policies.studies.recipe import Recipe
 from wrenchbench.policies.studies.study import Study
@@ -28,7 +28,7 @@ class StudyFile(Settings):
 
     Attributes:
         prefix: Goes before its checkpoints' names. It needs one if another study has a method of the same name.
-        like: Another study of its family, from whose sizes it takes each key that it does not give itself.
+        like: Another study of its family, whose sizes its own extend, as a user's profile extends a shipped one.
         methods: Each one's recipe, by name.
         sizes: Its tasks and sizes in each shipped profile, with the keys of its family's `Study.sizes_type`.
     """
@@ -118,7 +118,7 @@ def _completed(entry: _Entry, entries: Mapping[str, _Entry]) -> _Entry:
         return entry
     check_choice("study under like:", entry.file.like, entries)
     inherited = entries[entry.file.like].file.sizes
-    sizes = {profile: inherited[profile] | own for profile, own in entry.file.sizes.items()}
+    sizes = {profile: merged(inherited[profile], own) for profile, own in entry.file.sizes.items()}
     return _Entry(entry.kind, entry.file.model_copy(update={"sizes": sizes}))
 
 
