@@ -145,7 +145,7 @@ class WrenchEnv(gymnasium.Env[Observation, np.ndarray]):
         Raises:
             InputError: If an option is unknown, or a twin is asked of a task that hides nothing.
         """
-        twin = asks_for_twin(options)
+        twin = asks_for_twin(options, self.rig)
         super().reset(seed=seed)
         self.over = True  # until the rig is ready, so that a reset which was cut short cannot be stepped
         self.rig.reset(int(self.np_random.integers(2**63)) if seed is None else seed, twin)
@@ -276,12 +276,14 @@ def check_reset_options(options: object, known: Sequence[str] = ()) -> None:
             raise InputError(f"Unknown reset option {name!r}. A reset takes {takes}; give options when making the env.")
 
 
-def asks_for_twin(options: Any, also_known: Sequence[str] = ()) -> bool:
-    """Checks the options of a reset as `check_reset_options` does, and returns their value of "twin"."""
+def asks_for_twin(options: Any, rig: Rig, also_known: Sequence[str] = ()) -> bool:
+    """Checks the options of a rig's reset as `check_reset_options` does, and returns their value of "twin"."""
     check_reset_options(options, known=["twin", *also_known])
     twin = (options or {}).get("twin", False)
     if not isinstance(twin, bool | np.bool_):
         raise InputError(f"The reset option twin is {twin!r}. Valid choices: True, False.")
+    if twin and not rig.has_twins:
+        raise InputError("Only a simulated task that draws a hidden state in `hide` has twins.")
     return bool(twin)
 
 

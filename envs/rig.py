@@ -29,6 +29,7 @@ class Rig(Protocol):
     Attributes:
         max_steps: The step limit.
         state_size: The length of the privileged state, or 0 if there is none.
+        has_twins: Whether its episodes have a hidden state, and so twins.
         delay: How many samples late the 120 Hz streams arrive.
         instruction: The episode's goal in words.
         proprio: (16,) `float64`. It holds the TCP's position in the base frame in metres, the first two columns of its
@@ -42,6 +43,7 @@ class Rig(Protocol):
 
     max_steps: int
     state_size: int
+    has_twins: bool
     delay: int
     instruction: str
     proprio: np.ndarray

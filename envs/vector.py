@@ -113,7 +113,7 @@ class WrenchVectorEnv(VectorEnv):
             InputError: If an option is unknown, or the seeds or the mask do not fit. No env is reset then.
             gymnasium.error.ResetNeeded: If the first reset leaves an env out.
         """
-        twin = asks_for_twin(options, also_known=["reset_mask"])
+        twin = asks_for_twin(options, self.envs[0].rig, also_known=["reset_mask"])
         chosen = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs), bool)
         observations, _, _, _, infos = zip(*self.reset_each(seed, chosen, twin), strict=True)
         return stacked(observations), _columns(infos, chosen)

@@ -51,6 +51,7 @@ class RealRig:
     """
 
     state_size = 0
+    has_twins = False
     proprio: np.ndarray
     _reading: Reading
     _due: float  # when the present step ends
@@ -84,8 +85,6 @@ class RealRig:
 
     def reset(self, seed: int, twin: bool = False) -> None:
         """Homes and tares the arm, and has the operator set up the scene. It raises `InputError` after a fault."""
-        if twin:
-            raise InputError("Only a simulated task has twins.")
         with self._stopping_on_errors():
             self._rest()
             self.operator.clear(str(self.fault or ""))

@@ -58,8 +58,6 @@ def draw_episode(task: type[T], split: str, seed: int, twin: bool = False) -> tu
     if task.has_hidden_state():
         stream = np.random.SeedSequence(entropy, spawn_key=(TWIN_STREAM if twin else HIDDEN_STREAM,))
         episode.hide(np.random.default_rng(stream))
-    elif twin:
-        raise InputError(f"{task.__name__} has no twins, since it draws no hidden state in `hide`.")
     return episode, rng
 
 
@@ -130,6 +128,7 @@ class SimRig:
         self.physics_hz = int(physics_hz)
         self.max_steps = task.max_steps if max_steps is None else max_steps
         self.state_size = task.state_size
+        self.has_twins = task.has_hidden_state()
         if isinstance(noise, SensorModel):
             self.sensor_model = noise
         else:

@@ -76,12 +76,12 @@ def test_a_rescaled_action_at_its_bound_is_that_bound(dtype, ends):
         rescaled.step(np.r_[action[:-1], 1.0001])
 
 
-@pytest.mark.parametrize("options", [{"split": "test"}, {"reset_mask": [True]}, ["split"]])
+@pytest.mark.parametrize("options", [{"split": "test"}, {"reset_mask": [True]}, ["split"], {"twin": True}])
 def test_a_reset_refuses_options_and_changes_nothing(options):
     env, untouched = (make("PegInsert", sensors=["proprio"]) for _ in range(2))
     env.reset(seed=0, options={})
     untouched.reset(seed=0)
-    with pytest.raises(wrenchbench.InputError, match=r"reset option|must be a dict"):
+    with pytest.raises(wrenchbench.InputError, match=r"reset option|must be a dict|has twins"):
         env.reset(seed=1, options=options)
     np.testing.assert_equal(env.step(np.ones(7)), untouched.step(np.ones(7)))
     np.testing.assert_equal(env.reset(), untouched.reset())

@@ -84,7 +84,8 @@ def test_a_vector_env_has_the_same_twins():
 
 
 @pytest.mark.parametrize(
-    ("task", "twin", "message"), [("PegInsert", True, "PegInsert has no twins"), (Sort, "yes", "twin is 'yes'")]
+    ("task", "twin", "message"),
+    [("PegInsert", True, "hidden state in `hide` has twins"), (Sort, "yes", "twin is 'yes'")],
 )
 def test_a_twin_that_cannot_be_had_is_refused(task, twin, message):
     with pytest.raises(InputError, match=message):

@@ -62,6 +62,18 @@ def test_a_rig_that_is_unsafe_or_incomplete_is_refused_before_anything_connects(
         gymnasium.make("wrenchbench/Real-v0", **{"rig": tmp_path / "rig.yaml"} | options)
 
 
+@pytest.mark.parametrize(("load", "deadband", "felt"), [(1.5, 0.0, 1.5), (1.5, 2.0, 0.0), (5.0, 2.0, 3.0)])
+def test_the_real_loop_gives_way_only_to_what_exceeds_the_deadband(load, deadband, felt):
+    start = np.array([0.5, 0.0, 0.2])
+    box = np.array([start - 0.1, start + 0.1])
+    state = admittance.state_at_rest(inverse_kinematics(start, DOWN))
+    sent = state[admittance.JOINTS].copy()
+    still = wrenchbench.target_action(start, DOWN, 0.0, stiffness=1000)
+    for _ in range(2000):
+        pose = loop.advance(state, sent, still, still, 1.0, load * np.eye(6)[2], deadband, box, np.ones(2), 0.0)
+    assert 1000 * (start[2] - pose[2]) == pytest.approx(felt, abs=0.01)
+
+
 def test_the_arm_slides_along_the_workspace_within_its_speed():
     start = np.array([0.5, 0.0, 0.2])
     box = np.array([[0.3, -0.2, 0.19], [0.7, 0.2, 0.4]])
@@ -72,7 +84,7 @@ def test_the_arm_slides_along_the_workspace_within_its_speed():
     )
     path = np.array(
         [
-            loop.advance(state, sent, pushing, pushing, 1.0, np.zeros(6), box, np.array([0.05, 0.3]), 0.008)
+            loop.advance(state, sent, pushing, pushing, 1.0, np.zeros(6), 0.0, box, np.array([0.05, 0.3]), 0.008)
             for _ in range(3000)
         ]
     )

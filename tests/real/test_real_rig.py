@@ -229,6 +229,17 @@ class Witness(EmulatedOperator):
         super().clear(stop)
 
 
+@pytest.mark.parametrize(("deadband", "give"), [(0.0, 0.003), (4.0, 0.0)])
+def test_the_arm_does_not_yield_to_a_push_inside_the_deadband(lab, deadband, give):
+    with closing(lab.make(sensors=["proprio"], deadband=deadband)) as env:
+        first, _ = env.reset(seed=0)
+        lab.operator.push("", np.array([0, 3.0, 0]))
+        for _ in range(30):
+            last, *_ = env.step(STILL)
+        lab.operator.push("", np.zeros(3))
+    assert np.linalg.norm(last["proprio"][:3] - first["proprio"][:3]) == pytest.approx(give, abs=0.001)
+
+
 def test_a_late_policy_holds_a_jump_stops_and_only_the_operator_restarts(lab):
     operator = Witness(lab.values["emulator"])
     with lab.make({"wrench": "fingers"}, sensors=["proprio"], control="target", operator=operator) as env:
