@@ -28,6 +28,7 @@ from wrenchbench.common.settings import validate
 from wrenchbench.common.supervision import TIMEOUT
 from wrenchbench.common.user_code import is_reference
 from wrenchbench.envs.registry import GROUPS, expanded, group_of, task_class
+from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.envs.sim.rig import SPLITS
 from wrenchbench.policies.families import family_modules
 from wrenchbench.policies.sources import name_of, usual_tasks
@@ -205,7 +206,7 @@ def _impairments(name: str, suite: Suite, methods: Sequence[str], asked: Sequenc
 
 
 def _predictors(suite: Suite, source: Methods, methods: Sequence[str], tasks: Sequence[str]) -> Entries:
-    predictors = {}
+    predictors: dict[tuple[str, str], PolicySource] = {}
     for method in methods:
         if own := [task for task in tasks if source.covers(suite, method, task)]:
             made = source.force_predictors(suite, method, own)

@@ -95,8 +95,7 @@ def _expert_motion(env: Any, seed: int) -> np.ndarray:
 
 def _giveaway(first: Any, second: Any) -> str:
     """Says what tells two rigs' scenes apart now, or returns ""."""
-    sights = [rig.task.sight(rig.world) for rig in (first, second)]
-    if not np.allclose(*sights, rtol=0, atol=SIGHT_TOLERANCE):
+    if not np.allclose(first.task.sight(first.world), second.task.sight(second.world), rtol=0, atol=SIGHT_TOLERANCE):
         return "the task's `sight` differs"
     joints = first.world.qpos[ARM].copy()
     with _arm_at(first.world, joints), _arm_at(second.world, joints):
