@@ -43,6 +43,7 @@ LOAD_FORCE = 3
 SERVO_LEAD = 0.01  # s, the servos' kv / kp: commanding this far ahead feeds the joint speed forward
 JOINT_FRICTION = (2.0, 2.0, 2.0, 0.5, 0.5, 0.5)  # N·m
 STICTION_SPEED = 0.02  # rad/s, below which friction fades to zero
+WIDTH_LEVER = 0.5  # m; under motor encoders, the width's noise is an angle's times this
 MAX_LINK_FORCE = 50.0  # N on a link above the wrist sensor, where a real arm makes a protective stop
 
 # The status of a step.
@@ -126,7 +127,8 @@ def read_encoders(
     if not sensing.motor_encoders:
         read_proprio(physics.tcp_position, physics.tcp_rotation, width, start_rotation, proprio)
         return
-    # The angles do not drift, so their draws for the drift are free to use here.
+    # The joints' channels do not drift, so their draws for the drift are free to use here.
+    width += WIDTH_LEVER * sensing.noise_table[NOISE, ANGLE] * normal[SAMPLES, VELOCITY]
     errors = sensing.noise_table[NOISE, ANGLE:VELOCITY] * normal[SAMPLES, ANGLE:VELOCITY]
     position, columns = admittance.motor_pose(controller, errors, 1.0 / (cmd.SAMPLE_HZ * physics.ticks_per_sample))
     read_proprio(np.array(position), np.array(columns).T.flatten(), width, start_rotation, proprio)

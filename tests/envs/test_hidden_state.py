@@ -60,10 +60,10 @@ def test_motor_encoders_have_the_noise_of_the_sensor_model():
     def spread(noise):
         env = sort_env(noise=noise)
         env.reset(seed=0)
-        return np.std([env.step(STILL)[0]["proprio"][:3].astype(float) for _ in range(40)], axis=0).max()
+        return np.std([env.step(STILL)[0]["proprio"][[0, 1, 2, 9]].astype(float) for _ in range(40)], axis=0)
 
-    assert spread(False) < 1e-7
-    assert 5e-6 < spread(True) < 3e-5
+    assert spread(False).max() < 1e-7
+    assert 5e-6 < spread(True).min() < spread(True).max() < 3e-5
 
 
 def test_a_twin_differs_only_in_its_hidden_state():
