@@ -12,10 +12,11 @@ from wrenchbench.envs.tasks.hidden_force import click_scene
 from wrenchbench.envs.tasks.hidden_force.click_scene import RIBS, Mechanism, scene
 from wrenchbench.envs.tasks.hidden_force.click_scripts import BatterySlider, BlindBatterySlider, BlindPresser, Presser
 
-LET_GO_OPENING = 0.01  # m by which the fingers are wider than the part once they have let go of it
+LET_GO_OPENING = 0.006  # m by which the fingers are wider than the part once they have let go of it
 # m. A latched bolt bears on its ledge only after a longer way back, so a tug cannot test the latch and go unpunished.
 PULLED_BACK = 0.0015
-REWARDED_RISE = 0.06  # m, up to which leaving a seated part earns a reward
+LATCHED_SHARE = 0.1  # of its throw, beyond which the bolt is out; its ring never takes it that far back
+REWARDED_RISE = 0.07  # m, up to which leaving a seated part earns a reward
 RIB_GAPS = (0.5, 0.9)  # how near to a rib's root the part passes, as shares of its free length
 COLOUR_SPREAD = 0.05
 
@@ -91,7 +92,7 @@ class Click(Task):
     def depth_and_latch(self, world: World) -> tuple[float, bool]:
         """Returns how far the part has gone in, in metres, and whether its bolt has shot out."""
         depth, bolt = world.qpos[self.first_joint : self.first_joint + 2].tolist()
-        return depth, bolt > self.mechanism.bolt_throw / 4  # it rings back by less than that
+        return depth, bolt > LATCHED_SHARE * self.mechanism.bolt_throw
 
     def judge(self, world: World) -> Verdict:
         """Settles the outcome when the hand withdraws. It rewards nearing the seat, and then rising from the part."""
@@ -140,7 +141,7 @@ class ClickSeat(Click):
     tilt = pitched(math.pi / 2)
     starts = ((0.45, -0.04, click_scene.PLUG_HEIGHT), (0.53, 0.04, click_scene.PLUG_HEIGHT))
     most_yaw = math.radians(20)
-    colours = (((0.15, 0.35, 0.85), (0.85, 0.85, 0.82)), ((0.85, 0.15, 0.12), (0.55, 0.58, 0.62)))
+    colours = (((0.15, 0.35, 0.85), (0.85, 0.85, 0.82)), ((0.93, 0.55, 0.1), (0.55, 0.58, 0.62)))
     held_out_colours = (((0.5, 0.2, 0.75), (0.8, 0.78, 0.65)),)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 RIBS = 24
 BOLT_SLANT = math.radians(30)  # from the guide
-BOLT_DAMPING_RATIO = 0.08
+BOLT_DAMPING_RATIO = 0.05
 # These are in metres.
 BOLT_LENGTH = 0.012
 BOLT_RADIUS = 0.0025
@@ -106,7 +106,7 @@ PLUG_GEOMS = f"""
   <geom type="capsule" fromto="-.015 0 0 -.04 0 .006" size=".004" {DARK}/>
   <geom type="capsule" fromto="-.04 0 .006 -.052 0 .03" size=".004" {DARK}/>
   <geom type="capsule" fromto="-.052 0 .03 -.035 0 .06" size=".004" {DARK}/>
-  <geom type="capsule" fromto="-.035 0 .06 .2 0 .12" size=".004" {DARK}/>"""
+  <geom type="capsule" fromto="-.035 0 .06 .21 0 .12" size=".004" {DARK}/>"""
 SOCKET_GEOMS = f"""
   <geom {TOUCHABLE} type="box" size=".048 .04 .04" pos=".147 0 0" material="housing" group="2"/>
   <geom type="cylinder" fromto=".095 0 0 .1 0 0" size=".021" {STEEL} group="2"/>

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.gripper import OPEN_WIDTH
 from wrenchbench.envs.sim.world import DOWN, UP, yawed
 from wrenchbench.envs.tasks.blind import Blind
 from wrenchbench.envs.tasks.hidden_force.click_scene import BATTERY, PLUG
@@ -20,11 +21,11 @@ YAW = 6
 
 RING_SAMPLES = 7  # second differences of the 120 Hz force; a step, as when friction reverses, raises only three
 FULL_RING = 2.0  # N, of their median, which every click exceeds
-RELEASED_WIDTH = 0.055  # m, to which the fingers open
-CLEAR_OPENING = 0.006  # m by which they have opened before the hand rises
-RISE = 0.004  # m in a step
-CENTRING = 0.001  # m in a step, at most
-LEVELLING = 0.01  # rad in a step, at most
+CLEAR_OPENING = 0.003  # m by which the fingers have opened before the hand rises
+RISE = 0.006  # m in a step
+RETURN_GAIN = 0.7  # the share of the reference's way back to the guide's line that a step asks for
+CENTRING = 0.003  # m in a step, at most
+LEVELLING = 0.03  # rad in a step, at most
 
 
 class Presser(ObservingScript):
@@ -58,12 +59,12 @@ class Presser(ObservingScript):
             self.clicked_steps += 1
         axis = self.sight[AXIS]
         to_start = self.track(self.sight[START], yawed(self.sight[YAW]) @ DOWN)
-        turn = towards(to_start[MOVE_TURN], LEVELLING)
+        turn = towards(to_start[MOVE_TURN], LEVELLING, RETURN_GAIN)
         if self.clicked_steps <= settings["follow_through"]:
-            centring = towards(perpendicular(to_start[MOVE_SHIFT], axis), CENTRING)
+            centring = towards(perpendicular(to_start[MOVE_SHIFT], axis), CENTRING, RETURN_GAIN)
             return self.move(settings["advance"] * axis + centring, turn)
         is_clear = self.world.gripper_width > self.held_width + CLEAR_OPENING
-        return self.move(RISE * UP if is_clear else np.zeros(3), turn, width=RELEASED_WIDTH)
+        return self.move(RISE * UP if is_clear else np.zeros(3), turn, width=OPEN_WIDTH)
 
     def kick_size(self) -> np.ndarray:
         """Kicks hard enough to stall the part or hurry it, and to load its guide with several newtons."""
@@ -103,7 +104,7 @@ class BlindPresser(Blind):
         if (self.world.tcp_position - self.start) @ self.axis > self.settings["depth"]:
             self.arrived = True
         if self.arrived:
-            return self.move(np.zeros(3), np.zeros(3), width=RELEASED_WIDTH)
+            return self.move(np.zeros(3), np.zeros(3), width=OPEN_WIDTH)
         return self.move(self.settings["advance"] * self.axis, np.zeros(3))
 
 
