@@ -70,8 +70,8 @@ TASKS = {
     "PullDrawer": TaskEntry(module="levers", version=0, max_steps=200),
     "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
-    "ClickSeat": TaskEntry(module="hidden_force.click", version=0, max_steps=110, group="hidden_force"),
-    "ClickBattery": TaskEntry(module="hidden_force.click", version=0, max_steps=110, group="hidden_force"),
+    "ClickSeat": TaskEntry(module="hidden_force.click", version=0, max_steps=120, group="hidden_force"),
+    "ClickBattery": TaskEntry(module="hidden_force.click", version=0, max_steps=120, group="hidden_force"),
 }
 GROUPS = ("hidden_force", "papers")
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")

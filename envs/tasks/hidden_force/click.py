@@ -6,13 +6,17 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.envs.rig import Verdict
+from wrenchbench.envs.sim.stepping import LEFT_FINGER, RIGHT_FINGER
 from wrenchbench.envs.sim.task import Task
 from wrenchbench.envs.sim.world import DOWN, UPRIGHT, World, pitched, yawed
+from wrenchbench.envs.tasks.bodies import LOAD_FORCE
 from wrenchbench.envs.tasks.hidden_force import click_scene
 from wrenchbench.envs.tasks.hidden_force.click_scene import RIBS, Mechanism, scene
 from wrenchbench.envs.tasks.hidden_force.click_scripts import BatterySlider, BlindBatterySlider, BlindPresser, Presser
 
-LET_GO_OPENING = 0.006  # m by which the fingers are wider than the part once they have let go of it
+# N on either finger, below which the hand has let go. Above it, no force short of a safety stop makes the pads slip,
+# so the fingers' width shows nothing of the click.
+LEAST_SQUEEZE = 8.0
 # m. A latched bolt bears on its ledge only after a longer way back, so a tug cannot test the latch and go unpunished.
 PULLED_BACK = 0.0015
 LATCHED_SHARE = 0.1  # of its throw, beyond which the bolt is out; its ring never takes it that far back
@@ -21,15 +25,21 @@ RIB_GAPS = (0.5, 0.9)  # how near to a rib's root the part passes, as shares of 
 COLOUR_SPREAD = 0.05
 
 
+def _squeeze(world: World) -> float:
+    """Returns the true grip force of the finger that presses less, in newtons."""
+    outwards = world.tcp_rotation[:, 0]  # for the left finger
+    left, right = (world.loads[LEFT_FINGER : RIGHT_FINGER + 1, LOAD_FORCE] @ outwards).tolist()
+    return min(left, -right)
+
+
 class Click(Task):
     """A part on a guide latches at a hidden depth, with a click that only a force sensor notices.
 
-    Letting go of the part is final, and so is pulling it back. It must be latched by then. Nothing stops a part that is
-    pushed on past its seat, and it then crushes the contacts behind it.
+    Withdrawing is final, whether the hand loosens its grip or pulls the part back. The part must be latched by then.
+    Nothing stops one that is pushed on past its seat, and it then crushes the contacts behind it.
 
     Attributes:
-        mechanism: The sizes of the guide and its latch. Each variant sets this and the next six on the class.
-        width: Of the part, between the fingers.
+        mechanism: The sizes of the guide and its latch. Each variant sets this and the next five on the class.
         tilt: The housing's rotation before its yaw, (3, 3). The part slides along its x axis.
         starts: The least and the greatest position at which the TCP starts.
         most_yaw: Of the housing and the hand, in radians.
@@ -41,13 +51,12 @@ class Click(Task):
         ribs: The hidden roots of the ribs in the housing's frame, (RIBS, 3).
     """
 
-    max_steps = 110
+    max_steps = 120
     state_size = 4
     motor_encoders = True
     starts_holding = True
 
     mechanism: ClassVar[Mechanism]
-    width: ClassVar[float]
     tilt: ClassVar[np.ndarray]
     starts: ClassVar[tuple[tuple[float, ...], tuple[float, ...]]]
     most_yaw: ClassVar[float]
@@ -77,7 +86,7 @@ class Click(Task):
         rotation = yawed(self.yaw) @ self.tilt
         world.place("housing", self.start, rotation)
         world.place("seat", self.start + self.seat * self.axis, rotation)
-        world.place_hand(self.start, yawed(self.yaw) @ DOWN, holding=self.width)
+        world.place_hand(self.start, yawed(self.yaw) @ DOWN, holding=self.mechanism.grip_width)
         first_rib = model.site("rib0").id
         world.change("site_pos", slice(first_rib, first_rib + RIBS), self.ribs)
         world.change("dof_damping", model.joint("bolt").dofadr[0], self.mechanism.bolt_damping(model.opt.timestep))
@@ -100,14 +109,14 @@ class Click(Task):
         overtravel = self.mechanism.overtravel
         self.deepest = max(self.deepest, depth)
         crushed = self.deepest > self.seat + overtravel
-        let_go = world.gripper_width > self.width + LET_GO_OPENING or world.has_dropped(self.part)
+        let_go = _squeeze(world) < LEAST_SQUEEZE
         if not crushed and (let_go or depth < self.deepest - PULLED_BACK):
             self.commit("" if latched else "not_latched")
 
         best_depth = self.seat + overtravel / 2
         potential = -0.7 * abs(depth - best_depth) / best_depth
         if latched and let_go:
-            rise = world.tcp_position[2] - world.body_position[self.part, 2]
+            rise = float(world.tcp_position[2] - world.body_position[self.part, 2])
             potential += 0.3 * min(rise / REWARDED_RISE, 1.0)
         return Verdict(
             reward=self.progress(potential),
@@ -137,7 +146,6 @@ class ClickSeat(Click):
     scripts: ClassVar = {"expert": Presser, "blind": BlindPresser}
     mechanism = click_scene.PLUG
     mjcf = scene(mechanism, part=click_scene.PLUG_GEOMS, housing=click_scene.SOCKET_GEOMS)
-    width = click_scene.PLUG_WIDTH
     tilt = pitched(math.pi / 2)
     starts = ((0.45, -0.04, click_scene.PLUG_HEIGHT), (0.53, 0.04, click_scene.PLUG_HEIGHT))
     most_yaw = math.radians(20)
@@ -152,7 +160,6 @@ class ClickBattery(Click):
     scripts: ClassVar = {"expert": BatterySlider, "blind": BlindBatterySlider}
     mechanism = click_scene.BATTERY
     mjcf = scene(mechanism, part=click_scene.BATTERY_GEOMS, housing=click_scene.BAY_GEOMS)
-    width = click_scene.BATTERY_WIDTH
     tilt = UPRIGHT
     starts = ((0.38, -0.04, click_scene.BATTERY_HEIGHT), (0.44, 0.04, click_scene.BATTERY_HEIGHT))
     most_yaw = math.radians(20)

@@ -4,6 +4,9 @@ The part slides along the x axis of its housing. It carries a slanted bolt, whos
 compressed. At the seat the ledge ends, so the bolt shoots out and rings, which is the *click*. The ledge is smooth and
 pushes only across the guide, so the hand feels nothing of the bolt until then. The ring has no net impulse, and is too
 fast for the admittance to follow. Ribs along the guide add slow forces, which mask what little motion it does cause.
+
+The fingers hold the part by a ball that swivels freely. A hand that could twist the part would bring its pads to the
+verge of slipping, and the ring would then show in the fingers' width.
 """
 
 import math
@@ -12,6 +15,7 @@ from typing import NamedTuple
 RIBS = 24
 BOLT_SLANT = math.radians(30)  # from the guide
 BOLT_DAMPING_RATIO = 0.05
+GRIP_MASS = 0.01  # kg
 # These are in metres.
 BOLT_LENGTH = 0.012
 BOLT_RADIUS = 0.0025
@@ -35,7 +39,8 @@ class Mechanism(NamedTuple):
         friction: Of the guide, in N.
         rib_length: A rib is a strut that the part squeezes past. This is its free length, in metres.
         rib_stiffness: Of that strut, in N/m.
-        mass: Of the part without its bolt, in kg.
+        mass: Of the part without its bolt and its grip, in kg.
+        grip_width: Between the fingers, in metres.
         nose: The x and z of the middle of the part's front end, from the point at which it is held, in metres.
         bolt_height: Of the bolt's tip above the nose, in metres.
         bolt_mass: In kg.
@@ -49,6 +54,7 @@ class Mechanism(NamedTuple):
     rib_length: float
     rib_stiffness: float
     mass: float
+    grip_width: float
     nose: tuple[float, float]
     bolt_height: float
     bolt_mass: float
@@ -86,18 +92,18 @@ PLUG = Mechanism(
     friction=2.0,
     rib_length=0.002,
     rib_stiffness=2200.0,
-    mass=0.02,
+    mass=0.01,
+    grip_width=0.018,
     nose=(0.104, 0.0),
     bolt_height=0.012,
     bolt_mass=0.025,
     bolt_throw=0.003,
     ring_hz=45.0,
 )
-PLUG_WIDTH = 0.018  # m, between the fingers
 PLUG_HEIGHT = 0.195  # m, at which the plug is held above the table
 # The plug's x axis points down.
 PLUG_GEOMS = f"""
-  <geom {TOUCHABLE} type="capsule" fromto="-.009 0 0 .009 0 0" size="{PLUG_WIDTH / 2}" material="part"/>
+  <geom type="capsule" fromto="-.009 0 0 .009 0 0" size="{PLUG.grip_width / 2}" material="part"/>
   <geom type="cylinder" fromto=".016 0 0 .021 0 0" size=".013" material="part"/>
   <geom type="cylinder" fromto=".02 0 0 .104 0 0" size=".0075" {STEEL}/>
   <replicate count="6" offset=".012 0 0">
@@ -120,17 +126,17 @@ BATTERY = Mechanism(
     friction=2.5,
     rib_length=0.003,
     rib_stiffness=1800.0,
-    mass=0.25,
+    mass=0.24,
+    grip_width=0.026,
     nose=(0.145, -0.036),
     bolt_height=0.023,
     bolt_mass=0.04,
     bolt_throw=0.003,
     ring_hz=35.0,
 )
-BATTERY_WIDTH = 0.026  # m, of its grip between the fingers
 BATTERY_HEIGHT = 0.062  # m, at which the battery is held above the table
 BATTERY_GEOMS = f"""
-  <geom {TOUCHABLE} type="capsule" fromto="-.009 0 0 .009 0 0" size="{BATTERY_WIDTH / 2}" {DARK}/>
+  <geom type="capsule" fromto="-.009 0 0 .009 0 0" size="{BATTERY.grip_width / 2}" {DARK}/>
   <geom type="box" size=".02 .011 .01" pos="0 0 -.01" {DARK}/>
   <geom type="box" size=".06 .03 .018" pos=".085 0 -.036" material="part"/>
   <geom type="box" size=".025 .031 .0185" pos="0 0 -.036" {DARK}/>
@@ -155,7 +161,7 @@ def scene(mechanism: Mechanism, *, part: str, housing: str) -> str:
 
     Args:
         mechanism: Their sizes.
-        part: The MJCF geoms of what is held, about the TCP. They may use the material "part".
+        part: The MJCF looks of what is held, about the TCP. They may use the material "part".
         housing: The MJCF geoms of what it slides into, about where the TCP starts. They may use the material "housing".
 
     Returns:
@@ -178,6 +184,10 @@ def scene(mechanism: Mechanism, *, part: str, housing: str) -> str:
             <joint name="depth" type="slide" axis="1 0 0" range="-.01 {mechanism.travel + END_CLEARANCE}"
                    frictionloss="{mechanism.friction}" solreffriction=".005 1" solimpfriction=".99 .999 .001"/>
             <site name="part" group="3"/>{_bolt(mechanism)}
+            <body name="grip">
+              <joint type="ball" armature="1e-5" damping="1e-4"/>
+              <geom {TOUCHABLE} size="{mechanism.grip_width / 2}" mass="{GRIP_MASS}" group="4"/>
+            </body>
           </body>
         </body>{_seat(mechanism)}
       </worldbody>

@@ -35,7 +35,7 @@ class Presser(ObservingScript):
     """
 
     defaults: ClassVar = {"advance": 0.001, "threshold": 0.6, "follow_through": 2.0}
-    ranges: ClassVar = {"advance": (0.0007, 0.0015), "threshold": (0.03, 0.9), "follow_through": (0.0, 5.0)}
+    ranges: ClassVar = {"advance": (0.0006, 0.0015), "threshold": (0.03, 0.9), "follow_through": (0.0, 5.0)}
     slip_chance = 0.12
 
     def begin(self) -> None:
@@ -79,14 +79,14 @@ class BatterySlider(Presser):
     """Pushes as the plug's expert does, but faster, since it has further to go."""
 
     defaults: ClassVar = Presser.defaults | {"advance": 0.0015}
-    ranges: ClassVar = Presser.ranges | {"advance": (0.001, 0.0022)}
+    ranges: ClassVar = Presser.ranges | {"advance": (0.0009, 0.0022)}
 
 
 class BlindPresser(Blind):
     """Pushes by "advance" metres in a step until the hand has gone "depth" metres, and lets go."""
 
     task: "Click"
-    ranges: ClassVar = {"advance": (0.0007, 0.002), "depth": (PLUG.seats[0], PLUG.travel)}
+    ranges: ClassVar = {"advance": (0.0006, 0.002), "depth": (PLUG.seats[0], PLUG.travel)}
 
     def begin(self) -> None:
         """Notes where the hand starts. The part is on its guide already, so only the direction must be seen."""
@@ -111,7 +111,7 @@ class BlindPresser(Blind):
 class BlindBatterySlider(BlindPresser):
     """Guesses as the plug's blind script does, among the bay's depths."""
 
-    ranges: ClassVar = {"advance": (0.001, 0.003), "depth": (BATTERY.seats[0], BATTERY.travel)}
+    ranges: ClassVar = {"advance": (0.0009, 0.003), "depth": (BATTERY.seats[0], BATTERY.travel)}
 
     def push(self) -> float:
         """Returns 0, since a push along the tool would only press the battery onto its rails."""
