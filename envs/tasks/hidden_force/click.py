@@ -27,8 +27,9 @@ COLOUR_SPREAD = 0.05
 
 def _squeeze(world: World) -> float:
     """Returns the true grip force of the finger that presses less, in newtons."""
-    outwards = world.tcp_rotation[:, 0]  # for the left finger
-    left, right = (world.loads[LEFT_FINGER : RIGHT_FINGER + 1, LOAD_FORCE] @ outwards).tolist()
+    x, y, z = world.tcp_rotation[:, 0].tolist()  # towards the left finger
+    forces = world.loads[LEFT_FINGER : RIGHT_FINGER + 1, LOAD_FORCE].tolist()
+    left, right = (x * force[0] + y * force[1] + z * force[2] for force in forces)
     return min(left, -right)
 
 
