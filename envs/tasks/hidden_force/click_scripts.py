@@ -20,7 +20,7 @@ AXIS = slice(3, 6)
 YAW = 6
 
 RING_SAMPLES = 7  # second differences of the 120 Hz force; a step, as when friction reverses, raises only three
-FULL_RING = 2.0  # N, of their median, which every click exceeds
+FULL_RING = 2.0  # N, of their median, which nearly every click exceeds
 CLEAR_OPENING = 0.003  # m by which the fingers have opened before the hand rises
 RISE = 0.006  # m in a step
 RETURN_GAIN = 0.7  # the share of the reference's way back to the guide's line that a step asks for
