@@ -1,6 +1,8 @@
-<!-- A jug of batter, a basin, and a frying pan. The jug is upright, with its spout towards -y, and its origin is in the
-     handle. The task sets its mass, and moves and resizes the geoms of the class "contents". -->
+<!-- A jug of batter, a basin, and a frying pan. The jug is upright, with its spout towards -y, and its origin is its
+     centre of mass. The task moves and resizes the geoms of the class "contents". -->
 <mujoco>
+  <!-- With the rig's softer friction the handle would creep in the grasp, the further the heavier its load. -->
+  <option impratio="300"/>
   <asset>
     <material name="vessel" rgba=".2 .5 .75 1"/>
     <material name="contents" rgba="1 .85 .4 1"/>
@@ -31,17 +33,19 @@
     </body>
     <body name="vessel" childclass="dressing">
       <freejoint/>
-      <inertial pos="-.068 0 -.018" mass=".1" diaginertia="4e-5 4e-5 4e-5"/>
-      <site name="contents" pos="-.068 0 -.018" group="4"/>
-      <geom name="handle" class="object" type="box" size=".015 .008 .017" euler="0 40 0" rgba=".2 .2 .22 1"/>
-      <geom class="object" type="cylinder" size=".032 .024" pos="-.068 0 -.018" gap=".002" group="4"/>
-      <geom type="capsule" fromto="0 0 .002 -.034 0 0" size=".004"/>
-      <geom type="capsule" fromto="-.008 0 -.012 -.034 0 -.034" size=".004"/>
-      <frame pos="-.068 0 -.04">
-        <geom type="cylinder" size=".031 .001" pos="0 0 -.001"/>
-        <replicate count="16" euler="0 0 22.5"><geom size=".001 .0064 .023" pos=".031 0 .023"/></replicate>
-        <geom size=".006 .009 .0008" pos=".0042 -.0355 .0435" euler="-25 -40 0"/>
-        <geom size=".006 .009 .0008" pos="-.0042 -.0355 .0435" euler="-25 40 0"/>
+      <inertial pos="0 0 0" mass=".022" diaginertia="1e-5 1e-5 1e-5"/>
+      <site name="centre" group="4"/>
+      <frame pos=".068 0 .018">
+        <geom name="handle" class="object" type="box" size=".015 .008 .017" euler="0 40 0" rgba=".2 .2 .22 1"/>
+        <geom class="object" type="cylinder" size=".032 .024" pos="-.068 0 -.018" gap=".005" group="4"/>
+        <geom type="capsule" fromto="0 0 .002 -.034 0 0" size=".004"/>
+        <geom type="capsule" fromto="-.008 0 -.012 -.034 0 -.034" size=".004"/>
+        <frame pos="-.068 0 -.04">
+          <geom type="cylinder" size=".031 .001" pos="0 0 -.001"/>
+          <replicate count="16" euler="0 0 22.5"><geom size=".001 .0064 .023" pos=".031 0 .023"/></replicate>
+          <geom size=".006 .009 .0008" pos=".0042 -.0355 .0435" euler="-25 -40 0"/>
+          <geom size=".006 .009 .0008" pos="-.0042 -.0355 .0435" euler="-25 40 0"/>
+        </frame>
       </frame>
       <geom name="surface" class="contents" type="ellipsoid" euler="1 0 0"/>
     </body>

@@ -1,6 +1,8 @@
 <!-- A scoop of powder, the tub that it came from, and a mixing bowl. The scoop is level, with its lip towards -x, and its
-     origin is in the handle. The task sets its mass, and moves and resizes the geoms of the class "contents". -->
+     origin is its centre of mass. The task moves and resizes the geoms of the class "contents". -->
 <mujoco>
+  <!-- With the rig's softer friction the handle would creep in the grasp, the further the heavier its load. -->
+  <option impratio="300"/>
   <asset>
     <material name="vessel" rgba=".8 .2 .17 1"/>
     <material name="contents" rgba="1 .97 .88 1"/>
@@ -30,18 +32,20 @@
     </body>
     <body name="vessel" childclass="dressing">
       <freejoint/>
-      <inertial pos="-.072 0 -.015" mass=".1" diaginertia="4e-5 4e-5 4e-5"/>
-      <site name="contents" pos="-.072 0 -.015" group="4"/>
-      <geom name="handle" class="object" type="box" size=".015 .008 .017" euler="0 40 0" rgba=".2 .2 .22 1"/>
-      <geom class="object" type="box" size=".037 .028 .012" pos="-.076 0 -.02" gap=".002" group="4"/>
-      <geom type="capsule" fromto="0 0 0 -.036 0 -.014" size=".006"/>
-      <geom size=".001 .027 .014" pos="-.041 0 -.017"/>
-      <geom size=".03 .027 .001" pos="-.07 0 -.031"/>
-      <geom size=".011 .027 .001" pos="-.1065 0 -.023" euler="0 50 0"/>
-      <geom size=".03 .001 .012" pos="-.07 .027 -.02"/>
-      <geom size=".03 .001 .012" pos="-.07 -.027 -.02"/>
-      <geom size=".011 .001 .0075" pos="-.1008 .027 -.0182" euler="0 50 0"/>
-      <geom size=".011 .001 .0075" pos="-.1008 -.027 -.0182" euler="0 50 0"/>
+      <inertial pos="0 0 0" mass=".012" diaginertia="1e-5 1e-5 1e-5"/>
+      <site name="centre" group="4"/>
+      <frame pos=".072 0 .015">
+        <geom name="handle" class="object" type="box" size=".015 .008 .017" euler="0 40 0" rgba=".2 .2 .22 1"/>
+        <geom class="object" type="box" size=".037 .028 .012" pos="-.076 0 -.02" gap=".005" group="4"/>
+        <geom type="capsule" fromto="0 0 0 -.036 0 -.014" size=".006"/>
+        <geom size=".001 .027 .014" pos="-.041 0 -.017"/>
+        <geom size=".03 .027 .001" pos="-.07 0 -.031"/>
+        <geom size=".011 .027 .001" pos="-.1065 0 -.023" euler="0 50 0"/>
+        <geom size=".03 .001 .012" pos="-.07 .027 -.02"/>
+        <geom size=".03 .001 .012" pos="-.07 -.027 -.02"/>
+        <geom size=".011 .001 .0075" pos="-.1008 .027 -.0182" euler="0 50 0"/>
+        <geom size=".011 .001 .0075" pos="-.1008 -.027 -.0182" euler="0 50 0"/>
+      </frame>
       <geom name="bed" class="contents"/>
       <geom name="heap" class="contents" type="ellipsoid"/>
     </body>

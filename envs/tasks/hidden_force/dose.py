@@ -1,7 +1,8 @@
 """Pour from a full vessel until a set mass is left, and carry that away. The density is hidden, so it must be weighed.
 
-The contents' flow is modelled, as `dose_vessel` describes. Their mass is added to the vessel's, so MuJoCo gives them
-weight and inertia.
+The contents' flow is modelled, as `dose_vessel` describes. Their weight is a force on the vessel, and reaches the
+sensors through the grasp. They have no inertia: MuJoCo's contacts are the softer the lighter a body is, so a change of
+the vessel's mass would show in the gripper's width.
 """
 
 import math
@@ -40,7 +41,7 @@ JOLT_MARGIN = 0.97  # of the deadband, which the densest contents may load the h
 
 # A jolt may be over within a step, so the sensor keeps a step's readings. MuJoCo's history holds them last.
 JOLT_READINGS = 24
-JOLT_SENSOR = f'<sensor><accelerometer site="contents" nsample="{JOLT_READINGS}" interval=".00208"/></sensor>'
+JOLT_SENSOR = f'<sensor><accelerometer site="centre" nsample="{JOLT_READINGS}" interval=".00208"/></sensor>'
 
 
 class Dosing(Task):
@@ -123,13 +124,13 @@ class Dosing(Task):
 
     def arrange(self, world: World) -> None:
         """Places the basin and the goal, and closes the hand on the full vessel."""
-        self.body = world.model.body("vessel").id
-        self.handle = world.model.geom("handle").id
+        self.vertical_dof = world.model.body("vessel").dofadr[0] + 2
+        self.grasp_geoms = {world.model.geom(name).id for name in ("handle", "left_pad", "right_pad")}
         world.place("basin", self.basin)
         world.place("goal", self.goal)
-        world.place("vessel", self.start)
+        world.place("vessel", self.start + self.vessel.centre)
         world.place_hand(self.start, LEVEL_HAND, holding=HANDLE_WIDTH)
-        world.change("body_mass", self.body, self.vessel.mass + self.mass)
+        self._load(world)
 
     def judge(self, world: World) -> Verdict:
         """Lets the contents flow for a step, and settles the outcome once it cannot change."""
@@ -167,6 +168,9 @@ class Dosing(Task):
         """Returns `sight`, and the weight of the contents now and at the start, in newtons."""
         return np.append(self.sight(world), (GRAVITY * self.mass, GRAVITY * self.full_mass))
 
+    def _load(self, world: World) -> None:
+        world.data.qfrc_applied[self.vertical_dof] = -GRAVITY * self.mass
+
     def _from_basin(self) -> float:
         return math.dist(self.pose.lip[:2], self.basin.tolist()[:2])
 
@@ -175,7 +179,7 @@ class Dosing(Task):
         self.flow = self.vessel.outflow(self.fill, self.pose.tilt)
         if self.flow:
             self.fill -= self.flow
-            world.change("body_mass", self.body, self.vessel.mass + self.mass)
+            self._load(world)
             if self._from_basin() > self.basin_radius:
                 self.spilled += self.flow
         self.draw(world)
@@ -185,12 +189,12 @@ class Dosing(Task):
         data = world.data
         if math.hypot(*world.loads[LEFT_FINGER, LOAD_FORCE].tolist()) < HOLDING_SQUEEZE:
             return "loose_grip"
-        if any(self.handle not in pair for pair in data.contact.geom.tolist()):
-            return "bumped"
+        if not self.grasp_geoms.issuperset(data.contact.geom.ravel().tolist()):
+            return "bumped"  # or within the MJCF's gap of it, so that a tap between two steps counts too
         readings = data.history[-3 * JOLT_READINGS :].reshape(JOLT_READINGS, 3)
         peak_acceleration = math.sqrt(max(np.einsum("ij,ij->i", readings, readings).tolist()))  # with gravity's
-        most_mass = self.vessel.mass + self.vessel.heaviest * self.fill
-        return "jolted" if most_mass * peak_acceleration > JOLT_MARGIN * self.deadband else ""
+        most_load = self.vessel.mass * peak_acceleration + GRAVITY * self.vessel.heaviest
+        return "jolted" if most_load > JOLT_MARGIN * self.deadband else ""
 
 
 class Dose(Dosing):

@@ -10,14 +10,13 @@ from wrenchbench.envs.sim.world import World
 UNSEEN = 1e-6  # m, the half size of a geom that has nothing to show
 LEAST_VISIBLE_FLOW = 0.0003  # of the starting volume in a step
 
-# The powder in the scoop's frame, when the scoop is full. It shrinks towards the front of the floor.
-FLOOR_FRONT = -0.1  # m along x
-SCOOP_FLOOR = -0.03  # m along z
+# The powder in the frame of the scoop's body, when the scoop is full. It shrinks towards the front of the floor.
+FLOOR_FRONT = -0.028  # m along x
+SCOOP_FLOOR = -0.015  # m along z
 BED_HALF_SIZE = (0.029, 0.026, 0.009)  # m
 
-# The batter in the jug's frame.
-JUG_AXIS = -0.068  # m along x
-JUG_FLOOR = -0.04  # m along z
+# The batter in the frame of the jug's body.
+JUG_FLOOR = -0.022  # m along z
 JUG_RADIUS = 0.0305  # m
 JUG_DEPTH = 0.044  # m, to the spout
 FULL_DEPTH = 0.038  # m
@@ -77,5 +76,5 @@ def batter(fill: float, tilt: float) -> Shape:
     # It runs down from the wall under the spout, to the far wall or to the floor if it meets that first.
     front_depth = min(depth + JUG_RADIUS * slope, JUG_DEPTH)
     reach = JUG_RADIUS if 2 * JUG_RADIUS * slope <= front_depth else front_depth / slope / 2
-    position = (JUG_AXIS, reach - JUG_RADIUS, JUG_FLOOR + front_depth - reach * slope)
+    position = (0.0, reach - JUG_RADIUS, JUG_FLOOR + front_depth - reach * slope)
     return Shape(position, (math.sqrt(reach * JUG_RADIUS), reach / math.cos(tilt), SURFACE_HALF_THICKNESS))
