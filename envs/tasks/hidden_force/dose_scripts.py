@@ -8,7 +8,15 @@ import numpy as np
 from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.tasks.blind import Blind
-from wrenchbench.envs.tasks.hidden_force.dose_vessel import CARRYING_HEIGHT, GRAVITY, JUG, LEVEL_HAND, SCOOP, Vessel, VesselPose
+from wrenchbench.envs.tasks.hidden_force.dose_vessel import (
+    CARRYING_HEIGHT,
+    GRAVITY,
+    JUG,
+    LEVEL_HAND,
+    SCOOP,
+    Vessel,
+    VesselPose,
+)
 from wrenchbench.envs.tasks.observing import ObservingScript
 from wrenchbench.envs.tasks.script import Script, perpendicular, towards
 
@@ -31,7 +39,6 @@ CREEP_RATE = 0.001  # rad in a step, the least while there is too much
 WEIGHING_STEPS = 4  # over which the weight is averaged
 # The arm on which the sensor's torque is as good a scale as its force, when both have drifted.
 BREAK_EVEN_LEVER = SensorModel.torque_drift / SensorModel.force_drift  # m
-SECOND_THOUGHT = 0.045  # N above the dose's weight, at which the expert goes back to pour more
 MISJUDGED_WEIGHT = 0.15  # N for each unit of a misjudgement
 MISJUDGED_AIM = 0.012  # m for each unit
 
@@ -77,12 +84,13 @@ class Pourer(Script):
 class Doser(Pourer, ObservingScript):
     """Weighs the contents as they run out, and tilts the slower the nearer they are to the dose.
 
-    It stops "lead" newtons early, since some still runs out while it levels. In each step it tilts by the share "gain"
-    of the way to the tilt that would leave the dose. It takes the cue times "scale" for the weight.
+    It stops "lead" newtons early, since some still runs out while it levels, and goes back to pour more if the weight
+    then seems "doubt" newtons above that. In each step it tilts by the share "gain" of the way to the tilt that would
+    leave the dose. It takes the cue times "scale" for the weight.
     """
 
-    defaults: ClassVar = {"lead": 0.015, "gain": 0.1, "scale": 1.0}
-    ranges: ClassVar = {"lead": (0.002, 0.06), "gain": (0.05, 0.25), "scale": (0.75, 1.3)}
+    defaults: ClassVar = {"lead": 0.015, "doubt": 0.03, "gain": 0.1, "scale": 1.0}
+    ranges: ClassVar = {"lead": (0.002, 0.06), "doubt": (0.03, 1.0), "gain": (0.05, 0.25), "scale": (0.75, 1.3)}
     slip_chance = 0.08
     misjudgement_share = 0.5
     longest_misjudgement = 8
@@ -106,8 +114,8 @@ class Doser(Pourer, ObservingScript):
         fill = self.sight[FILL]
         dose_weight = GRAVITY * self.vessel.dose
         weight = self.settings["scale"] * self.cue[0] - MISJUDGED_WEIGHT * abs(self.misjudgement[2])
-        lead = self.settings["lead"]
-        self.dosed = weight - dose_weight < (max(SECOND_THOUGHT, lead) if self.dosed else lead)
+        excess = weight - dose_weight - self.settings["lead"]
+        self.dosed = excess < (self.settings["doubt"] if self.dosed else 0.0)
         last_tilt = self.vessel.tilt_for(fill * dose_weight / max(weight, dose_weight))
         self.tilt_to_go = max(last_tilt - self.vessel_pose().tilt, 0.0)
         if self.dosed:
