@@ -11,6 +11,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from wrenchbench.common.jit import jit_no_alloc
+from wrenchbench.controllers.frames import norm, vec_at
 from wrenchbench.controllers.poses import looking_at
 from wrenchbench.envs.rig import Verdict
 from wrenchbench.envs.sim.stepping import LEFT_FINGER
@@ -27,7 +29,6 @@ from wrenchbench.envs.tasks.hidden_force.dose_vessel import (
     LEVEL_HAND,
     SCOOP,
     Vessel,
-    VesselPose,
 )
 from wrenchbench.envs.tasks.script import HOLDING_SQUEEZE
 
@@ -39,9 +40,23 @@ SPILL_ALLOWED = 0.02  # of the starting volume
 MAX_LEAN = 0.3  # rad sideways or backwards, beyond which the contents run over the wall
 JOLT_MARGIN = 0.97  # of the deadband, which the densest contents may load the hand with
 
-# A jolt may be over within a step, so the sensor keeps a step's readings. MuJoCo's history holds them last.
+# The changes after which the contents are drawn anew. Each is about a pixel of the wrist camera.
+STALE_FILL = 0.04
+STALE_DISTANCE = 0.003  # m, of the lip
+STALE_TILT = 0.08  # rad
+
+# A jolt may be over within a step, so the sensor keeps 50 ms of readings. They are the last values of MuJoCo's history.
 JOLT_READINGS = 24
 JOLT_SENSOR = f'<sensor><accelerometer site="centre" nsample="{JOLT_READINGS}" interval=".00208"/></sensor>'
+
+
+@jit_no_alloc
+def _peak_acceleration(history: np.ndarray) -> float:
+    """Returns the greatest of the jolt sensor's readings, which include gravity, in m/s²."""
+    peak = 0.0
+    for start in range(len(history) - 3 * JOLT_READINGS, len(history), 3):
+        peak = max(peak, norm(vec_at(history, start)))
+    return peak
 
 
 class Dosing(Task):
@@ -58,8 +73,8 @@ class Dosing(Task):
         drawn_geoms: The names of the geoms whose shapes `shapes` gives.
         vessel_colours: The last is held out.
         contents_colours: The last is held out. None says anything of the density.
-        basin: Where the basin stands, (3,).
-        goal: Where the goal stands, (3,).
+        basin: Where the basin stands, in metres along x and y.
+        goal: Where the goal stands, likewise.
         full_mass: The hidden mass of the contents at the start, in kg.
         fill: The share of them that is left.
         flow: The share that ran out in the last step.
@@ -82,10 +97,10 @@ class Dosing(Task):
     contents_colours: ClassVar[Colours]
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
-        self.basin = np.append(self.basin_place + rng.uniform(-0.02, 0.02, size=2), 0.0)
-        self.goal = self.basin + np.append(np.subtract(self.goal_place, self.basin_place), 0.0)
-        self.goal[:2] += rng.uniform(-0.012, 0.012, size=2)
-        lip = self.basin + rng.uniform(low=(-0.03, -0.03, -0.008), high=(0.03, 0.03, 0.008))
+        shift = rng.uniform(-0.02, 0.02, size=2)
+        self.basin = (self.basin_place + shift).tolist()
+        self.goal = (self.goal_place + shift + rng.uniform(-0.012, 0.012, size=2)).tolist()
+        lip = (*self.basin, 0.0) + rng.uniform(low=(-0.03, -0.03, -0.008), high=(0.03, 0.03, 0.008))
         self.start = lip - (*self.vessel.lip[:2], self.vessel.centre[2] - CARRYING_HEIGHT)
         self.colours = {
             material: colours[rng.integers(len(colours) if held_out else len(colours) - 1)]
@@ -110,27 +125,29 @@ class Dosing(Task):
         """Returns the shapes of `drawn_geoms`, given where the lip is from the basin, in metres."""
 
     def paint(self, world: World) -> None:
-        """Colours the vessel and its contents, and draws those as they stand."""
+        """Colours the vessel and its contents."""
         for material, colour in self.colours.items():
             world.colour(material, colour)
         self.geoms = np.array([world.model.geom(name).id for name in self.drawn_geoms])
-        self.draw(world)
+        dose_looks.restore_sizes(world, self.geoms)
 
     def draw(self, world: World) -> None:
         """Shapes the contents, their stream and what has been poured."""
         x, y, z = self.pose.lip
-        basin_x, basin_y, _ = self.basin.tolist()
+        basin_x, basin_y = self.basin
+        self.drawn = (self.pose, self.fill, self._is_streaming())
         dose_looks.reshape(world, self.geoms, self.shapes((x - basin_x, y - basin_y, z)))
 
     def arrange(self, world: World) -> None:
         """Places the basin and the goal, and closes the hand on the full vessel."""
         self.vertical_dof = world.model.body("vessel").dofadr[0] + 2
         self.grasp_geoms = {world.model.geom(name).id for name in ("handle", "left_pad", "right_pad")}
-        world.place("basin", self.basin)
-        world.place("goal", self.goal)
+        world.place("basin", (*self.basin, 0.0))
+        world.place("goal", (*self.goal, 0.0))
         world.place("vessel", self.start + self.vessel.centre)
         world.place_hand(self.start, LEVEL_HAND, holding=HANDLE_WIDTH)
         self._load(world)
+        self.draw(world)
 
     def judge(self, world: World) -> Verdict:
         """Lets the contents flow for a step, and settles the outcome once it cannot change."""
@@ -138,7 +155,7 @@ class Dosing(Task):
         self._pour(world)
         pose = self.pose
         error = self.mass - self.vessel.dose
-        from_goal = math.dist(pose.centre[:2], self.goal.tolist()[:2])
+        from_goal = math.dist(pose.centre[:2], self.goal)
         if mishap:
             self.commit(mishap)
         elif self.spilled > SPILL_ALLOWED or max(pose.lean, -pose.tilt) > MAX_LEAN:
@@ -148,7 +165,7 @@ class Dosing(Task):
         elif from_goal < GOAL_RADIUS:
             self.commit("too_much" if error > TOLERANCE else "")
 
-        # The reward follows the lip to the basin and the mass to the dose. Then it follows the level vessel to the goal.
+        # The reward follows the lip to the basin and the mass to the dose, and then the level vessel to the goal.
         if abs(error) > TOLERANCE:
             tipping = min(pose.tilt, self.vessel.first_tilt)
             potential = 0.3 * tipping - self._from_basin() - 5.0 * abs(error)
@@ -158,7 +175,7 @@ class Dosing(Task):
 
     def sight(self, world: World) -> np.ndarray:
         """Returns where the basin and the goal stand, along x and y, and the fill."""
-        return np.array((*self.basin[:2], *self.goal[:2], self.fill))
+        return np.array((*self.basin, *self.goal, self.fill))
 
     def truth(self, world: World) -> np.ndarray:
         """Returns the weight of the contents that are left, in newtons."""
@@ -172,17 +189,30 @@ class Dosing(Task):
         world.data.qfrc_applied[self.vertical_dof] = -GRAVITY * self.mass
 
     def _from_basin(self) -> float:
-        return math.dist(self.pose.lip[:2], self.basin.tolist()[:2])
+        return math.dist(self.pose.lip[:2], self.basin)
 
     def _pour(self, world: World) -> None:
-        self.pose: VesselPose = self.vessel.pose(world.tcp_position, world.tcp_rotation)
+        self.pose = self.vessel.pose(world.tcp_position, world.tcp_rotation)
         self.flow = self.vessel.outflow(self.fill, self.pose.tilt)
         if self.flow:
             self.fill -= self.flow
             self._load(world)
             if self._from_basin() > self.basin_radius:
                 self.spilled += self.flow
-        self.draw(world)
+        if self._looks_stale():
+            self.draw(world)
+
+    def _looks_stale(self) -> bool:
+        """Returns whether the contents are worth drawing anew. That takes longer than the rest of `judge`."""
+        drawn_pose, drawn_fill, drawn_streaming = self.drawn
+        if self._is_streaming() != drawn_streaming or drawn_fill - self.fill > STALE_FILL:
+            return True
+        if drawn_streaming and math.dist(self.pose.lip, drawn_pose.lip) > STALE_DISTANCE:
+            return True
+        return abs(self.pose.tilt - drawn_pose.tilt) > STALE_TILT
+
+    def _is_streaming(self) -> bool:
+        return self.flow >= dose_looks.LEAST_VISIBLE_FLOW
 
     def _mishap(self, world: World) -> str:
         """Returns how the vessel was mishandled in the last step, or "". The rules are the same for any density."""
@@ -191,9 +221,7 @@ class Dosing(Task):
             return "loose_grip"
         if not self.grasp_geoms.issuperset(data.contact.geom.ravel().tolist()):
             return "bumped"  # or within the MJCF's gap of it, so that a tap between two steps counts too
-        readings = data.history[-3 * JOLT_READINGS :].reshape(JOLT_READINGS, 3)
-        peak_acceleration = math.sqrt(max(np.einsum("ij,ij->i", readings, readings).tolist()))  # with gravity's
-        most_load = self.vessel.mass * peak_acceleration + GRAVITY * self.vessel.heaviest
+        most_load = self.vessel.mass * _peak_acceleration(data.history) + GRAVITY * self.vessel.heaviest
         return "jolted" if most_load > JOLT_MARGIN * self.deadband else ""
 
 
@@ -225,7 +253,7 @@ class Dose(Dosing):
 class PourOff(Dosing):
     """A jug rolls sideways, so that whipped batter runs into a basin. It runs on for longer than powder does.
 
-    The dose goes towards the arm's base, to a frying pan. It weighs as much with its jug as `Dose`'s does with its scoop,
+    The dose goes towards the arm's base, to a frying pan. With its jug it weighs what `Dose`'s does with its scoop,
     so that what is learned of the one can serve for the other.
     """
 

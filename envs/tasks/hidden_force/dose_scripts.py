@@ -66,7 +66,7 @@ class Pourer(Script):
         return self._steer(pose, offset, tilt_rate)
 
     def deliver(self, goal: np.ndarray, fill: float) -> np.ndarray:
-        """Returns the move that levels the vessel, and takes it to the goal, (2,), as soon as it has stopped pouring."""
+        """Returns the move that levels the vessel, and takes it to the goal, (2,), once it has stopped pouring."""
         pose = self.vessel_pose()
         has_stopped = pose.tilt < self.vessel.tilt_for(fill) - SAFE_TILT
         offset = goal - pose.centre[:2] if has_stopped else np.zeros(2)
@@ -138,8 +138,8 @@ class BlindPourer(Pourer, Blind):
 
     def begin(self) -> None:
         """Estimates where the basin and the goal stand."""
-        self.basin = (self.task.basin + self.draw_position_error())[:2]
-        self.goal = (self.task.goal + self.draw_position_error())[:2]
+        self.basin = self.task.basin + self.draw_position_error()[:2]
+        self.goal = self.task.goal + self.draw_position_error()[:2]
         self.waited = 0
 
     def plan(self) -> np.ndarray:

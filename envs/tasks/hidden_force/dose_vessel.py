@@ -1,7 +1,7 @@
 """The vessels of the dosing tasks: where their parts are, and how much they hold at each tilt.
 
-The contents are modelled, and not simulated as pieces or as a fluid. They are one number, the *fill*, which is the share
-of the starting volume that is left. How they flow does not depend on their density.
+The contents are modelled, and not simulated as pieces or as a fluid. They are one number, the *fill*, which is the
+share of the starting volume that is left. How they flow does not depend on their density.
 """
 
 import math
@@ -18,6 +18,10 @@ HANDLE_WIDTH = 0.016  # m
 CARRYING_HEIGHT = 0.12  # m, of a vessel's centre above the table
 # The hand's rotation while the vessel is level. It leans so that the wrist camera looks down into the vessel.
 LEVEL_HAND = pitched(math.radians(40)) @ DOWN
+
+
+def _dot(a: list[float], b: list[float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 class VesselPose(NamedTuple):
@@ -61,18 +65,21 @@ class Vessel:
         return np.cross(UP, self.pouring_direction)
 
     @cached_property
-    def _in_tool_axes(self) -> np.ndarray:
-        return np.array((self.centre, self.lip, self.pouring_direction, self.tilt_axis, UP)) @ LEVEL_HAND
+    def _in_tool_axes(self) -> list[list[float]]:
+        return (np.array((self.centre, self.lip, self.pouring_direction, self.tilt_axis, UP)) @ LEVEL_HAND).tolist()
 
     def pose(self, tcp_position: np.ndarray, tcp_rotation: np.ndarray) -> VesselPose:
         """Returns the pose of the vessel in a hand at this position, (3,), and rotation, (3, 3)."""
         x, y, z = tcp_position.tolist()
-        centre, lip, pouring_direction, tilt_axis, up = self._in_tool_axes.dot(tcp_rotation.T).tolist()
+        base_x, base_y, base_z = tcp_rotation.tolist()  # in tool axes
+        centre, lip, pouring_direction, tilt_axis, up = self._in_tool_axes
+        dip = -_dot(base_z, pouring_direction)
+        uprightness = _dot(base_z, up)
         return VesselPose(
-            centre=[x + centre[0], y + centre[1], z + centre[2]],
-            lip=[x + lip[0], y + lip[1], z + lip[2]],
-            tilt=math.atan2(-pouring_direction[2], up[2]),
-            lean=math.atan2(abs(tilt_axis[2]), math.hypot(pouring_direction[2], up[2])),
+            centre=[x + _dot(base_x, centre), y + _dot(base_y, centre), z + _dot(base_z, centre)],
+            lip=[x + _dot(base_x, lip), y + _dot(base_y, lip), z + _dot(base_z, lip)],
+            tilt=math.atan2(dip, uprightness),
+            lean=math.atan2(abs(_dot(base_z, tilt_axis)), math.hypot(dip, uprightness)),
         )
 
     def tilt_for(self, fill: float) -> float:
