@@ -29,6 +29,14 @@ DROPPED_DISTANCE = 0.04  # m from the TCP
 ARM = slice(0, ARM_JOINTS)
 FINGERS = slice(LEFT_SLIDE, RIGHT_SLIDE + 1)
 
+_EXTENTS_OF_SIZE = {  # for each primitive, the matrix that takes its size to the half sides of its box
+    mujoco.mjtGeom.mjGEOM_SPHERE.value: np.array([[1, 0, 0], [1, 0, 0], [1, 0, 0]]),
+    mujoco.mjtGeom.mjGEOM_CAPSULE.value: np.array([[1, 0, 0], [1, 0, 0], [1, 1, 0]]),
+    mujoco.mjtGeom.mjGEOM_CYLINDER.value: np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0]]),
+    mujoco.mjtGeom.mjGEOM_ELLIPSOID.value: np.eye(3),
+    mujoco.mjtGeom.mjGEOM_BOX.value: np.eye(3),
+}
+
 
 def yawed(angle: float) -> np.ndarray:
     """Returns the (3, 3) rotation about the z axis by an angle in rad."""
@@ -121,9 +129,13 @@ class World:
         self.readings = self.data.sensordata
         self.tcp_position = self.data.site_xpos[TCP_SITE]
         self.tcp_rotation = self.data.site_xmat[TCP_SITE].reshape(3, 3)
+        self._half_extents = _half_extents(self.model)
+        self._extents_of_sizes = np.array(
+            [_EXTENTS_OF_SIZE.get(kind, np.zeros((3, 3))) for kind in self.model.geom_type]
+        )
         self.shapes = Shapes(
             kinds=self.model.geom_type,
-            half_extents=_half_extents(self.model),
+            half_extents=self._half_extents.copy(),
             positions=self.geom_position,
             rotations=self.geom_rotation,
             mj_ray_mesh=MJ_RAY_MESH,
@@ -163,8 +175,8 @@ class World:
     def change(self, field: str, index: Any, value: ArrayLike) -> None:
         """Changes the model for the rest of this episode. A snapshot keeps the change, and a reset undoes it.
 
-        MuJoCo derives some constants when it compiles, such as bounding boxes from sizes, and those stay as they are.
-        Change colours in `Task.paint`, since the cameras read them once in an episode.
+        MuJoCo derives some constants when it compiles, and those stay as they are. So a geom that collides must not
+        grow. Change colours in `Task.paint`, since the cameras read them once in an episode.
 
         Args:
             field: The name of one of the model's arrays, such as "geom_friction".
@@ -180,6 +192,8 @@ class World:
         if field not in self._unchanged:
             self._unchanged[field] = array.copy()
         array[index] = value
+        if field == "geom_size":
+            self._resize_shapes()
 
     def changes(self) -> dict[str, np.ndarray]:
         """Returns a copy of each array of the model that `change` has written to, by name."""
@@ -189,6 +203,8 @@ class World:
         """Undoes every change, and then makes those that `changes` has returned, here or in a world like this."""
         for field, unchanged in self._unchanged.items():
             getattr(self.model, field)[:] = unchanged
+        if "geom_size" in self._unchanged:
+            self._resize_shapes()
         for field, changed in changes.items():
             self.change(field, slice(None), changed)
 
@@ -235,6 +251,11 @@ class World:
         """
         self.qpos[ARM] = inverse_kinematics(position, rotation)
         self.qpos[FINGERS] = OPEN_WIDTH / 2 if holding is None else holding / 2 - PAD_INDENTATION
+
+    def _resize_shapes(self) -> None:
+        """Has the cameras follow the primitives' sizes. Until a size changes, the shapes stay as they were compiled."""
+        growth = self.model.geom_size - self._unchanged["geom_size"]
+        self.shapes.half_extents[:] = self._half_extents + np.einsum("gij,gj->gi", self._extents_of_sizes, growth)
 
 
 def _half_extents(model: mujoco.MjModel) -> np.ndarray:

@@ -3,14 +3,16 @@
 import copy
 import pickle
 
+import mujoco
 import numpy as np
 import pytest
 from support.sorting import Sort
 
 import wrenchbench
-from wrenchbench import InputError
+from wrenchbench import InputError, World
 from wrenchbench.controllers.deflection import Deflection
 from wrenchbench.envs.sim.make import make_env
+from wrenchbench.envs.sim.rendering.camera import Cameras
 from wrenchbench.envs.vector import WrenchVectorEnv
 
 STILL = np.zeros(7)
@@ -133,6 +135,28 @@ def test_a_change_of_the_model_is_kept_by_snapshots_and_undone_by_a_reset():
     env.set_state(before)
     other.reset(seed=1)
     assert friction(env) == friction(other) == 0.5
+
+
+@pytest.mark.parametrize("kind", ["sphere", "capsule", "cylinder", "ellipsoid", "box"])
+def test_a_resized_geom_is_drawn_as_one_that_was_compiled_so(kind):
+    def world_with(size):
+        world = World(
+            f'<worldbody><geom name="it" class="look" type="{kind}" size="{size}" pos=".5 0 .1"/></worldbody>', 480
+        )
+        mujoco.mj_forward(world.model, world.data)
+        return world
+
+    def picture(world):
+        return Cameras(world).snapshot("external", 64, 64).astype(int)
+
+    small = world_with(".01 .01 .01")
+    large = world_with(".05 .08 .03")
+    before = picture(small)
+    index = small.model.geom("it").id
+    small.change("geom_size", index, large.model.geom_size[index])
+    assert np.abs(picture(small) - picture(large)).max() <= 1 < np.abs(before - picture(large)).max()
+    small.restore({})
+    np.testing.assert_array_equal(picture(small), before)
 
 
 def test_an_observing_script_feels_the_hidden_state_and_cannot_read_it():

@@ -129,7 +129,6 @@ class Dosing(Task):
         for material, colour in self.colours.items():
             world.colour(material, colour)
         self.geoms = np.array([world.model.geom(name).id for name in self.drawn_geoms])
-        dose_looks.restore_sizes(world, self.geoms)
 
     def draw(self, world: World) -> None:
         """Shapes the contents, their stream and what has been poured."""

@@ -33,15 +33,8 @@ class Shape(NamedTuple):
 def reshape(world: World, geoms: np.ndarray, shapes: list[Shape]) -> None:
     """Moves and resizes boxes and ellipsoids that touch nothing, for MuJoCo's viewer and for our cameras."""
     values = np.array([shape.position + shape.half_size for shape in shapes])
-    sizes = values[:, 3:]
     world.change("geom_pos", geoms, values[:, :3])
-    world.change("geom_size", geoms, sizes)
-    world.shapes.half_extents[geoms] = sizes
-
-
-def restore_sizes(world: World, geoms: np.ndarray) -> None:
-    """Gives the cameras the model's sizes of these geoms. A snapshot restores only those, so call it in `paint`."""
-    world.shapes.half_extents[geoms] = world.model.geom_size[geoms]
+    world.change("geom_size", geoms, values[:, 3:])
 
 
 def stream(lip: tuple[float, float, float], flow: float, half_width: float) -> Shape:
