@@ -1,0 +1,129 @@
+"""The scripts of the bent bores: an expert that gives way to the bore's wall, and a blind one that guesses the bends."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from wrenchbench.envs.tasks.blind import Blind
+from wrenchbench.envs.tasks.hidden_force.bore_scene import CABLE_DUCT, HANDLE_MASS, HEAD_MASS, OIL_WAY, Bore
+from wrenchbench.envs.tasks.observing import ObservingScript
+from wrenchbench.envs.tasks.script import towards
+
+if TYPE_CHECKING:
+    from wrenchbench.envs.tasks.hidden_force.bore import BoreFeeding
+
+PROBE_WEIGHT = np.array([0.0, 0.0, -9.81 * (HANDLE_MASS + HEAD_MASS)])  # N
+AIM_SPEED = 0.002  # m in a step: the most that the head goes aside by on its way to the mouth
+APPROACH_GAIN = 0.08  # the share of its distance from the mouth that the head gains in a step, beyond the usual feed
+FUNNEL_SLOPE = 1.5  # how far the head keeps from the mouth for each metre that it is aside
+OVERRUN = 0.006  # m beyond the needed depth, at which the scripts stop
+BACKING_SHARE = 0.5  # of the feed: the fastest that the expert draws back
+
+# The deviations of a kick in one step.
+KICK_LOAD_SHARE = 0.1  # of the bend that the stem can still take
+KICK_IN_THE_OPEN = 0.0009  # m
+KICK_TURN = 0.0007  # rad
+
+
+class BoreExpert(ObservingScript):
+    """Feeds the probe in, gives way to the side force, and feeds the slower the greater the load is.
+
+    It feeds by "feed" metres in a step without a load, and not at all at "stall" newtons. It goes aside by "give"
+    metres in a step for each newton. It remembers nothing from one step to the next.
+    """
+
+    bore: ClassVar[Bore]
+    slip_chance = 0.1
+
+    def begin(self) -> None:
+        """Works out the hand's rotation, and where the head is from the TCP in tool axes."""
+        self.hand = self.bore.hand
+        self.stem = self.bore.stem_length * self.hand.T @ self.bore.axes[:, 2]
+
+    def feel(self, wrenches: np.ndarray) -> np.ndarray:
+        """Returns the step's mean force on the head, (3,), in newtons and the bore's axes."""
+        return (wrenches[:, :3].mean(axis=0) - PROBE_WEIGHT) @ self.bore.axes
+
+    def head(self) -> np.ndarray:
+        """Returns where the head would be if the stem were straight, (3,), in the bore's frame."""
+        return (self.world.tcp_position + self.world.tcp_rotation @ self.stem - self.sight) @ self.bore.axes
+
+    def plan(self) -> np.ndarray:
+        """Steers by sight as far as the mouth, and by force alone from there."""
+        bore = self.bore
+        settings = self.settings
+        head = self.head()
+        aside = settings["give"] * self.cue[:2]
+        load = np.linalg.norm(self.cue)
+        feed = settings["feed"] * max(1.0 - load / settings["stall"], -BACKING_SHARE)
+
+        if head[2] < 0.0:
+            gap = -head[2] - bore.head_radius / 2
+            funnel = FUNNEL_SLOPE * np.hypot(head[0], head[1])
+            aside += towards(-head[:2], AIM_SPEED) * min(-head[2] / bore.head_radius, 1.0)
+            feed += APPROACH_GAIN * (max(gap, 0.0) - funnel)
+        feed = min(feed, 0.25 * (bore.depth + OVERRUN - head[2]))
+        return self.move(bore.axes @ np.append(aside, feed), self.turn_to(self.hand))
+
+    def kick_size(self) -> np.ndarray:
+        """Kicks the less, the more the stem is loaded already."""
+        bore = self.bore
+        if self.head()[2] < -1.5 * bore.head_radius:
+            shift = KICK_IN_THE_OPEN
+        else:
+            spare_load = max(bore.strength - float(np.linalg.norm(self.cue)), 0.0)
+            shift = KICK_LOAD_SHARE * spare_load / bore.stem_stiffness
+        return np.repeat((shift, KICK_TURN), 3)
+
+
+class OilWayExpert(BoreExpert):
+    """The expert of `BentBore`."""
+
+    bore = OIL_WAY
+    defaults: ClassVar = {"feed": 0.0013, "give": 0.0006, "stall": 1.5}
+    ranges: ClassVar = {"feed": (0.0006, 0.002), "give": (0.0002, 0.002), "stall": (0.6, 3.0)}
+
+
+class CableDuctExpert(BoreExpert):
+    """The expert of `SquareBentBore`."""
+
+    bore = CABLE_DUCT
+    defaults: ClassVar = {"feed": 0.0017, "give": 0.001, "stall": 1.2}
+    ranges: ClassVar = {"feed": (0.0008, 0.0026), "give": (0.0003, 0.003), "stall": (0.5, 2.5)}
+
+
+class BlindFeeder(Blind):
+    """Feeds by "feed" metres in a step, along a bore that it guesses. A soft one may hope that the wall guides it.
+
+    The guess runs straight for "straight" metres. Halfway from there to the end, it is "first" metres along the bore's
+    x axis. At the end it has come "back" by that share, and is "second" metres along the y axis.
+    """
+
+    task: "BoreFeeding"
+    ranges: ClassVar = {
+        "feed": (0.0007, 0.003),
+        "straight": (0.0, 0.025),
+        "first": (0.0, 0.014),
+        "back": (0.0, 0.6),
+        "second": (0.0, 0.014),
+    }
+    compliance_ranges: ClassVar = Blind.stiffness_ranges | {"push": (0.0, 3.0)}
+
+    def begin(self) -> None:
+        """Estimates where the TCP is when the head is at the mouth."""
+        bore = self.task.bore
+        self.bore = bore
+        self.entry = self.task.mouth + bore.axes @ (self.draw_position_error() - (0.0, 0.0, bore.stem_length))
+        self.depth = (self.world.tcp_position - self.entry) @ bore.axes[:, 2]
+
+    def plan(self) -> np.ndarray:
+        """Tracks the guessed bore at this step's depth."""
+        bore = self.bore
+        settings = self.settings
+        self.depth = min(self.depth + settings["feed"], bore.depth + 2 * OVERRUN)
+        if self.depth > -bore.head_radius:
+            self.contact_steps += 1
+        corners = np.linspace(settings["straight"], bore.depth, 3)
+        x = np.interp(self.depth, corners, (0.0, settings["first"], settings["first"] * (1.0 - settings["back"])))
+        y = np.interp(self.depth, corners, (0.0, 0.0, settings["second"]))
+        return self.track(self.entry + bore.axes @ (x, y, self.depth), bore.hand)
