@@ -25,7 +25,7 @@ LOAD_INTERVAL = 0.004  # s between them, at least
 # The stem's sensor remembers its last samples, so that a jab between two verdicts counts too.
 STEM_SENSOR = f'<force name="stem" site="neck" nsample="{LOAD_SAMPLES}" interval="{LOAD_INTERVAL}"/>'
 # The pads' own contact would let the handle rock in view, and pry the fingers apart by a width that can be read.
-FIRM_GRIP = 'priority="3" friction="1.5" solref=".006 1" solimp=".999 .999 .001"'
+FIRM_GRIP = 'priority="3" friction="1.5" solref=".006 1" solimp=".9999 .9999 .001"'
 SLIPPERY = 'conaffinity="0" priority="1" friction=".12" solimp=".995 .995 .001"'
 
 

@@ -19,10 +19,11 @@ FUNNEL_SLOPE = 1.5  # how far the head keeps from the mouth for each metre that 
 OVERRUN = 0.006  # m beyond the needed depth, at which the scripts stop
 BACKING_SHARE = 0.5  # of the feed: the fastest that the expert draws back
 
-# The deviations of a kick in one step.
-KICK_LOAD_SHARE = 0.1  # of the bend that the stem can still take
+# The slips of demonstrations. Those of kicks are deviations in one step.
+IMAGINED_SHARE = 0.55  # of the stem's strength: the greatest side force that a misjudgement adds to the felt one
+KICK_SHARES = np.array([0.08, 0.08, 0.04])  # of the bend that the stem can still take, along the bore's axes
 KICK_IN_THE_OPEN = 0.0009  # m
-KICK_TURN = 0.0007  # rad
+KICK_TURN = 0.0006  # rad
 
 
 class BoreExpert(ObservingScript):
@@ -33,7 +34,9 @@ class BoreExpert(ObservingScript):
     """
 
     bore: ClassVar[Bore]
-    slip_chance = 0.1
+    slip_chance = 0.15
+    misjudgement_share = 0.6
+    longest_misjudgement = 8
 
     def begin(self) -> None:
         """Works out the hand's rotation, and where the head is from the TCP in tool axes."""
@@ -49,11 +52,12 @@ class BoreExpert(ObservingScript):
         return (self.world.tcp_position + self.world.tcp_rotation @ self.stem - self.sight) @ self.bore.axes
 
     def plan(self) -> np.ndarray:
-        """Steers by sight as far as the mouth, and by force alone from there."""
+        """Steers by sight as far as the mouth, and by force alone from there. It may imagine a side force."""
         bore = self.bore
         settings = self.settings
         head = self.head()
-        aside = settings["give"] * self.cue[:2]
+        imagined = bore.strength * towards(self.misjudgement[:2], most=IMAGINED_SHARE, gain=IMAGINED_SHARE)
+        aside = settings["give"] * (self.cue[:2] + imagined)
         load = np.linalg.norm(self.cue)
         feed = settings["feed"] * max(1.0 - load / settings["stall"], -BACKING_SHARE)
 
@@ -69,11 +73,11 @@ class BoreExpert(ObservingScript):
         """Kicks the less, the more the stem is loaded already."""
         bore = self.bore
         if self.head()[2] < -1.5 * bore.head_radius:
-            shift = KICK_IN_THE_OPEN
+            shifts = np.full(3, KICK_IN_THE_OPEN)
         else:
             spare_load = max(bore.strength - float(np.linalg.norm(self.cue)), 0.0)
-            shift = KICK_LOAD_SHARE * spare_load / bore.stem_stiffness
-        return np.repeat((shift, KICK_TURN), 3)
+            shifts = np.abs(bore.axes) @ KICK_SHARES * spare_load / bore.stem_stiffness
+        return np.append(shifts, np.full(3, KICK_TURN))
 
 
 class OilWayExpert(BoreExpert):
