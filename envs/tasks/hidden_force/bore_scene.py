@@ -25,7 +25,8 @@ LOAD_INTERVAL = 0.004  # s between them, at least
 # The stem's sensor remembers its last samples, so that a jab between two verdicts counts too.
 STEM_SENSOR = f'<force name="stem" site="neck" nsample="{LOAD_SAMPLES}" interval="{LOAD_INTERVAL}"/>'
 # The pads' own contact would let the handle rock in view, and pry the fingers apart by a width that can be read.
-FIRM_GRIP = 'priority="3" friction="1.5" solref=".006 1" solimp=".9999 .9999 .001"'
+# So each pad has one hard contact, whose friction against twisting and rolling stands for the pad's whole face.
+FIRM_GRIP = 'priority="3" condim="6" friction="1.5 .02 .02" solref=".006 1" solimp=".9999 .9999 .001"'
 SLIPPERY = 'conaffinity="0" priority="1" friction=".12" solimp=".995 .995 .001"'
 
 
@@ -138,8 +139,9 @@ def _probe(bore: Bore) -> str:
     return f"""
       <body name="probe" childclass="look">
         <freejoint/>
-        <geom class="object" type="box" size="{HANDLE_WIDTH / 2} .011 .014" euler="{math.degrees(bore.grip_angle)} 0 0"
-              mass="{HANDLE_MASS}" material="handle" {FIRM_GRIP}/>
+        <geom type="box" size="{HANDLE_WIDTH / 2} .011 .014" euler="{math.degrees(bore.grip_angle)} 0 0"
+              mass="{HANDLE_MASS}" material="handle"/>
+        <geom class="object" size="{HANDLE_WIDTH / 2}" mass="0" group="4" {FIRM_GRIP}/>
         <geom type="cylinder" fromto="0 0 0 0 0 .022" size=".004" material="lip"/>
         <geom type="capsule" fromto="0 0 0 0 0 {length}" size="{STEM_RADIUS}" material="brittle"/>
         <geom type="cylinder" pos="0 0 {mark}" size="{1.3 * STEM_RADIUS} .002" rgba=".85 .1 .1 1"/>

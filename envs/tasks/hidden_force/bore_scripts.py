@@ -20,8 +20,8 @@ OVERRUN = 0.006  # m beyond the needed depth, at which the scripts stop
 BACKING_SHARE = 0.5  # of the feed: the fastest that the expert draws back
 
 # The slips of demonstrations. Those of kicks are deviations in one step.
-IMAGINED_SHARE = 0.55  # of the stem's strength: the greatest side force that a misjudgement adds to the felt one
-KICK_SHARES = np.array([0.08, 0.08, 0.04])  # of the bend that the stem can still take, along the bore's axes
+IMAGINED_SHARE = 0.7  # of the stem's strength: the greatest side force that a misjudgement adds to the felt one
+KICK_SHARES = np.array([0.11, 0.11, 0.05])  # of the bend that the stem can still take, along the bore's axes
 KICK_IN_THE_OPEN = 0.0009  # m
 KICK_TURN = 0.0006  # rad
 
@@ -99,17 +99,18 @@ class CableDuctExpert(BoreExpert):
 class BlindFeeder(Blind):
     """Feeds by "feed" metres in a step, along a bore that it guesses. A soft one may hope that the wall guides it.
 
-    The guess runs straight for "straight" metres. Halfway from there to the end, it is "first" metres along the bore's
-    x axis. At the end it has come "back" by that share, and is "second" metres along the y axis.
+    The guess runs straight for "straight" metres, and ends "x" and "y" metres along the bore's axes. Halfway between,
+    it has gone the shares "early_x" and "early_y" of those.
     """
 
     task: "BoreFeeding"
     ranges: ClassVar = {
-        "feed": (0.0007, 0.003),
-        "straight": (0.0, 0.025),
-        "first": (0.0, 0.014),
-        "back": (0.0, 0.6),
-        "second": (0.0, 0.014),
+        "feed": (0.0009, 0.002),
+        "straight": (0.006, 0.02),
+        "x": (0.004, 0.012),
+        "y": (0.004, 0.012),
+        "early_x": (0.5, 1.5),
+        "early_y": (0.0, 0.6),
     }
     compliance_ranges: ClassVar = Blind.stiffness_ranges | {"push": (0.0, 3.0)}
 
@@ -128,6 +129,6 @@ class BlindFeeder(Blind):
         if self.depth > -bore.head_radius:
             self.contact_steps += 1
         corners = np.linspace(settings["straight"], bore.depth, 3)
-        x = np.interp(self.depth, corners, (0.0, settings["first"], settings["first"] * (1.0 - settings["back"])))
-        y = np.interp(self.depth, corners, (0.0, 0.0, settings["second"]))
+        x = settings["x"] * np.interp(self.depth, corners, (0.0, settings["early_x"], 1.0))
+        y = settings["y"] * np.interp(self.depth, corners, (0.0, settings["early_y"], 1.0))
         return self.track(self.entry + bore.axes @ (x, y, self.depth), bore.hand)
