@@ -1,4 +1,4 @@
-"""The scripts of the bent bores: an expert that gives way to the bore's wall, and a blind one that guesses the bends."""
+"""The bent bores' scripts: an expert that gives way to the wall, and a blind one that guesses the bends."""
 
 from typing import TYPE_CHECKING, ClassVar
 
