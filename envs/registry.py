@@ -75,6 +75,8 @@ TASKS = {
     "ClickBattery": TaskEntry(module="hidden_force.click", version=0, max_steps=120, group="hidden_force"),
     "Dose": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
     "PourOff": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
+    "BentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
+    "SquareBentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
 }
 GROUPS = ("hidden_force", "papers")
 HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report
