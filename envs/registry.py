@@ -71,8 +71,8 @@ TASKS = {
     "PullDrawer": TaskEntry(module="levers", version=0, max_steps=200),
     "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
-    "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=180, group="hidden_force"),
-    "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=180, group="hidden_force"),
+    "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
+    "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
 }
 GROUPS = ("hidden_force", "papers")
 HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report

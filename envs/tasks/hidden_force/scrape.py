@@ -23,17 +23,18 @@ RUN_OUT = 0.02  # m beyond each end of the lane, where wear is still counted
 BITING_FORCE = 3.0  # N
 GOUGING_FORCE = 18.0  # N, above which the blade digs into the wood
 GLUE_PASSES = (4.2, 5.8)  # between which a spot's toughness is drawn
+MOST_PASSES = 9.0  # that count for any one cell of a spot, so that digging at one point does not lift it
 VARNISH_PASSES = 3.6  # above which it is scuffed
-SCUFF_ALLOWED = 0.012  # m of the lane in all, beyond the spots' margins
+SCUFF_ALLOWED = 0.009  # m of the lane in all, beyond the spots' margins
 
 FIRST_SPOT = 0.03  # m from the lane's start to a spot's middle, at least
 LAST_SPOT = 0.018  # m from a spot's middle to the lane's end, at least
 SPOT_SPACING = 0.05  # m between the middles of two spots, at least
 
 # The varnish's friction and firmness are drawn afresh at this spacing, and are linear in between.
-UNEVEN_SPACING = 0.008  # m
+UNEVEN_SPACING = 0.007  # m
 UNEVEN_FIRMNESS = 0.08  # the most that the blade's stiffness against the surface differs by, as a share
-GRIT_DRAG = 0.1  # the friction that climbing the grains amounts to; theirs is lower by this, so it does not show
+GRIT_DRAG = 0.14  # the friction that climbing the grains amounts to; theirs is lower by this, so it does not show
 LEAST_FRICTION = 0.01
 FLAKED_OFF = (0.0, 0.0, -1.0)  # where a spot is kept that is not on the surface
 
@@ -61,13 +62,13 @@ class CrustScrape(Task):
     """
 
     instruction = "scrape the dried glue off the shelf"
-    max_steps = 180
+    max_steps = 200
     state_size = 9
     scripts: ClassVar = {"expert": Scraper, "blind": BlindScraper}
     motor_encoders = True
     starts_holding = True
     job: ClassVar[Job] = SHELF
-    frictions: ClassVar[tuple[float, float]] = (0.1, 0.32)
+    frictions: ClassVar[tuple[float, float]] = (0.11, 0.36)
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         job = self.job
@@ -219,7 +220,7 @@ class CrustScrape(Task):
             if self.worn[index] < 1.0 and low - half_length < station < high + half_length:
                 self.on_glue = True
                 cells = self.glued_cells[index]
-                passes = sum(self.wear[cell] for cell in cells) / len(cells)
+                passes = sum(min(self.wear[cell], MOST_PASSES) for cell in cells) / len(cells)
                 self.worn[index] = min(passes / self.toughness[index], 1.0)
                 if self.worn[index] == 1.0:
                     world.place(f"spot{index}", FLAKED_OFF)

@@ -12,6 +12,7 @@ MOST_SPOTS = 2
 GRAIN_RADIUS = 0.0008  # m
 GRAIN_SLOPE = 0.4  # the steepest that the edge climbs or falls between two grains
 GRAIN_RISE = 0.0001  # m above the varnish
+RIM_RISES = (-0.00015, 0.0)  # m, of the outermost grains, so that the blade meets no step that would jolt the arm
 # In a harder contact the solver makes a sliding edge skip, even on smooth varnish.
 CONTACT = 'solref=".005 1" solimp=".9 .9 .001"'
 
@@ -69,9 +70,9 @@ SHELF = Job(
     curvature=0.0,
     half_length=0.095,
     half_width=0.026,
-    spot_length=0.018,
+    spot_length=0.02,
     pitch=0.0018,
-    margin=0.022,
+    margin=0.02,
     handle_width=0.024,
     reach=0.066,
     spring=1000.0,
@@ -86,9 +87,9 @@ KEG = Job(
     curvature=1 / 0.16,
     half_length=0.08,
     half_width=0.022,
-    spot_length=0.014,
+    spot_length=0.016,
     pitch=0.0013,
-    margin=0.019,
+    margin=0.017,
     handle_width=0.018,
     reach=0.06,
     spring=1300.0,
@@ -143,7 +144,9 @@ def _spot(job: Job) -> str:
     ]
     for index in range(count):
         x = (index - (count - 1) / 2) * job.pitch
-        z = job.height(x) + GRAIN_RISE - GRAIN_RADIUS
+        from_rim = min(index, count - 1 - index)
+        rise = RIM_RISES[from_rim] if from_rim < len(RIM_RISES) else GRAIN_RISE
+        z = job.height(x) + rise - GRAIN_RADIUS
         geoms.append(
             f"""<geom group="3" contype="0" conaffinity="2" type="capsule" size="{GRAIN_RADIUS}" priority="2" {CONTACT}
                   fromto="{x} {-job.half_width} {z} {x} {job.half_width} {z}" rgba="1 .65 .1 1"/>"""

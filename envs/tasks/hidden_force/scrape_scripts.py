@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from wrenchbench.controllers.command import DEFAULT_STIFFNESS
-from wrenchbench.envs.sim.world import DOWN, yawed
+from wrenchbench.envs.sim.world import yawed
 from wrenchbench.envs.tasks.blind import Blind
 from wrenchbench.envs.tasks.hidden_force.scrape_scene import KEG, SHELF, Job
 from wrenchbench.envs.tasks.observing import ObservingScript
@@ -16,7 +15,7 @@ from wrenchbench.envs.tasks.script import Script
 if TYPE_CHECKING:
     from wrenchbench.envs.tasks.hidden_force.scrape import CrustScrape
 
-PRESS = 7.0  # N on the blade
+PRESS = 9.0  # N on the blade, of which the give in the grasp and the contact takes about one
 LANDED_PRESS = 2.0  # N, from which the blade begins to move along the lane
 STROKING_PRESS = 4.0  # N, from which it has its full speed
 SINK_SPEED = 0.003  # m in a step, at most
@@ -79,7 +78,7 @@ class Scraper(LaneFollower, ObservingScript):
     defaults: ClassVar = {
         "threshold": 0.5,  # of the cue, above which the blade is taken to be on glue
         "speed": 0.0045,  # m in a step
-        "swing": 0.006,  # m beyond the middle of what it has felt, where a stroke turns
+        "swing": 0.008,  # m beyond the middle of what it has felt, where a stroke turns
         "lag": 1.0,  # steps, by which the cue is taken to be late
     }
     ranges: ClassVar = {"threshold": (0.1, 0.9), "speed": (0.0015, 0.006), "swing": (0.002, 0.012), "lag": (0.0, 4.0)}
@@ -141,7 +140,7 @@ class KegScraper(Scraper):
     """Takes the shorter, slower strokes that the keg's smaller spots call for."""
 
     job = KEG
-    defaults: ClassVar = Scraper.defaults | {"speed": 0.0036, "swing": 0.005}
+    defaults: ClassVar = Scraper.defaults | {"speed": 0.0036, "swing": 0.0065}
 
 
 class BlindScraper(LaneFollower, Blind):
@@ -154,7 +153,7 @@ class BlindScraper(LaneFollower, Blind):
         "length": (0.005, 0.19),  # m, of a stretch
         "passes": (4.0, 20.0),  # over each
         "speed": (0.003, 0.01),  # m in a step
-        "press": (2.0, 12.0),  # N
+        "press": (4.5, 14.0),  # N
     }
 
     def begin(self) -> None:
