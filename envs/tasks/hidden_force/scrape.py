@@ -23,9 +23,8 @@ RUN_OUT = 0.02  # m beyond each end of the lane, where wear is still counted
 BITING_FORCE = 3.0  # N
 GOUGING_FORCE = 18.0  # N, above which the blade digs into the wood
 GLUE_PASSES = (4.2, 5.8)  # between which a spot's toughness is drawn
-MOST_PASSES = 9.0  # that count for any one cell of a spot, so that digging at one point does not lift it
 VARNISH_PASSES = 3.6  # above which it is scuffed
-SCUFF_ALLOWED = 0.009  # m of the lane in all, beyond the spots' margins
+SCUFF_ALLOWED = 0.007  # m of the lane in all, beyond the spots' margins
 
 FIRST_SPOT = 0.03  # m from the lane's start to a spot's middle, at least
 LAST_SPOT = 0.018  # m from a spot's middle to the lane's end, at least
@@ -220,7 +219,7 @@ class CrustScrape(Task):
             if self.worn[index] < 1.0 and low - half_length < station < high + half_length:
                 self.on_glue = True
                 cells = self.glued_cells[index]
-                passes = sum(min(self.wear[cell], MOST_PASSES) for cell in cells) / len(cells)
+                passes = sum(self.wear[cell] for cell in cells) / len(cells)
                 self.worn[index] = min(passes / self.toughness[index], 1.0)
                 if self.worn[index] == 1.0:
                     world.place(f"spot{index}", FLAKED_OFF)
