@@ -89,21 +89,32 @@ class CrustScrape(Task):
         gaps = SPOT_SPACING * np.arange(count)
         first = FIRST_SPOT - job.half_length
         last = job.half_length - LAST_SPOT - gaps[-1]
-        self.spots: list[float] = (np.sort(rng.uniform(first, last, count)) + gaps).tolist()
-        self.toughness: list[float] = rng.uniform(*GLUE_PASSES, count).tolist()
+        spots = np.sort(rng.uniform(first, last, count)) + gaps
+        self.lay_glue(spots.tolist(), toughness=rng.uniform(*GLUE_PASSES, count).tolist())
 
         end = job.half_length + RUN_OUT
-        cells = np.arange(CELL / 2 - end, end, CELL)
+        cells = self._cell_stations()
         knots = np.arange(-end - rng.uniform(0.0, UNEVEN_SPACING), end + UNEVEN_SPACING, UNEVEN_SPACING)
         self.friction: list[float] = np.interp(cells, knots, rng.uniform(*self.frictions, len(knots))).tolist()
         firmness = 1.0 + UNEVEN_FIRMNESS * rng.uniform(-1, 1, len(knots))
         self.stiffness: list[float] = np.interp(cells, knots, job.spring * firmness).tolist()
 
-        beyond = np.abs(cells - np.array(self.spots)[:, None]) - job.spot_length / 2  # (spots, cells)
+    def lay_glue(self, spots: list[float], toughness: list[float]) -> None:
+        """Sets the spots of an unworn lane, before it is arranged.
+
+        Args:
+            spots: The station of each one's middle, in metres.
+            toughness: The passes that each one takes.
+        """
+        job = self.job
+        cells = self._cell_stations()
+        self.spots = spots
+        self.toughness = toughness
+        beyond = np.abs(cells - np.array(spots)[:, None]) - job.spot_length / 2  # (spots, cells)
         self.glued_cells: list[list[int]] = [np.flatnonzero(row < 0.0).tolist() for row in beyond]
         self.to_spare: list[bool] = (beyond > job.margin).all(axis=0).tolist()
         self.wear = [0.0] * len(cells)
-        self.worn = [0.0] * count
+        self.worn = [0.0] * len(spots)
         self.scuffed = 0.0
 
     def point(self, station: float) -> np.ndarray:
@@ -195,7 +206,13 @@ class CrustScrape(Task):
         sine = math.sin(self.heading)
         return x * cosine + y * sine, y * cosine - x * sine
 
+    def _cell_stations(self) -> np.ndarray:
+        """Returns the station of each cell's middle."""
+        end = self.job.half_length + RUN_OUT
+        return np.arange(CELL / 2 - end, end, CELL)
+
     def _in_cells(self, station: float) -> float:
+        """Returns how many cells a station lies beyond the start of the first."""
         return (station + self.job.half_length + RUN_OUT) / CELL
 
     def _cell(self, station: float) -> int:
@@ -233,9 +250,9 @@ class CrustScrape(Task):
 
 
 class CurvedCrustScrape(CrustScrape):
-    """Smaller spots of a finer grit lie on a keg's belly. A round scraper is drawn over it, aslant towards the arm."""
+    """Smaller spots of a finer grit lie on a keg's belly. A shave hook is drawn over it, aslant towards the arm."""
 
     instruction = "scrape the dried glue off the keg"
     scripts: ClassVar = {"expert": KegScraper, "blind": BlindScraper}
     job = KEG
-    view = View(looking_at(eye=(1.12, -0.1, 0.68), target=(0.47, 0.0, 0.28)), fovy=42.0)
+    view = View(looking_at(eye=(1.08, -0.25, 0.68), target=(0.47, 0.0, 0.28)), fovy=42.0)

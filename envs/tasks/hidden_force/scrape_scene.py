@@ -76,9 +76,8 @@ SHELF = Job(
     handle_width=0.024,
     reach=0.066,
     spring=1000.0,
-    blade_looks="""<geom type="box" size=".003 .006 .017" pos="0 0 -.04" rgba=".45 .47 .5 1"/>
-      <geom type="box" size=".007 .021 .004" pos="0 0 -.022" material="grip"/>
-      <geom type="box" size=".002 .023 .009" pos="0 0 -.0095" rgba=".86 .88 .92 1"/>""",
+    blade_looks="""<geom type="box" size=".0034 .007 .017" pos="0 0 -.04" rgba=".86 .88 .92 1"/>
+      <geom type="box" size=".0035 .023 .013" pos="0 0 -.013" rgba=".86 .88 .92 1"/>""",
 )
 KEG = Job(
     work="keg",
@@ -90,12 +89,12 @@ KEG = Job(
     spot_length=0.016,
     pitch=0.0013,
     margin=0.017,
-    handle_width=0.018,
+    handle_width=0.028,
     reach=0.06,
     spring=1300.0,
-    blade_looks="""<geom type="cylinder" size=".004 .018" pos="0 0 -.036" rgba=".8 .62 .2 1"/>
-      <frame euler="0 0 -50">
-        <geom type="ellipsoid" size=".002 .02 .012" pos="0 0 -.0125" rgba=".86 .88 .92 1"/>
+    blade_looks="""<frame euler="0 0 -50">
+        <geom type="box" size=".0039 .005 .016" pos="0 0 -.038" rgba=".86 .88 .92 1"/>
+        <geom type="box" size=".005 .012 .012" pos="0 0 -.0165" euler="45 0 0" rgba=".86 .88 .92 1"/>
       </frame>""",
 )
 
