@@ -182,14 +182,15 @@ class CrustScrape(Task):
         return self.friction[self._cell(self.station)]
 
     def state(self, world: World) -> np.ndarray:
-        """Returns the blade's station, its distance aside and its press, and then the hidden state.
+        """Returns the blade's station, its distance aside, its spring's travel, the lane's heading and the wear.
 
-        That is the lane's heading, the scuffed length, and each spot's station and share left. A spot that the episode
-        lacks has zeros.
+        The wear is the scuffed length, and then each spot's station and the share of it that is left. A spot that the
+        episode lacks has zeros.
         """
         spots = np.zeros((MOST_SPOTS, 2))
         spots[: len(self.spots)] = np.column_stack((self.spots, np.subtract(1.0, self.worn)))
-        return np.array((*self._edge_on_lane(world), self.press(world), self.heading, self.scuffed, *spots.flat))
+        travel = world.qpos[self.spring_position]
+        return np.array((*self._edge_on_lane(world), travel, self.heading, self.scuffed, *spots.flat))
 
     def sight(self, world: World) -> np.ndarray:
         """Returns the lane's middle and its heading."""

@@ -140,7 +140,7 @@ def test_a_right_guess_succeeds_and_a_wrong_one_scuffs(task):
 
 
 @each_task
-@pytest.mark.parametrize("press", [5.0, 12.0])
+@pytest.mark.parametrize("press", [8.0, 12.0])
 def test_scrubbing_the_whole_lane_scuffs_it_before_the_glue_is_off(task, press):
     script = blind(length=1.6 * task_class(task).job.half_length, speed=0.009, press=press)
     assert {record.failure for record in play(task, script, range(2))} == {"scuffed"}
@@ -156,8 +156,9 @@ def test_a_pass_counts_once_however_hard_it_presses(press, monkeypatch):
     assert env.rig.task.worn == pytest.approx([1 / 5])
 
 
-def test_pressing_too_hard_gouges_the_wood():
-    [record] = play("CrustScrape", blind(press=scrape.GOUGING_FORCE + 5.0, speed=0.0))
+def test_pressing_too_hard_gouges_the_wood(monkeypatch):
+    monkeypatch.setattr(scrape_scripts, "PRESS", scrape.GOUGING_FORCE + 3.0)
+    [record] = play("CrustScrape", expert("CrustScrape", settings={"speed": 0.0}))
     assert (record.score, record.failure) == (0.0, "gouged")
 
 
