@@ -77,6 +77,8 @@ TASKS = {
     "PourOff": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
     "BentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
     "SquareBentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
+    "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
+    "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
 }
 GROUPS = ("hidden_force", "papers")
 HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report
