@@ -71,14 +71,14 @@ TASKS = {
     "PullDrawer": TaskEntry(module="levers", version=0, max_steps=200),
     "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
+    "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
+    "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
+    "BentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
+    "SquareBentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
     "ClickSeat": TaskEntry(module="hidden_force.click", version=0, max_steps=120, group="hidden_force"),
     "ClickBattery": TaskEntry(module="hidden_force.click", version=0, max_steps=120, group="hidden_force"),
     "Dose": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
     "PourOff": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
-    "BentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
-    "SquareBentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
-    "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
-    "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
 }
 GROUPS = ("hidden_force", "papers")
 HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report

@@ -1,11 +1,18 @@
 title: MuSe's ablations
 description: >-
-  Every model here, the full one too, gets the main suites' pretraining, a fifth of their fine-tuning steps, one
-  training seed, and muse's deployment with the force history at full weight. So compare them with each other, and not
-  with the shipped checkpoints.
-tasks: [WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse, VaseWipe, PegInsert, PickPlace]
+  Every model here has one training seed, and muse's deployment with the force history at full weight. On the
+  hidden-force tasks, each gets muse's whole training. On the papers' tasks, each gets the main suites' pretraining and a
+  fifth of their fine-tuning steps, the full one too. So compare those with each other, and not with the shipped
+  checkpoints.
+tasks:
+  [CrustScrape, BentBore, ClickSeat, Dose, CurvedCrustScrape, SquareBentBore, ClickBattery, PourOff,
+   WhiteboardWipe, PegInsertDiverse, PickPlaceDiverse, VaseWipe, PegInsert, PickPlace]
+groups:
+  pretraining: [CrustScrape, BentBore, ClickSeat, Dose]
+  fine-tuning: [CurvedCrustScrape, SquareBentBore, ClickBattery, PourOff]
 episodes: 30
 force_episodes: 5
+force_studies: [hidden_force, transfer]
 methods:
   full: prepended force tokens, cross-attention adapters, video prediction, and replay with all samples equally likely
   early_only: no adapters

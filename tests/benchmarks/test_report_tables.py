@@ -1,9 +1,15 @@
+import re
+
+import numpy as np
+import pytest
+
 from wrenchbench.benchmarks.reporting import tables
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
 from wrenchbench.benchmarks.scoring.results import Results
-from wrenchbench.benchmarks.scoring.rows import ForceErrors, ForceRecord, ForceRow
+from wrenchbench.benchmarks.scoring.rows import ForceErrors, ForceRecord, ForceRow, Row
 from wrenchbench.benchmarks.suites.schema import Suite
+from wrenchbench.envs.rollout import Record
 
 ROLES = {"WhiteboardWipe": "pretraining", "PickPlaceDiverse": "pretraining", "VaseWipe": "finetuning"}
 
@@ -55,3 +61,47 @@ def test_a_role_without_tasks_has_no_spread(tmp_path):
 def test_a_further_seed_is_listed_if_its_first_seed_has_no_errors(tmp_path):
     found = rows_by_title(force_publication({"muse.seed1": (1, 3, 5)}, tmp_path))
     assert found["Force error by task"][0] == ["task", "role", "muse.seed1"]
+
+
+def scored_publication(scores, out, **suite):
+    """`scores` has the episodes' scores by method and task."""
+    rows = []
+    for (method, task), values in scores.items():
+        records = [Record(seed, float(score), "", 1.0, 10) for seed, score in enumerate(values)]
+        rows.append(Row.of(method, task, "test", records, privileged=False, env_kwargs={}))
+    methods = {method: "" for method, _ in scores}
+    results = Results(suite="toy", provenance={}, rows=tuple(rows))
+    return Publication(results, Suite(title="Toy", methods=methods, **suite), out, workers=1)
+
+
+def test_hidden_state_tasks_come_first_with_their_own_methods_and_means(tmp_path):
+    scores = {
+        ("muse", "PegInsert"): [1, 1],
+        ("muse", "BentBore"): [1, 0],
+        ("muse", "Dose"): [0, 0],
+        ("observer", "BentBore"): [0, 0],
+        ("observer", "Dose"): [0, 0],
+    }
+    found = rows_by_title(scored_publication(scores, tmp_path))
+    assert list(found) == ["Scores: the hidden-state tasks", "Scores: the papers' tasks"]
+    hidden, papers = ([[row[0], row[-1]] for row in rows[1:]] for rows in found.values())
+    assert hidden == [["muse", "0.25"], ["observer", "0.00"]]
+    assert papers == [["muse", "1.00"]]
+
+
+def test_the_share_of_the_way_is_given_only_where_the_ceiling_is_ahead(tmp_path):
+    def first(count):
+        return np.arange(100) < count
+
+    counts = {"muse": (50, 30), "no_ft": (20, 30), "all_force": (80, 31)}
+    scores = {
+        (method, task): first(count)
+        for method, own in counts.items()
+        for task, count in zip(("BentBore", "Dose"), own, strict=True)
+    }
+    publication = scored_publication(scores, tmp_path, shares=[[["muse", "no_ft", "all_force"], "transfer"]])
+    _, bore, dose, mean = rows_by_title(publication)["Share of the way"][1]
+    # The share is that of the 60 episodes between the controls, so its standard error is sqrt(0.25 / 60).
+    assert [float(number) for number in re.findall(r"\d\.\d+", bore)] == pytest.approx([0.5, 0.373, 0.627], abs=0.015)
+    assert dose == "no clear gap"
+    assert mean.startswith("0.49")

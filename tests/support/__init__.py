@@ -43,6 +43,8 @@ def tiny_profile(**network):
     values["network"] |= {"action_head": head, "wrench_head": head, "video_head": head, **network}
     for stage in ("pretraining", "finetuning"):
         values[stage] |= {"steps": 6, "batch": 16, "warmup": 2}
+    values["hidden_force"] = {name: values[name] for name in ("network", "pretraining", "finetuning", "depth_shape")}
+    values["hidden_force"]["episodes"] = {"pretraining": {"BentBore": 3}, "finetuning": {"CurvedCrustScrape": 3}}
     touch = values["visuotactile"]
     touch |= {"groups": {"toy": {"InsertHDMI": 3, "PullKey": 2}}, "labelled": 2}
     for training in touch["training"].values():

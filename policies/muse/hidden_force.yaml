@@ -1,0 +1,72 @@
+# Transfer on the hidden_force tasks. The networks are those of the transfer study.
+prefix: hidden_force
+like: transfer
+methods:
+  pretrain_only:
+    data: [pretraining]
+    deployment: &without_force {stiffness: 2000, rotational_stiffness: 15, carry: 1}
+  muse: &muse
+    start: pretrain_only
+    data: [finetuning, pretraining]
+    changes: {network: {force: true}}
+    deployment: &with_force {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}}
+  muse_no_compliance:
+    weights: muse
+    deployment: {compliance: null}
+  muse_masked:
+    weights: muse
+    deployment: {history_weight: 0}
+  all_force: {<<: *muse, data: [finetuning, pretraining_with_force]}
+  no_er: {<<: *muse, data: [finetuning]}
+  no_pretrain: {<<: *muse, start: null, data: [finetuning]}
+  no_ft:
+    start: pretrain_only
+    data: [finetuning, pretraining]
+    deployment: *without_force
+  position_only:
+    weights: no_ft
+    deployment: {yielding: false}
+  tuned_compliance:
+    start: pretrain_only
+    data: [finetuning, pretraining]
+    changes: {network: {commanded: true}}
+    deployment: {stiffness: 1000, rotational_stiffness: 15}
+  observer:
+    start: pretrain_only
+    data: [finetuning, pretraining]
+    changes: {network: {commanded: true, force: true, observer: true}}
+    deployment: {stiffness: 1000, rotational_stiffness: 15}
+  diffusion_policy_pretrained:
+    data: [pretraining]
+    changes: {network: {family: diffusion_policy}}
+  diffusion_policy:
+    <<: *muse
+    start: diffusion_policy_pretrained
+    changes: {network: {family: diffusion_policy, force: true}}
+
+  # The ablations get muse's whole budget and its deployment.
+  pretrain_no_video:
+    data: [pretraining]
+    changes: {network: {mode_weights: &policy_only [0, 0, 0, 1, 0]}}
+  full: *muse
+  early_only: {<<: *muse, changes: {network: {force: true, late_fusion: none}}}
+  late_only: {<<: *muse, changes: {network: {force: true, early_fusion: none}}}
+  linear_fusion: {<<: *muse, changes: {network: {force: true, early_fusion: linear}}}
+  additive_fusion: {<<: *muse, changes: {network: {force: true, early_fusion: additive}}}
+  film_fusion: {<<: *muse, changes: {network: {force: true, late_fusion: film}}}
+  no_video: {<<: *muse, start: pretrain_no_video, changes: {network: {force: true, mode_weights: *policy_only}}}
+  no_video_in_finetuning: {<<: *muse, changes: {network: {force: true, mode_weights: *policy_only}}}
+  no_replay: {<<: *muse, data: [finetuning]}
+  replay_10: {<<: *muse, changes: {network: {force: true}, finetuning: {replay_share: 0.1}}}
+  replay_30: {<<: *muse, changes: {network: {force: true}, finetuning: {replay_share: 0.3}}}
+  replay_90: {<<: *muse, changes: {network: {force: true}, finetuning: {replay_share: 0.9}}}
+
+sizes:
+  cpu:
+    episodes: &episodes
+      pretraining: {CrustScrape: 500, BentBore: 400, ClickSeat: 400, Dose: 400}
+      finetuning: {CurvedCrustScrape: 500, SquareBentBore: 400, ClickBattery: 400, PourOff: 400}
+    pretraining: {steps: 1000}
+    finetuning: {steps: 3000}
+  paper:
+    episodes: *episodes
