@@ -24,6 +24,8 @@ IMAGE_SIZES = (96, 256)
 COLOUR_TOLERANCE = 6  # of 255 levels
 STRAY_PIXELS = 2  # in a frame, which a line thinner than a pixel can cause
 SIGHT_TOLERANCE = 5e-4
+UNSEEN_SHIFT = 1e-4  # m, a tenth of the larger frames' pixel at the tool
+UNSEEN_TURN = 1e-3  # of a hinge in rad, or of a quaternion's entry
 
 
 class Likeness(NamedTuple):
@@ -97,8 +99,7 @@ def _giveaway(first: Any, second: Any) -> str:
     """Says what tells two rigs' scenes apart now, or returns ""."""
     if not np.allclose(first.task.sight(first.world), second.task.sight(second.world), rtol=0, atol=SIGHT_TOLERANCE):
         return "the task's `sight` differs"
-    joints = first.world.qpos[ARM].copy()
-    with _arm_at(first.world, joints), _arm_at(second.world, joints):
+    with _posed_as(first.world, first.world), _posed_as(second.world, first.world):
         for camera in CAMERAS:
             for size in IMAGE_SIZES:
                 count = differing_pixels(first.frame(camera, size), second.frame(camera, size))
@@ -108,8 +109,11 @@ def _giveaway(first: Any, second: Any) -> str:
 
 
 @contextmanager
-def _arm_at(world: World, joints: np.ndarray) -> Iterator[None]:
-    """Shows the arm at these angles, with what it holds. Twins' arms differ a little, as they sag under their loads."""
+def _posed_as(world: World, other: World) -> Iterator[None]:
+    """Shows the arm, with what it holds, where the other's is. Twins' arms differ a little, as they sag under loads.
+
+    Whatever then differs by a small fraction of a pixel is made the same too, since it could still flip some pixels.
+    """
 
     def update() -> None:
         mujoco.mj_kinematics(world.model, world.data)
@@ -119,7 +123,7 @@ def _arm_at(world: World, joints: np.ndarray) -> Iterator[None]:
     update()
     before = pose(world.tcp_position, world.tcp_rotation)
     held = {body: pose(world.body_position[body], world.body_rotation[body].reshape(3, 3)) for body in _held(world)}
-    world.qpos[ARM] = joints
+    world.qpos[ARM] = other.qpos[ARM]
     update()
     carry = pose(world.tcp_position, world.tcp_rotation) @ np.linalg.inv(before)
     for body, place in held.items():
@@ -127,6 +131,12 @@ def _arm_at(world: World, joints: np.ndarray) -> Iterator[None]:
         start = world.model.jnt_qposadr[world.model.body_jntadr[body]]
         world.qpos[start : start + 3] = carried[:3, 3]
         mujoco.mju_mat2Quat(world.qpos[start + 3 : start + 7], carried[:3, :3].ravel())
+    if world.model.nq == other.model.nq:
+        is_length = np.zeros(world.model.nq, bool)
+        for kind, count in ((mujoco.mjtJoint.mjJNT_FREE, 3), (mujoco.mjtJoint.mjJNT_SLIDE, 1)):
+            is_length[world.model.jnt_qposadr[world.model.jnt_type == kind.value, None] + np.arange(count)] = True
+        close = np.abs(world.qpos - other.qpos) < np.where(is_length, UNSEEN_SHIFT, UNSEEN_TURN)
+        world.qpos[close] = other.qpos[close]
     update()
     try:
         yield
