@@ -1,8 +1,9 @@
 """How fast the envs step on one core, beside bare `mj_step` on the very same motion."""
 
+import itertools
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -22,10 +23,19 @@ WRENCHES = ("wrist_wrench", "finger_wrench")
 
 
 @dataclass(frozen=True)
+class _Stretch:
+    """Physics steps during which the task changes neither the model nor its fixtures."""
+
+    changes: dict[str, np.ndarray]
+    fixtures: np.ndarray  # each mocap body's position and quaternion
+    inputs: np.ndarray  # ctrl, qfrc_applied and eq_active at every physics step
+
+
+@dataclass(frozen=True)
 class _Episode:
     seed: int
     actions: list[np.ndarray]
-    inputs: np.ndarray  # ctrl, qfrc_applied and eq_active at every physics step
+    stretches: list[_Stretch]
     end: np.ndarray  # qpos
 
 
@@ -65,17 +75,24 @@ def rates(task: str, seeds: Sequence[int], setups: Sequence[dict[str, Any]], rou
 def _record(env: Any, seed: int) -> _Episode:
     rig = env.unwrapped.rig
     recorder = Recorder(env)
-    inputs = []
+    ticks = []
 
     def keep() -> None:
         data = rig.world.data
-        inputs.append(np.concatenate((data.ctrl, data.qfrc_applied, data.eq_active)))
+        inputs = np.concatenate((data.ctrl, data.qfrc_applied, data.eq_active))
+        ticks.append(_Stretch(rig.world.changes(), np.hstack((data.mocap_pos, data.mocap_quat)), inputs))
+
+    def scene(tick: _Stretch) -> list[bytes]:
+        return [array.tobytes() for array in (tick.fixtures, *tick.changes.values())]
 
     with native.watching_ticks(rig, keep):
         record = run_episode(recorder, make_expert(env), seed)
-    after_reset = inputs[-record.steps * rig.physics_hz // ACTION_HZ :]
+    stretches = []
+    for _, alike in itertools.groupby(ticks[-record.steps * rig.physics_hz // ACTION_HZ :], key=scene):
+        run = list(alike)
+        stretches.append(replace(run[0], inputs=np.array([tick.inputs for tick in run])))
     actions = list(recorder.episode(seed).streams["action"])
-    return _Episode(seed, actions, inputs=np.array(after_reset), end=rig.world.qpos.copy())
+    return _Episode(seed, actions, stretches, end=rig.world.qpos.copy())
 
 
 def _time_env(env: gymnasium.Env, episode: _Episode) -> float:
@@ -95,13 +112,17 @@ def _time_profiled(env: Any, episode: _Episode) -> float:
 
 def _time_bare(env: Any, episode: _Episode) -> float:
     env.reset(seed=episode.seed)
-    model = env.unwrapped.rig.world.model
-    data = env.unwrapped.rig.world.data
-    start = time.process_time()
-    _bare_steps(
-        native.MJ_STEP, model._address, data._address, (data.ctrl, data.qfrc_applied, data.eq_active), episode.inputs
-    )
-    elapsed = time.process_time() - start
+    world = env.unwrapped.rig.world
+    data = world.data
+    arguments = (native.MJ_STEP, world.model._address, data._address, (data.ctrl, data.qfrc_applied, data.eq_active))
+    elapsed = 0.0
+    for stretch in episode.stretches:
+        world.restore(stretch.changes)
+        data.mocap_pos[:] = stretch.fixtures[:, :3]
+        data.mocap_quat[:] = stretch.fixtures[:, 3:]
+        start = time.process_time()
+        _bare_steps(*arguments, stretch.inputs)
+        elapsed += time.process_time() - start
     if not np.array_equal(data.qpos, episode.end):
         raise RuntimeError("bare mj_step did not repeat the env's motion, so the two cannot be compared")
     return elapsed
