@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wrenchbench.common.jit import jit
+from wrenchbench.controllers.frames import Vec, add, apply, dot, mat_of, vec_at
 from wrenchbench.envs.sim.world import DOWN, UP, pitched
 
 GRAVITY = 9.81  # m/s²
@@ -20,17 +22,27 @@ CARRYING_HEIGHT = 0.12  # m, of a vessel's centre above the table
 LEVEL_HAND = pitched(math.radians(40)) @ DOWN
 
 
-def _dot(a: list[float], b: list[float]) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
 class VesselPose(NamedTuple):
     """Where a vessel is. Positions are in metres in the base frame, and angles in radians."""
 
-    centre: list[float]  # of mass
-    lip: list[float]
+    centre: Vec  # of mass
+    lip: Vec
     tilt: float  # towards the lip
     lean: float  # across that, to either side
+
+
+@jit
+def _locate(tcp_position: np.ndarray, tcp_rotation: np.ndarray, parts: np.ndarray) -> tuple[Vec, Vec, float, float]:
+    """Returns a `VesselPose`'s fields. The rows of `parts` are those of `Vessel._in_tool_axes`."""
+    position = vec_at(tcp_position, 0)
+    rotation = mat_of(tcp_rotation.flatten())
+    centre, lip, pouring_direction, tilt_axis, up = parts
+    vertical = tcp_rotation[2]  # in tool axes
+    dip = -dot(vertical, pouring_direction)
+    uprightness = dot(vertical, up)
+    tilt = math.atan2(dip, uprightness)
+    lean = math.atan2(abs(dot(vertical, tilt_axis)), math.hypot(dip, uprightness))
+    return add(position, apply(rotation, centre)), add(position, apply(rotation, lip)), tilt, lean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,22 +77,12 @@ class Vessel:
         return np.cross(UP, self.pouring_direction)
 
     @cached_property
-    def _in_tool_axes(self) -> list[list[float]]:
-        return (np.array((self.centre, self.lip, self.pouring_direction, self.tilt_axis, UP)) @ LEVEL_HAND).tolist()
+    def _in_tool_axes(self) -> np.ndarray:
+        return np.array((self.centre, self.lip, self.pouring_direction, self.tilt_axis, UP)) @ LEVEL_HAND
 
     def pose(self, tcp_position: np.ndarray, tcp_rotation: np.ndarray) -> VesselPose:
         """Returns the pose of the vessel in a hand at this position, (3,), and rotation, (3, 3)."""
-        x, y, z = tcp_position.tolist()
-        base_x, base_y, base_z = tcp_rotation.tolist()  # in tool axes
-        centre, lip, pouring_direction, tilt_axis, up = self._in_tool_axes
-        dip = -_dot(base_z, pouring_direction)
-        uprightness = _dot(base_z, up)
-        return VesselPose(
-            centre=[x + _dot(base_x, centre), y + _dot(base_y, centre), z + _dot(base_z, centre)],
-            lip=[x + _dot(base_x, lip), y + _dot(base_y, lip), z + _dot(base_z, lip)],
-            tilt=math.atan2(dip, uprightness),
-            lean=math.atan2(abs(_dot(base_z, tilt_axis)), math.hypot(dip, uprightness)),
-        )
+        return VesselPose._make(_locate(tcp_position, tcp_rotation, self._in_tool_axes))
 
     def tilt_for(self, fill: float) -> float:
         """Returns the greatest tilt, in radians, at which the vessel holds this fill."""
