@@ -10,7 +10,8 @@
   <default>
     <default class="dressing">
       <geom type="box" contype="0" conaffinity="0" mass="0" material="vessel"/>
-      <default class="contents"><geom size=".01 .01 .01" pos="0 0 .01" material="contents"/></default>
+      <!-- The task resizes these. They are compiled large, since MuJoCo keeps their bounds from then. -->
+      <default class="contents"><geom size=".3 .3 .3" pos="0 0 .01" material="contents"/></default>
     </default>
   </default>
   <worldbody>
