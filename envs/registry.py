@@ -21,8 +21,8 @@ class TaskEntry(NamedTuple):
         module: The module of `wrenchbench.envs.tasks` that defines a class of the task's name.
         version: The number in the task's id. Raise it with any change to the task's episodes or verdicts.
         max_steps: The class's `max_steps`. A test holds the two equal.
-        group: "papers" for the tasks of the papers that the project implements, or "hidden_force" for those whose
-            hidden state only force reveals.
+        group: "papers" for the tasks of the papers that the project implements, "variants" for harder versions of
+            those, or "hidden_force" for the tasks whose hidden state only force reveals.
     """
 
     module: str
@@ -71,6 +71,7 @@ TASKS = {
     "PullDrawer": TaskEntry(module="levers", version=0, max_steps=200),
     "PressToaster": TaskEntry(module="levers", version=0, max_steps=200),
     "Scoop": TaskEntry(module="scoop", version=0, max_steps=200),
+    "RigidScoop": TaskEntry(module="rigid_scoop", version=0, max_steps=220, group="variants"),
     "CrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
     "CurvedCrustScrape": TaskEntry(module="hidden_force.scrape", version=0, max_steps=200, group="hidden_force"),
     "BentBore": TaskEntry(module="hidden_force.bore", version=0, max_steps=140, group="hidden_force"),
@@ -80,7 +81,7 @@ TASKS = {
     "Dose": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
     "PourOff": TaskEntry(module="hidden_force.dose", version=0, max_steps=160, group="hidden_force"),
 }
-GROUPS = ("hidden_force", "papers")
+GROUPS = ("hidden_force", "papers", "variants")
 HIDDEN_GROUPS = ("hidden_force",)  # whose tasks have models of their own, and come first in a report
 EVALUATION_TASKS = ("WhiteboardWipe", "PegInsertDiverse", "PickPlaceDiverse", "VaseWipe", "PegInsert", "PickPlace")
 REAL_ID = "wrenchbench/Real-v0"
@@ -91,8 +92,8 @@ def tasks(group: str | None = None) -> list[str]:
     """Lists the benchmark's tasks.
 
     Args:
-        group: "hidden_force" for the tasks whose hidden state only force reveals, or "papers" for those of the papers
-            that the project implements. By default, all are listed.
+        group: "hidden_force" for the tasks whose hidden state only force reveals, "papers" for those of the papers
+            that the project implements, or "variants" for harder versions of those. By default, all are listed.
 
     Returns:
         Their names, such as "PegInsert". `env_id` turns a name into the task's Gymnasium id.

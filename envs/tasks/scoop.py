@@ -18,7 +18,6 @@ MOST_PIECES = 30
 ROLLING_RESISTANCE = 2e-6  # N·m·s
 FREE_JOINT_SIZE = 7  # in `qpos`: a position and a quaternion
 
-TYPICAL_SCOOP = 12  # pieces; the expert's median
 FULL_CREDIT = 0.8  # of a typical scoop
 HALF_CREDIT = 0.5
 SPILLS_ALLOWED = 1  # pieces
@@ -39,6 +38,9 @@ class Scoop(Task):
     """The pasta lies in one layer, so the spoon must get under it on the floor, and trap it against the wall.
 
     Attributes:
+        objects: The files of the spoon and the two bowls, under assets/objects/. It is set on the class.
+        rigid_spoon: Whether that spoon has no give. It is set on the class.
+        typical_scoop: The median number of pieces that the expert delivers. It is set on the class.
         source: The middle of the full bowl's floor, (3,).
         target: The middle of the empty bowl's floor, (3,).
         start: Where the spoon's lip starts, (3,).
@@ -52,6 +54,9 @@ class Scoop(Task):
     starts_holding = True
     scripts: ClassVar = {"expert": ScoopExpert, "blind": BlindScooper}
     view = View(pose=looking_at((0.63, -0.25, 0.25), (0.5, 0.02, 0.045)), fovy=40.0)
+    objects: ClassVar = ("spoon.xml", "pasta_bowl.xml", "empty_bowl.xml")
+    rigid_spoon: ClassVar = False
+    typical_scoop: ClassVar = 12
 
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
         self.source = rng.uniform(low=(0.475, -0.025, 0.01), high=(0.525, 0.025, 0.035))
@@ -61,11 +66,16 @@ class Scoop(Task):
         count = int(rng.integers(FEWEST_PIECES, MOST_PIECES + 1))
         self.pieces = self.source + _layer(rng, count)
         self.delivered = 0
+        includes = "".join(f'<include file="objects/{name}"/>' for name in self.objects)
         # With islands, pieces that lie apart are solved apart.
         self.mjcf = f"""
           <option jacobian="sparse" tolerance="1e-4"><flag island="enable"/></option>
-          <include file="objects/spoon.xml"/><include file="objects/pasta_bowls.xml"/>
+          {includes}
           <worldbody><replicate count="{count}" sep="_">{PIECE}</replicate></worldbody>"""
+
+    def stroke(self, pace: float = 1.0) -> scoop_path.Stroke:
+        """Returns the path of a scoop that rides on the true bowl, with a row for every `pace` steps."""
+        return scoop_path.plan(self.start, self.source, pace)
 
     def lay_out(self, world: World) -> np.ndarray:
         """Places everything but the hand, and returns the spoon's pose, (4, 4)."""
@@ -95,7 +105,7 @@ class Scoop(Task):
         self.delivered = int((over_target & (heights < self.target[2] + scoop_path.RIM_HEIGHT)).sum())
         spilled = int((astray & (heights < 2 * PIECE_RADIUS)).sum())
 
-        share = self.delivered / TYPICAL_SCOOP
+        share = self.delivered / self.typical_scoop
         held = self.hold(share >= FULL_CREDIT and spilled <= SPILLS_ALLOWED)
         if held == 1.0:
             score = 1.0
@@ -113,8 +123,8 @@ class Scoop(Task):
 
         # The reward follows the scoopful that is furthest on its way. Until the spoon has a load, it also follows the
         # lip to the far side of the floor.
-        distance = np.sort(np.linalg.norm(pieces - self.target, axis=1))[:TYPICAL_SCOOP].mean()
-        load = min((carried.sum() + over_target.sum()) / TYPICAL_SCOOP, 1.0)
+        distance = np.sort(np.linalg.norm(pieces - self.target, axis=1))[: self.typical_scoop].mean()
+        load = min((carried.sum() + over_target.sum()) / self.typical_scoop, 1.0)
         reach = 0.0
         if load < HALF_CREDIT:
             lip = world.body_position[self.head]
@@ -125,7 +135,7 @@ class Scoop(Task):
     def state(self, world: World) -> np.ndarray:
         """Returns both bowls from the lip, and the pieces in all, in the spoon and delivered, in typical scoops."""
         lip = world.body_position[self.head]
-        counts = np.array((len(self.pieces), self._carried(world).sum(), self.delivered)) / TYPICAL_SCOOP
+        counts = np.array((len(self.pieces), self._carried(world).sum(), self.delivered)) / self.typical_scoop
         return np.concatenate((self.source - lip, self.target - lip, counts))
 
     def _carried(self, world: World) -> np.ndarray:

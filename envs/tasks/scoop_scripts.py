@@ -41,7 +41,7 @@ class ScoopExpert(Scooper):
 
     def begin(self) -> None:
         """Plans the path through the true bowl."""
-        self.path = scoop_path.plan(self.task.start, self.task.source)
+        self.path = self.task.stroke()
         self.depth = FIRST_DEPTH
 
     def plan(self) -> np.ndarray:

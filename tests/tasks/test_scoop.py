@@ -53,7 +53,7 @@ def test_the_typical_scoop_is_the_experts_and_the_scene_varies():
         delivered.append(task.delivered)
         sources.append(task.source)
         counts.append(len(task.pieces))
-    assert abs(np.median(delivered) - scoop.TYPICAL_SCOOP) <= 1
+    assert abs(np.median(delivered) - scoop.Scoop.typical_scoop) <= 1
     assert (np.ptp(sources, axis=0) > (0.025, 0.025, 0.012)).all()
     assert np.ptp(counts) > 3
     assert min(counts) >= 24
