@@ -1,13 +1,13 @@
 """The command line's commands for the stages of robot replay."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 from typer import Argument, Option
 
 from wrenchbench.benchmarks.cli.options import Processes, Rig
-from wrenchbench.common.errors import InputError
+from wrenchbench.common.errors import InputError, check_choice
 
 commands = typer.Typer()
 
@@ -21,6 +21,7 @@ def demonstrate(
     tracker: Annotated[
         Path | None, Option(exists=True, help="A YAML file of the tracker's noise, drift and dropouts.")
     ] = None,
+    task: Annotated[str, Option(help="Scoop, or RigidScoop.")] = "Scoop",
     workers: Processes = None,
 ) -> None:
     """Track a spoon that a script moves, with no robot and no force."""
@@ -28,9 +29,10 @@ def demonstrate(
     from wrenchbench.demonstrations.replay import scoops
     from wrenchbench.demonstrations.replay.tracker import Tracker
 
+    check_choice("scooping task", task, get_args(scoops.ScoopingTask))
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Choose another folder.")
-    scoops.demonstrate(range(episodes), read_yaml(Tracker, tracker) if tracker else Tracker(), out, workers)
+    scoops.demonstrate(task, range(episodes), read_yaml(Tracker, tracker) if tracker else Tracker(), out, workers)
     print(f"Wrote {episodes} tracks and calibration.yaml to {out}")
 
 
@@ -49,6 +51,9 @@ def replay(
     ] = None,
     image_size: Annotated[int, Option(help="The pixels along a frame's side.")] = 96,
     stereo: Annotated[bool, Option("--stereo", help="Also write the stereo pair's frames to OUT/stereo.")] = False,
+    press: Annotated[
+        float, Option(help="For a rigid tool: yield to the wrist's sensor, and press with this many newtons.")
+    ] = 0.0,
     rig: Rig = None,
 ) -> None:
     """Retrace tracked tool poses with the arm, and write a dataset with the wrench that its joint torques give."""
@@ -56,7 +61,7 @@ def replay(
 
     from wrenchbench.demonstrations.replay.datasets import replay_files
 
-    replays = replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo, rig)
+    replays = replay_files(tracks, calibration, out, task, episode, quaternion, image_size, stereo, rig, press)
     failures = 0
     for track, done in zip(tracks, replays, strict=True):
         peak = np.linalg.norm(done.streams["wrist_wrench"][..., :3].mean(axis=1), axis=1).max()

@@ -12,8 +12,8 @@ from wrenchbench.common.parallel import Workers, parallel_map
 from wrenchbench.common.progress import progress_bar
 from wrenchbench.controllers.frames import rotation_from_6d
 from wrenchbench.demonstrations.replay import studio
-from wrenchbench.demonstrations.replay.replay import OPTIONS, Replay, replay
-from wrenchbench.demonstrations.replay.scoops import TASK, Scoops, tracked
+from wrenchbench.demonstrations.replay.replay import Replay, env_options, replay
+from wrenchbench.demonstrations.replay.scoops import Scoops, tracked
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.views.cameras import StereoRecorder
 from wrenchbench.demonstrations.views.novel import rescaled, synthesise
@@ -78,7 +78,9 @@ def score_replays(settings: Scoops, split: str, seeds: Sequence[int], workers: W
     return parts[0]._replace(replays=replays, views=views)
 
 
-def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed: int) -> tuple[Replay, Forces, list]:
+def _measure_forces(
+    env: Any, path: Track, performance: studio.Performance, seed: int, press: float
+) -> tuple[Replay, Forces, list]:
     """Replays a path, and returns its forces and the rig's state at every `VIEW_STRIDE`th step."""
     samples: list[np.ndarray] = []
     states = []
@@ -88,7 +90,7 @@ def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed
             states.append(env.rig.get_state())
         samples.append(env.rig.true_samples[:, WRIST:ANGLE].copy())
 
-    done = replay(env, path, seed, watch)
+    done = replay(env, path, seed, watch, press)
     # Each recovered sample is held against the truth at its own time stamp, which allows for the sensors' delay.
     late = np.arange(len(samples) * SAMPLES) - env.rig.delay
     true = np.concatenate(samples)[late.clip(0)].reshape(-1, SAMPLES, 6).mean(axis=1)
@@ -102,14 +104,14 @@ def _measure_forces(env: Any, path: Track, performance: studio.Performance, seed
 
 
 def _score(settings: Scoops, base_from_camera: np.ndarray, split: str, seed: int) -> Scored:
-    performance = studio.perform(split, seed)
+    performance = studio.perform(settings.task, split, seed)
     records: list[ReplayRecord] = []
-    options: dict[str, Any] = OPTIONS | {"sensors": ("proprio", "wrist_wrench")}
-    with closing(make_env(TASK, split, **options)) as env:
+    options: dict[str, Any] = env_options(settings.press) | {"sensors": ("proprio", "wrist_wrench")}
+    with closing(make_env(settings.task, split, **options)) as env:
         for scale in TRACKER_SCALES:
             track = tracked(performance, settings.tracker.scaled(scale), seed)
             path = arm_path(track, base_from_camera, SPOON_FROM_TCP)
-            done, forces, states = _measure_forces(env, path, performance, seed)
+            done, forces, states = _measure_forces(env, path, performance, seed, settings.press)
             if not records:
                 shown = forces
                 views, pictures = _score_views(env.rig, states, settings, seed) if settings.views else ([], None)

@@ -16,7 +16,7 @@ from wrenchbench.common.settings import read_yaml, write_yaml
 from wrenchbench.controllers.command import ACTION_HZ
 from wrenchbench.demonstrations.episode import Episode
 from wrenchbench.demonstrations.replay.calibration import Calibration
-from wrenchbench.demonstrations.replay.replay import OPTIONS, replay
+from wrenchbench.demonstrations.replay.replay import MAX_PRESS, OPTIONS, env_options, replay
 from wrenchbench.demonstrations.replay.track import Track, arm_path
 from wrenchbench.demonstrations.replay.track_files import read_track
 from wrenchbench.demonstrations.store import Store
@@ -43,7 +43,7 @@ def arm_paths(tracks: Sequence[Path], calibration_file: Path, quaternion: str | 
     ]
 
 
-def claim(folder: Path, task: str | None, options: dict[str, Any], real_rig: bool = False) -> Store:
+def claim(folder: Path, task: str | None, options: dict[str, Any], press: float = 0.0, real_rig: bool = False) -> Store:
     """Starts or continues a dataset for replays in a task's scene, at a bare table, or on a real rig."""
     if real_rig:
         env = REAL_ID
@@ -53,7 +53,10 @@ def claim(folder: Path, task: str | None, options: dict[str, Any], real_rig: boo
         env = None
     made_by = demonstrations_identity(task, __name__) if task and not real_rig else code_identity(__name__)
     store = Store(folder)
-    store.claim({"task": env, "split": "train", "env": options}, made_by)
+    setup: dict[str, Any] = {"task": env, "split": "train", "env": options}
+    if press:
+        setup["press"] = press
+    store.claim(setup, made_by)
     return store
 
 
@@ -67,6 +70,7 @@ def replay_files(
     image_size: int = 96,
     stereo: bool = False,
     rig: Path | None = None,
+    press: float = 0.0,
 ) -> Iterator[Episode]:
     """Replays each track on the arm, and stores its episode. Every track is checked before the first is replayed.
 
@@ -81,25 +85,31 @@ def replay_files(
         image_size: The side of the external camera's frames, in pixels.
         stereo: Whether to write a simulated stereo pair's frames to `out/stereo`.
         rig: A rig file, to replay on a real arm. The operator then sets up the scene.
+        press: For a rigid tool in simulation, the force to press with, in newtons, as `replay` takes it.
 
     Yields:
         Each episode, once it is stored.
 
     Raises:
-        InputError: If a file cannot be read, the arm cannot follow a track, or an episode's number is taken.
+        InputError: If a file cannot be read, the arm cannot follow a track, an episode's number is taken, or the press
+            cannot be used.
     """
+    if not 0 <= press <= MAX_PRESS:
+        raise InputError(f"--press is {press:g}; it must be from 0 to {MAX_PRESS:g} newtons.")
+    if rig and press:
+        raise InputError("--press is for the simulated rig. On a real one, use a tool that gives.")
     paths = arm_paths(tracks, calibration_file, quaternion)
     numbers = _episode_numbers(tracks, number, Store(out))
-    options: dict[str, Any] = OPTIONS | {"image_size": image_size}
+    options: dict[str, Any] = env_options(press) | {"image_size": image_size}
     if rig and stereo:
         raise InputError("--stereo films the simulated rig. Record a real pair with its own software.")
     if rig:
         options |= _real_options(rig, paths)
     with closing(real.make_env(rig, task=task, **options) if rig else make_env(task or Bare, **options)) as env:
-        store = claim(out, task, options, real_rig=bool(rig))
+        store = claim(out, task, options, press, real_rig=bool(rig))
         for path, seed in zip(paths, numbers, strict=True):
             cameras = StereoRecorder(env.rig, image_size)  # type: ignore[arg-type]
-            episode = replay(env, path, seed, cameras.shoot if stereo else None).episode
+            episode = replay(env, path, seed, cameras.shoot if stereo else None, press).episode
             if task is None and rig is None and not episode.failure:
                 episode = replace(episode, score=1.0)
             if stereo:

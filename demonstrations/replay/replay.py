@@ -1,4 +1,8 @@
-"""Replays a path on the arm under strict position control, and records the wrench that its joint torques give."""
+"""Replays a path on the arm under strict position control, and records the wrench that its joint torques give.
+
+That needs a tool that gives. A rigid one turns the tracker's errors into forces that stop the arm, and its track holds
+no trace of how hard it was pressed. So it is replayed with a *press*: the arm yields, and aims beyond the track.
+"""
 
 import math
 from collections.abc import Callable
@@ -22,6 +26,10 @@ OPTIONS: dict[str, Any] = {
     "wrench_source": "joint_torque",
     "yielding": False,
 }
+# The wrench from the joint torques lags too much for an arm that yields to it in stiff contact.
+PRESSING_OPTIONS: dict[str, Any] = OPTIONS | {"wrench_source": "sensor", "yielding": True}
+PRESSING_STIFFNESS = 1000.0  # N/m
+MAX_PRESS = 8.0  # N; the spring's stretch then stays under `MAX_MISS`
 LEAST_APPROACH_STEPS = 4
 MAX_MISS = 0.01  # m
 APPROACH_SPEEDS = (0.08, 0.5)  # m/s and rad/s
@@ -34,14 +42,21 @@ class Replay(NamedTuple):
     track_times: np.ndarray  # for each observation, the moment of the track that the arm was at
 
 
-def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = None) -> Replay:
+def env_options(press: float) -> dict[str, Any]:
+    """Returns the options of the env for a replay with this press, in newtons."""
+    return PRESSING_OPTIONS if press else OPTIONS
+
+
+def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = None, press: float = 0.0) -> Replay:
     """Takes the arm straight to a path's start, and then along it.
 
     Args:
-        env: An env that was made with `OPTIONS`.
+        env: An env that was made with `env_options(press)`.
         path: The TCP's pose in the base frame at each step, as `arm_path` gives it.
         seed: The seed of the scene, and the episode's number.
         watch: A function to call at each observation.
+        press: The force along the tool's axis with which to press on a surface that the path rides on, in newtons. With
+            0, the arm is under strict position control.
 
     Returns:
         The episode. The way to the start is marked as `slipping`, so that no policy learns it.
@@ -50,8 +65,12 @@ def replay(env: Any, path: Track, seed: int, watch: Callable[[], None] | None = 
     rig = env.unwrapped.rig
     recorder.reset(seed=seed)
     start = pose(rig.proprio[: cmd.ROTATION], rotation_from_6d(rig.proprio[cmd.ROTATION : cmd.WIDTH]))
+    if press:
+        path = replace(path, poses=path.poses @ pose((0.0, 0.0, press / PRESSING_STIFFNESS), np.eye(3)))
     approach = _approach(start, path)
     actions = strict_actions(np.concatenate((approach, path.poses)), rig.command[cmd.WIDTH])
+    if press:
+        actions[:, [cmd.SOFT, cmd.STIFF]] = PRESSING_STIFFNESS
     rig.max_steps = len(actions)
     watch = watch or (lambda: None)
     watch()

@@ -15,6 +15,7 @@ from wrenchbench.controllers.poses import looking_at, pose
 from wrenchbench.demonstrations.replay.calibration import Board, Calibration, Sighting
 from wrenchbench.demonstrations.replay.track import Track
 from wrenchbench.demonstrations.transforms import Lens
+from wrenchbench.envs.registry import task_class
 from wrenchbench.envs.sim.rendering.camera import Cameras, focal_length
 from wrenchbench.envs.sim.rendering.shading import halve
 from wrenchbench.envs.sim.rig import PHYSICS_HZ, draw_episode
@@ -30,7 +31,7 @@ BOARD = Board(columns=7, rows=5, square=0.03, marker=0.022)
 BASE_FROM_BOARD = pose((0.76, 0.13, 0.001), DOWN)
 SQUARE_TEXELS = 120
 MARGIN_TEXELS = 40
-PRESS = (0.0022, 0.0032)  # m by which the hand bends the spoon against the bowl, which takes 3 to 5 N
+PRESS = (0.0022, 0.0032)  # m by which the hand aims into the bowl, which takes 3 to 5 N of the spoon's give or its own
 PACE = (0.92, 1.08)  # the range of a scoop's speed, relative to the planned one
 WANDER = 0.004  # m by which the hand strays from the planned path
 WANDER_IN_BOWL = 0.0003  # m
@@ -46,15 +47,28 @@ PROPS = f"""
     <material name="board" texture="board"/>
   </asset>
   <worldbody>
-    <body name="wrist" mocap="true"><site group="3"/></body>
     <body name="board" mocap="true">
       <geom class="look" type="box" size="{_COLUMNS * _TEXEL / 2} {_ROWS * _TEXEL / 2} .0005" pos="0 0 -.0005"
             material="board"/>
     </body>
+  </worldbody>"""
+GRIP = 'body2="spoon" relpose="0 0 0 1 0 0 0" solref=".006 1" solimp=".999 .999 .001"'
+FIRM_HAND = f"""
+  <worldbody><body name="wrist" mocap="true"><site group="3"/></body></worldbody>
+  <equality><weld body1="wrist" {GRIP}/></equality>"""
+# With a rigid spoon, the fingers give as much as the plastic spoon does.
+GIVE = 'type="slide" stiffness="1500" damping="8" armature=".02"'
+SOFT_HAND = f"""
+  <worldbody>
+    <body name="wrist" mocap="true">
+      <site group="3"/>
+      <body name="fingers" gravcomp="1">
+        <inertial pos="0 0 0" mass=".01" diaginertia="1e-5 1e-5 1e-5"/>
+        <joint axis="1 0 0" {GIVE}/><joint axis="0 1 0" {GIVE}/><joint axis="0 0 1" {GIVE}/>
+      </body>
+    </body>
   </worldbody>
-  <equality>
-    <weld body1="wrist" body2="spoon" relpose="0 0 0 1 0 0 0" solref=".006 1" solimp=".999 .999 .001"/>
-  </equality>"""
+  <equality><weld body1="fingers" {GRIP}/></equality>"""
 
 
 class Performance(NamedTuple):
@@ -65,13 +79,13 @@ class Performance(NamedTuple):
     score: float
 
 
-def perform(split: str, seed: int) -> Performance:
-    """Simulates one scoop by hand, in the scene that `Scoop` has for this split and seed."""
-    task, world, rng = _set_up(split, seed)
+def perform(task_name: str, split: str, seed: int) -> Performance:
+    """Simulates one scoop by hand, in the scene that a scooping task has for this split and seed."""
+    task, world, rng = _set_up(task_class(task_name), split, seed)
     model = world.model
     data = world.data
     ticks = PHYSICS_HZ // SAMPLE_HZ
-    path = scoop_path.plan(task.start, task.source, rng.uniform(*PACE) * ACTION_HZ / SAMPLE_HZ)
+    path = task.stroke(rng.uniform(*PACE) * ACTION_HZ / SAMPLE_HZ)
     wander = gaussian_filter1d(rng.normal(size=path.lip.shape), WANDER_SECONDS * SAMPLE_HZ, axis=0)
     above_bowl = path.lip[:, 2] - task.source[2] - scoop_path.RIM_HEIGHT / 2
     height = np.minimum(above_bowl, np.arange(len(wander)) / 1e3)  # so that the hand also starts steady
@@ -100,7 +114,7 @@ def perform(split: str, seed: int) -> Performance:
 
 def photograph(view: View = CAMERA) -> tuple[np.ndarray, Lens]:
     """Returns a picture of the scene with its board, (720, 1280, 3), and the lens that it was taken with."""
-    _, world, _ = _set_up("train", 0)
+    _, world, _ = _set_up(Scoop, "train", 0)
     image = halve(Cameras(world).snapshot(view, 2 * IMAGE_HEIGHT, 2 * IMAGE_WIDTH))
     return image, Lens.centred(focal_length(view.fovy, IMAGE_HEIGHT), IMAGE_HEIGHT, IMAGE_WIDTH)
 
@@ -123,9 +137,10 @@ def write_calibration(folder: Path) -> Path:
     return folder / "calibration.yaml"
 
 
-def _set_up(split: str, seed: int) -> tuple[Scoop, World, np.random.Generator]:
-    task, rng = draw_episode(Scoop, split, seed)
-    world = World(PROPS + task.mjcf, PHYSICS_HZ, robot=False)
+def _set_up(kind: type[Scoop], split: str, seed: int) -> tuple[Scoop, World, np.random.Generator]:
+    task, rng = draw_episode(kind, split, seed)
+    hand = SOFT_HAND if kind.rigid_spoon else FIRM_HAND
+    world = World(hand + PROPS + task.mjcf, PHYSICS_HZ, robot=False)
     spoon = task.lay_out(world)
     world.place("wrist", spoon[:3, 3], spoon[:3, :3])
     # A texture's rows run up its geom's y axis, and it is seen from its z axis.

@@ -11,7 +11,7 @@ from pydantic import model_validator
 from wrenchbench.common.identity import identity
 from wrenchbench.common.parallel import Workers
 from wrenchbench.common.settings import Settings, validate
-from wrenchbench.demonstrations.replay.scoops import TASK, Scoops, collect_scoops
+from wrenchbench.demonstrations.replay.scoops import Scoops, collect_scoops
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.envs.sim.task_identity import demonstrations_identity
 from wrenchbench.policies.config import TrainConfig
@@ -30,7 +30,7 @@ class ConditionedSizes(Settings):
     """The sizes of a study of robot replay.
 
     Attributes:
-        scoops: How many demonstrations there are, and how they are tracked and filmed.
+        scoops: The task, how many demonstrations of it there are, and how they are tracked and filmed.
         network: Its settings, without the head and the force, which recipes add, and the senses, which the data give.
         augmentation: How training varies the samples.
         training: The trainer's settings.
@@ -65,7 +65,7 @@ class ConditionedStudy(Study[ConditionedSizes]):
 
     @property
     def tasks(self) -> list[str]:
-        return [TASK]
+        return [self.sizes.scoops.task]
 
     def collect(self, models: Sequence[str], tasks: Sequence[str], workers: Workers) -> None:
         if not self.dataset:
@@ -105,8 +105,9 @@ class ConditionedStudy(Study[ConditionedSizes]):
     def _store(self) -> Store:
         if self.dataset:
             return Store(self.dataset)
-        code = demonstrations_identity(TASK, collect_scoops.__module__)
-        return Store(self.cache / "demonstrations" / identity(code, self.sizes.scoops) / TASK)
+        task = self.sizes.scoops.task
+        code = demonstrations_identity(task, collect_scoops.__module__)
+        return Store(self.cache / "demonstrations" / identity(code, self.sizes.scoops) / task)
 
     @cached_property
     def _data_identity(self) -> str:

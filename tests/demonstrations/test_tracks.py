@@ -14,6 +14,7 @@ from wrenchbench.common.settings import read_yaml, validate
 from wrenchbench.controllers.poses import looking_at, pose
 from wrenchbench.demonstrations.replay import studio
 from wrenchbench.demonstrations.replay.calibration import Calibration
+from wrenchbench.demonstrations.replay.datasets import replay_files
 from wrenchbench.demonstrations.replay.track import Track, arm_path, smoothed
 from wrenchbench.demonstrations.replay.track_files import read_track, write_track
 from wrenchbench.demonstrations.replay.tracker import Tracker
@@ -212,7 +213,7 @@ def test_replay_follows_a_users_track_and_replaces_no_episode(tmp_path, capsys):
 
 
 def test_a_demonstration_has_no_robot_and_keeps_only_poses(tmp_path):
-    model = studio._set_up("train", 0)[1].model
+    model = studio._set_up(studio.Scoop, "train", 0)[1].model
     assert model.nu == model.nsensor == 0 and "hand" not in [model.body(i).name for i in range(model.nbody)]
     assert command("demonstrate", "--episodes", 1, "--out", tmp_path, "--workers", 1) == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["000000.csv", "board.png", "calibration.yaml"]
@@ -222,3 +223,41 @@ def test_a_demonstration_has_no_robot_and_keeps_only_poses(tmp_path):
     assert command("replay", tmp_path / "000000.csv", *options, "--image-size", 16) == 0
     forces = np.linalg.norm(Store(tmp_path / "out").read(0).streams["wrist_wrench"][..., :3].mean(axis=1), axis=1)
     assert 2 < np.median(forces[30:70]) < 7 and np.median(forces[100:]) < 0.6
+
+
+def test_a_rigid_spoon_stops_a_strict_replay_and_needs_a_press(tmp_path, capsys):
+    assert command("demonstrate", "--task", "RigidScoop", "--episodes", 1, "--out", tmp_path, "--workers", 1) == 0
+    given = [tmp_path / "000000.csv", "--calibration", tmp_path / "calibration.yaml", "--task", "RigidScoop"]
+
+    def replay(out, *options):
+        return command("replay", *given, "--image-size", 16, "--out", tmp_path / out, *options)
+
+    assert replay("strict") == 1
+    assert "force_limit" in capsys.readouterr().out
+    for press in (3, 6):
+        assert replay(f"{press} N", "--press", press) == 0
+        wrenches = Store(tmp_path / f"{press} N").read(0).streams["wrist_wrench"]
+        forces = np.linalg.norm(wrenches[..., :3].mean(axis=1), axis=1)
+        assert forces[40:65].mean() == pytest.approx(press, abs=1.2)
+        assert np.median(forces[100:]) < 0.6
+    assert replay("3 N", "--press", 6, "--episode", 1) == 2
+    assert "press is 3.0 there, not 6.0" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"press": -1.0}, "from 0 to 8 newtons"),
+        ({"press": 9.0}, "from 0 to 8 newtons"),
+        ({"press": float("nan")}, "from 0 to 8 newtons"),
+        ({"press": 4.0, "rig": "rig.yaml"}, "for the simulated rig"),
+    ],
+)
+def test_a_press_that_cannot_be_used_is_refused(tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        next(replay_files([], tmp_path / "calibration.yaml", tmp_path / "out", **options))
+
+
+def test_only_scooping_can_be_demonstrated(tmp_path, capsys):
+    assert command("demonstrate", "--task", "PegInsert", "--out", tmp_path) == 2
+    assert "RigidScoop" in capsys.readouterr().err
