@@ -15,3 +15,5 @@ visuotactile:
   training: {stage_1: *brief, stage_2: *brief, touch_coder: *brief, policy: *brief}
 scooping:
   training: *brief
+rigid_scooping:
+  training: *brief

@@ -14,6 +14,7 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import shipped_checkpoints
 from wrenchbench.benchmarks.checks.conformity import play_expert
+from wrenchbench.policies.sources import usual_tasks
 from wrenchbench.policies.studies.catalogue import load_studies
 
 
@@ -34,8 +35,11 @@ def golden(*tasks):
 def checkpoints():
     for name in shipped_checkpoints():
         task = "InsertHole" if name in load_studies()["visuotactile"].recipes else "PegInsertDiverse"
-        scooping = name in load_studies()["scooping"].recipes  # these see a new frame at every step
-        testing.record_actions(name, "Scoop" if scooping else task, DATA / f"{name}.npz", 26 if scooping else 60)
+        steps = 60
+        if usual_tasks(name)[0] in ("Scoop", "RigidScoop"):
+            (task,) = usual_tasks(name)
+            steps = 26  # These see a new frame at every step.
+        testing.record_actions(name, task, DATA / f"{name}.npz", steps)
     for name in ("muse", "diffusion_policy"):
         testing.record_scores(
             name, ["VaseWipe", "PegInsert", "PickPlaceDiverse"], DATA / f"{name}.json", 20, workers=None

@@ -9,7 +9,7 @@ tasks:
   [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
    OpenCupboard, PushDisc, PushT, LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, PullDrawer, PressToaster,
-   Scoop]
+   Scoop, RigidScoop]
 episodes: 100
 methods:
   rigid: position control, by a spring so stiff that the controller hardly gives way
@@ -60,6 +60,7 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     PullDrawer: {pace: 0.00971, closing: 0.00426, end: 1.53}
     PressToaster: {pace: 0.0257, closing: 0.00186, end: 0.921}
     Scoop: {depth: 0.0057}
+    RigidScoop: {floor: 0.00414, depth: -0.00209}
   compliant:
     WhiteboardWipe: &soft_wipe {depth: 0.000917, creep: 0.00108, slide: 0.00109, stiffness: 21.7, rotational: 10.3, push: 16.4}
     VaseWipe: *soft_wipe
@@ -103,3 +104,4 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     PullDrawer: {pace: 0.0455, closing: 0.00288, end: 1.39, stiffness: 242, rotational: 2.05, push: 14.1}
     PressToaster: {pace: 0.015, closing: 0.00269, end: 1.57, stiffness: 335, rotational: 0.438, push: 4.35}
     Scoop: {depth: 0.0103, stiffness: 23.7, rotational: 6.42, push: 3.16}
+    RigidScoop: {floor: 0.0112, depth: 0.00196, stiffness: 284, rotational: 8.84, push: 7.46}

@@ -14,6 +14,7 @@ import wrenchbench
 from wrenchbench import testing
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.benchmarks.cli import main
+from wrenchbench.demonstrations.replay.replay import env_options
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import TrainConfig
 from wrenchbench.policies.families import network_kind
@@ -33,20 +34,28 @@ def test_shipped_checkpoints_keep_their_scores(name):
 
 
 STUDIES = load_studies()
+SCOOPERS = {
+    study.full_name(name): (study, name)
+    for study in (STUDIES["scooping"], STUDIES["rigid_scooping"])
+    for name, recipe in study.recipes.items()
+    if not recipe.weights
+}
 
 
-@pytest.mark.parametrize("name", STUDIES["scooping"].recipes)
-def test_shipped_scooping_checkpoints_are_what_retraining_builds(name):
-    study = STUDIES["scooping"]
+@pytest.mark.parametrize("full_name", SCOOPERS)
+def test_shipped_scooping_checkpoints_are_what_retraining_builds(full_name):
+    study, name = SCOOPERS[full_name]
     sizes = study.recipes[name].sizes(study.sizes)
-    shipped = Checkpoint.load(CHECKPOINTS / f"{name}.safetensors")
+    shipped = Checkpoint.load(CHECKPOINTS / f"{full_name}.safetensors")
     assert shipped.deployment == study.deployment(name)
-    wanted = {"network": sizes.network_config(), "augmentation": sizes.augmentation, "training": sizes.training}
+    assert list(shipped.provenance["episodes"]) == [wrenchbench.env_id(task) for task in study.tasks]
+    network = sizes.network_config(wrench_source=env_options(sizes.scoops.press)["wrench_source"])
+    wanted = {"network": network, "augmentation": sizes.augmentation, "training": sizes.training}
     for part, settings in wanted.items():
         assert type(settings)(**shipped.provenance[part]) == settings
 
 
-@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(STUDIES["scooping"].recipes)))
+@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(SCOOPERS)))
 def test_shipped_checkpoints_are_what_retraining_builds(name):
     def network(values):
         return network_kind(values["family"]).settings(**values)

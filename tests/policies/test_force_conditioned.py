@@ -163,3 +163,22 @@ def test_the_suite_goes_from_nothing_to_a_report(tmp_path, toy_size, monkeypatch
     assert "finger_wrench" not in Store(dataset).read(0).streams
     assert command("train", "flow", "--dataset", dataset, "--out", tmp_path / "own", "--cache", tmp_path / "other") == 0
     assert (tmp_path / "own/flow.safetensors").read_bytes() == (tmp_path / "checkpoints/flow.safetensors").read_bytes()
+
+
+def test_the_rigid_suite_goes_from_nothing_to_its_three_rungs(tmp_path, toy_size, monkeypatch):
+    monkeypatch.setattr("wrenchbench.envs.tasks.rigid_scoop.RigidScoop.max_steps", 8)
+    options = ["--episodes", 1, "--workers", 1, "--out", tmp_path, "--cache", tmp_path / "cache"]
+    assert command("run", "--suite", "rigid_scooping", "--retrain", *options) == 0
+    results = Results.load(tmp_path / "results.json")
+    assert set(results.provenance["checkpoints"]) == {"variants-diffusion", "variants-diffusion_pose_only"}
+    rungs = {
+        row.method: (row.env_kwargs.get("yielding", True), "wrist_wrench" in row.env_kwargs["sensors"])
+        for row in results.rows
+    }
+    assert rungs == {
+        "diffusion_position_only": (False, False),
+        "diffusion_pose_only": (True, False),
+        "diffusion": (True, True),
+    }
+    (dataset,) = tmp_path.glob("cache/demonstrations/*/RigidScoop")
+    assert Store(dataset).setup()["press"] == 4

@@ -49,8 +49,9 @@ def tiny_profile(**network):
     touch |= {"groups": {"toy": {"InsertHDMI": 3, "PullKey": 2}}, "labelled": 2}
     for training in touch["training"].values():
         training |= {"steps": 3, "batch": 8, "warmup": 1}
-    values["scooping"]["scoops"] |= {"demonstrations": 1, "image_size": 32, "views": 2}
-    values["scooping"]["training"] |= {"steps": 3, "batch": 8, "warmup": 1}
+    for study in ("scooping", "rigid_scooping"):
+        values[study]["scoops"] |= {"demonstrations": 1, "image_size": 32, "views": 2}
+        values[study]["training"] |= {"steps": 3, "batch": 8, "warmup": 1}
     return values
 
 

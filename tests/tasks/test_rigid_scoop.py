@@ -23,7 +23,7 @@ class Told(BlindSoupScooper):
         self.error = error
 
     def begin(self):
-        self.settings["floor"] = self.task.floor + 0.0005 + self.error - CLEARANCE
+        self.settings["floor"] = self._simulation.task.floor + 0.0005 + self.error - CLEARANCE
         super().begin()
 
 
@@ -69,7 +69,7 @@ def test_twins_look_alike_and_it_is_the_soup_that_makes_them(moved_camera):
         assert not np.array_equal(drained, twins_drained)
 
 
-def test_no_pasta_shows_until_the_spoon_has_crossed_the_highest_floor(monkeypatch):
+def test_no_pasta_shows_until_the_spoon_has_slid_along_the_highest_floor(monkeypatch):
     hide = RigidScoop.hide
 
     class Highest:
@@ -84,25 +84,24 @@ def test_no_pasta_shows_until_the_spoon_has_crossed_the_highest_floor(monkeypatc
         if not np.array_equal(pictures(rig, 96), pictures(rig, 96, without=pasta)):
             break
     lip = rig.world.body_position[rig.task.head] - rig.task.source
-    assert 0.03 < lip[0] < 0.08
+    assert -0.03 < lip[0] < 0.08  # It reaches the floor at -0.055.
     assert abs(lip[1]) < 0.01
 
 
 def test_the_expert_finds_the_floor_by_feel():
     env = make("RigidScoop", sensors=["proprio"], control="target")
-    deaf = make("RigidScoop", sensors=["proprio"], control="target")
+    expert = wrenchbench.make_expert(env)
 
-    def error(env, seed, **changes):
+    def error(seed):
         observation, _ = env.reset(seed=seed)
-        expert = wrenchbench.make_expert(env)
-        vars(expert).update(changes)
         expert.reset("", seed)
-        for _ in range(46):
+        while expert.step < 45 and not env.unwrapped.over:
             observation, *_ = env.step(expert.act(observation))
         return abs(expert.floor - env.unwrapped.rig.task.floor)
 
-    assert max(error(env, seed) for seed in range(6)) < 0.002
-    assert error(deaf, 0, force=lambda: np.zeros(3)) > 0.01
+    assert max(error(seed) for seed in range(6)) < 0.002
+    expert.force = lambda: np.zeros(3)
+    assert error(0) > 0.01
 
 
 def test_a_rigid_script_scoops_only_if_it_knows_the_floor():
