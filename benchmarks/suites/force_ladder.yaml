@@ -6,7 +6,8 @@ description: >-
   blind. Where both scripts fall short on a task with a hidden state, small networks are trained on that very task, with
   force and without, for its certificate.
 tasks:
-  [WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
+  [CrustScrape, CurvedCrustScrape, BentBore, SquareBentBore, ClickSeat, ClickBattery, Dose, PourOff,
+   WhiteboardWipe, VaseWipe, RagWipe, SpongeWipe, PegInsert, PegInsertDiverse, RectangularPegInsert, PurplePegInsert,
    WhitePegInsert, GreenPegInsert, EthernetInsert, ConnectorInsert, LightbulbInsert, SkewerZucchini, OpenDrawer,
    OpenCupboard, PushDisc, PushT, LiftBottle, PullKey, InsertHole, InsertHDMI, InsertTube, PullDrawer, PressToaster,
    Scoop, RigidScoop]
@@ -22,6 +23,14 @@ differences:
 shown: [compliant, expert]
 scripts: # from the searches on validation episodes; the peg tasks share the best that was found for any of them
   rigid:
+    CrustScrape: {first: -0.544, second: 0.07, length: 0.0117, passes: 11.5, speed: 0.0061, press: 14}
+    CurvedCrustScrape: {first: 0.302, second: -0.178, length: 0.00817, passes: 12.8, speed: 0.00565, press: 6.4}
+    BentBore: {feed: 0.00093, straight: 0.0145, x: 0.00786, y: 0.00413, early_x: 1.1, early_y: 0.0096}
+    SquareBentBore: {feed: 0.00146, straight: 0.0144, x: 0.00727, y: 0.0112, early_x: 1.23, early_y: 0.00164}
+    ClickSeat: {advance: 0.00126, depth: 0.0239}
+    ClickBattery: {advance: 0.00187, depth: 0.0694}
+    Dose: {fill: 0.558, wait: 3.51}
+    PourOff: {fill: 0.43, wait: 5.29}
     WhiteboardWipe: {depth: -0.008, creep: 0.00221, slide: 0.00685}
     VaseWipe: {depth: -0.00234, creep: 0.000794, slide: 0.00121}
     PegInsert: &rigid_peg
@@ -62,6 +71,22 @@ scripts: # from the searches on validation episodes; the peg tasks share the bes
     Scoop: {depth: 0.0057}
     RigidScoop: {floor: 0.00414, depth: -0.00209}
   compliant:
+    CrustScrape:
+      {first: -0.505, second: 0.167, length: 0.0144, passes: 11.3, speed: 0.00508, press: 14, stiffness: 49.5,
+       rotational: 21.3, push: 13}
+    CurvedCrustScrape:
+      {first: 0.314, second: -0.275, length: 0.00946, passes: 11.9, speed: 0.00464, press: 6.54, stiffness: 2260,
+       rotational: 0.312, push: 9.22}
+    BentBore:
+      {feed: 0.00143, straight: 0.0086, x: 0.00837, y: 0.00498, early_x: 1.41, early_y: 0.219, stiffness: 33.9,
+       rotational: 3.62, push: 2.78}
+    SquareBentBore:
+      {feed: 0.00132, straight: 0.016, x: 0.00776, y: 0.00822, early_x: 1.36, early_y: 0.0392, stiffness: 1310,
+       rotational: 0.883, push: 0.977}
+    ClickSeat: {advance: 0.00158, depth: 0.021, stiffness: 20, rotational: 0.1, push: 11.8}
+    ClickBattery: {advance: 0.00148, depth: 0.0807, stiffness: 462, rotational: 23.8, push: 6.65}
+    Dose: {fill: 0.556, wait: 17, stiffness: 27.9, rotational: 12.1, push: 1.2}
+    PourOff: {fill: 0.454, wait: 5.39, stiffness: 2530, rotational: 2.47, push: 4.66}
     WhiteboardWipe: &soft_wipe {depth: 0.000917, creep: 0.00108, slide: 0.00109, stiffness: 21.7, rotational: 10.3, push: 16.4}
     VaseWipe: *soft_wipe
     PegInsert: &soft_peg

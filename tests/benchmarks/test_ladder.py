@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_ladder_has_every_task_with_a_blind_script():
     with_scripts = {task for task in wrenchbench.tasks() if "blind" in task_class(task).scripts}
-    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 26
+    assert set(load_suite("force_ladder").tasks) == with_scripts and len(with_scripts) == 35
 
 
 @pytest.mark.parametrize("task", ["OpenDrawer", "OpenCupboard"])
