@@ -221,7 +221,7 @@ class Methods:
             raise InputError(f"No checkpoints are shipped for {wanted}. Add --retrain to train them.")
         if absent := [name for name in names if name not in shipped_checkpoints()]:
             raise InputError(
-                f"No checkpoint is shipped for {', '.join(absent)}. Add --retrain to train what is missing."
+                f"No checkpoint is shipped for {', '.join(absent)}. Add --retrain to `wrenchbench run` to train it."
             )
         return {name: locate(name) for name in names}
 

@@ -6,7 +6,7 @@ from typing import Any
 from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.common.errors import InputError
 from wrenchbench.common.settings import validate
-from wrenchbench.envs.registry import group_of, origin, short_name, tasks
+from wrenchbench.envs.registry import HIDDEN_GROUPS, group_of, origin, short_name, tasks
 from wrenchbench.policies.checkpoint import ENCODER_PREFIX, SUFFIX, Checkpoint
 from wrenchbench.policies.config import Deployment
 from wrenchbench.policies.families import family_of
@@ -17,8 +17,8 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
 
     Args:
         checkpoint: A shipped checkpoint's name, a `.safetensors` file, or a folder that has one for each task.
-        task: Chooses among per-task policies. With a shipped name and a hidden-state task, it chooses the model that
-            has learned that task's group. For any other, it only checks the task's version.
+        task: Chooses among per-task policies. With a shipped name and a task outside the papers', it chooses the model
+            that has learned that task's group. For any other, it only checks the task's version.
         device: Where the network runs, as torch names it.
         deployment: Settings that take the place of the checkpoint's own, as in `stiffness=800`. They are the fields of
             `wrenchbench.policies.config.Deployment`.
@@ -27,8 +27,8 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
         An object with `reset(instruction, seed)` and `act(observation)`. Make its env with `**policy.env_kwargs`.
 
     Raises:
-        InputError: If there is no such checkpoint, it is damaged, it was trained on another version of the task, or a
-            setting is not valid.
+        InputError: If there is no such checkpoint, it is damaged, it was trained on another version of the task, a
+            shipped name has no model for a hidden-state task, or a setting is not valid.
     """
     path, loaded = open_checkpoint(checkpoint, task)
     settings = validate(Deployment, loaded.deployment.model_dump() | deployment, "The deployment")
@@ -38,8 +38,7 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
 
 def open_checkpoint(checkpoint: str | Path, task: str | None) -> tuple[Path, Checkpoint]:
     """The file that a name or a path has for a task, and its contents. The arguments are those of `load_policy`."""
-    of_group = f"{group_of(task or '')}-{checkpoint}"
-    path = locate(of_group if isinstance(checkpoint, str) and of_group in shipped_checkpoints() else checkpoint)
+    path = locate(_for_group(checkpoint, group_of(task or "")))
     if path.is_dir():
         if short_name(task or "") not in tasks_in(path):
             cause = "so name one as `task`" if task is None else f"and none for {task!r}"
@@ -70,6 +69,19 @@ def tasks_in(folder: Path) -> list[str]:
     """The tasks that a folder has policies for: ours in their order, and then any that a user trained."""
     found = {path.stem for path in folder.glob(f"*{SUFFIX}") if not path.stem.startswith(ENCODER_PREFIX)}
     return [task for task in tasks() if task in found] + sorted(found - set(tasks()))
+
+
+def _for_group(checkpoint: str | Path, group: str | None) -> str | Path:
+    """Turns a shipped name into that of the model which has learned a group of tasks, if there is one."""
+    shipped = shipped_checkpoints()
+    if isinstance(checkpoint, str) and f"{group}-{checkpoint}" in shipped:
+        return f"{group}-{checkpoint}"
+    if group in HIDDEN_GROUPS and isinstance(checkpoint, str) and checkpoint in shipped and "-" not in checkpoint:
+        raise InputError(
+            f"The shipped {checkpoint} never learned the {group} tasks. "
+            f"`wrenchbench list` names the models that `wrenchbench train` can build for them, such as {group}-muse."
+        )
+    return checkpoint
 
 
 def _without_version(env_id: str) -> str:

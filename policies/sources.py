@@ -10,7 +10,7 @@ from wrenchbench.common.errors import InputError
 from wrenchbench.common.identity import Survey, code_identity
 from wrenchbench.common.user_code import imported, is_reference, locate_module, module_and_name
 from wrenchbench.envs.policy import Policy
-from wrenchbench.envs.registry import EVALUATION_TASKS, env_id, expert_of, tasks
+from wrenchbench.envs.registry import EVALUATION_TASKS, HIDDEN_GROUPS, env_id, expanded, expert_of, tasks
 from wrenchbench.envs.rollout import PolicySource, build_policy, is_factory
 from wrenchbench.policies.checkpoint import Checkpoint, digest
 from wrenchbench.policies.families import family_of
@@ -26,9 +26,10 @@ def usual_tasks(policy: str | Path) -> list[str]:
         own = [task for task in tasks_in(path) if task in tasks()]
     else:
         loaded = Checkpoint.load(path)
-        if family_of(loaded.network.config.family).multi_task:
-            return list(EVALUATION_TASKS)
         own = [task for task in tasks() if env_id(task) in loaded.provenance.get("episodes", ())]
+        if family_of(loaded.network.config.family).multi_task:
+            groups = [group for group in HIDDEN_GROUPS if set(own) & set(tasks(group))]
+            return expanded(groups) or list(EVALUATION_TASKS)
     if not own:
         raise InputError(f"{policy} was trained on none of wrenchbench's tasks, so name some with --tasks.")
     return own

@@ -11,7 +11,7 @@ import numpy as np
 
 from wrenchbench.benchmarks.certification import network, signals
 from wrenchbench.benchmarks.certification.network import Lesson, Network
-from wrenchbench.benchmarks.certification.players import Imitator, Recording, Scripted, record
+from wrenchbench.benchmarks.certification.players import Imitator, Recording, Scripted, ToldTruth, record
 from wrenchbench.benchmarks.certification.twins import compare_twins
 from wrenchbench.benchmarks.scoring import ladder
 from wrenchbench.benchmarks.scoring.certificate import Attempt, Certificate
@@ -143,6 +143,7 @@ def certify(
             attempts[rung] = bench.score(rung, found.scripts["blind"](settings), settings)
     observes = isinstance(expert, ObservingScript)
     if observes and demonstrations[0].truths.size:
+        attempts["told_truth"] = bench.score("told_truth", ToldTruth(expert))
         attempts["probe"] = bench.probe(type(expert), demonstrations)
 
     rig = {"env_id": env_id(task), "deadband": found.deadband, "motor_encoders": found.motor_encoders}

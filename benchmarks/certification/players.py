@@ -105,6 +105,14 @@ class Scripted(Player):
         return action
 
 
+class ToldTruth(Scripted):
+    """Runs an `ObservingScript` on the task's `truth`, which is the best that a probe could guess."""
+
+    def act(self, observation: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Returns the script's action."""
+        return self.script.act_on(np.array(self.rig.task.truth(self.rig.world), float))
+
+
 class Recording(NamedTuple):
     """One episode of a `Scripted` player.
 

@@ -97,6 +97,8 @@ def _expert_motion(env: Any, seed: int) -> np.ndarray:
 
 def _giveaway(first: Any, second: Any) -> str:
     """Says what tells two rigs' scenes apart now, or returns ""."""
+    if first.instruction != second.instruction:
+        return "the instruction differs"
     if not np.allclose(first.task.sight(first.world), second.task.sight(second.world), rtol=0, atol=SIGHT_TOLERANCE):
         return "the task's `sight` differs"
     with _posed_as(first.world, first.world), _posed_as(second.world, first.world):

@@ -129,8 +129,9 @@ def evaluate(
         raise InputError("With --rig, one policy is scored alone. Leave out --suite and --methods.")
     else:
         from wrenchbench.benchmarks.real_robot import run_on_rig
+        from wrenchbench.envs.registry import expanded
 
-        results = run_on_rig(policy, tasks or (), rig, settings, max_steps)
+        results = run_on_rig(policy, expanded(tasks or ()), rig, settings, max_steps)
     _exit_if_unmeasured(results)
 
 
@@ -220,7 +221,7 @@ def tune(
 def certify(
     tasks: Annotated[list[str], Argument(help="Tasks, groups of tasks, or your own module:Class.")],
     quick: Annotated[
-        bool, Option("--quick", help="A first look with a fifth of the effort. It certifies nothing.")
+        bool, Option("--quick", help="A first look in a quarter of the time. It certifies nothing.")
     ] = False,
     seed: Annotated[int, Option(min=0, help="Of the networks' training, and of the episodes that are scored.")] = 0,
     out: Annotated[Path, Option(help="Gets TASK.json for each task.")] = Path("runs/certify"),

@@ -54,7 +54,8 @@ class Certificate(Settings):
         twin_frames: How many pairs of frames of twins were compared.
         twin_problem: Why the twins' check has failed, or "" if it has not.
         expert_observes: Whether the expert is an `ObservingScript`.
-        attempts: By name: "expert", "with_force", the `RIVALS` and "probe", as far as the task has what they need.
+        attempts: By name: "expert", "with_force", the `RIVALS`, "told_truth" and "probe", as far as the task has what
+            they need.
     """
 
     format: int = FORMAT
@@ -79,8 +80,8 @@ class Certificate(Settings):
                 self.expert_observes and expert >= EXPERT_FLOOR - ROUNDING,
                 f"it scores {expert:.2f}, {source}; it needs {EXPERT_FLOOR:.2f}",
             ),
-            self._lead("learned", RIVALS, LEARNED_LEAD),
-            self._lead("probe", ["probe"], PROBE_LEAD),
+            self._learned(),
+            self._probe(),
         ]
 
     @property
@@ -99,10 +100,23 @@ class Certificate(Settings):
             lines.append("  ".join(filter(None, (f"        {name:14}", str(attempt), settings, failures))))
         return "\n".join(lines)
 
+    def _learned(self) -> Check:
+        if not set(RIVALS) <= set(self.attempts):
+            return Check("learned", False, "it needs a blind script among the task's `scripts`")
+        return self._lead("learned", RIVALS, LEARNED_LEAD)
+
+    def _probe(self) -> Check:
+        if "probe" not in self.attempts:
+            return Check("probe", False, "it needs an expert that is an ObservingScript, and the task's `truth`")
+        told = self.attempts["told_truth"].score
+        if told < EXPERT_FLOOR - ROUNDING:
+            return Check(
+                "probe", False, f"on the task's `truth` the expert scores only {told:.2f}, so no probe could win"
+            )
+        return self._lead("probe", ["probe"], PROBE_LEAD)
+
     def _lead(self, name: str, rivals: Sequence[str], needed: float) -> Check:
-        scores = {rival: self.attempts[rival].score for rival in rivals if rival in self.attempts}
-        if not scores:
-            return Check(name, False, "it needs an expert that is an ObservingScript, and the task's `truth`")
+        scores = {rival: self.attempts[rival].score for rival in rivals}
         best = max(scores, key=scores.__getitem__)
         lead = self.attempts["with_force"].score - scores[best]
         evidence = f"with_force leads {best} by {lead:+.2f}; it needs {needed:+.2f}"

@@ -193,7 +193,7 @@ class SimRig:
             self.samples = samples
         if status != stepping.RUNNING:
             return Verdict(reward=-1.0, failure=STOP_CAUSES[status])
-        return self.task.rule(self.world, at_limit=self._steps >= self.max_steps)
+        return self.task.binding_verdict(self.world, at_limit=self._steps >= self.max_steps)
 
     @property
     def time(self) -> float:

@@ -57,8 +57,8 @@ class Task(ABC):
     starts_holding: bool
     _potential: float | None = None
     _met_steps = 0
-    _outcome: Verdict | None = None
-    _committed_steps = 0
+    __outcome: Verdict | None = None
+    __committed_steps = 0
 
     @abstractmethod
     def __init__(self, rng: np.random.Generator, held_out: bool) -> None:
@@ -155,15 +155,15 @@ class Task(ABC):
         Args:
             failure: The cause of the failure, or "" for a success.
         """
-        if self._outcome is None:
-            self._outcome = Verdict(score=0.0 if failure else 1.0, failure=failure)
+        if self.__outcome is None:
+            self.__outcome = Verdict(score=0.0 if failure else 1.0, failure=failure)
 
     @property
     def committed(self) -> bool:
         """Whether `commit` has settled the outcome."""
-        return self._outcome is not None
+        return self.__outcome is not None
 
-    def rule(self, world: World, at_limit: bool = False) -> Verdict:
+    def binding_verdict(self, world: World, at_limit: bool = False) -> Verdict:
         """Gives the verdict of `judge`, or the committed one. The rig calls this after each step.
 
         Args:
@@ -174,11 +174,11 @@ class Task(ABC):
             The verdict that counts.
         """
         verdict = self.judge(world)
-        if self._outcome is None:
+        if self.__outcome is None:
             return verdict
-        self._committed_steps += 1
-        if at_limit or self._committed_steps > HOLD_STEPS:
-            return self._outcome._replace(reward=verdict.reward)
+        self.__committed_steps += 1
+        if at_limit or self.__committed_steps > HOLD_STEPS:
+            return self.__outcome._replace(reward=verdict.reward)
         return Verdict(reward=verdict.reward)
 
     def hold(self, met: bool) -> float:
@@ -214,6 +214,11 @@ def checked(task: Any) -> type[Task]:
     holder: Any = task
     if not inspect.isabstract(task):
         holder = task(np.random.default_rng(0), False)
+        for name in ("hide", "sight", "truth", "commit"):
+            if not callable(getattr(holder, name)):
+                raise InputError(
+                    f"{task.__name__} has an attribute {name!r}, which is a method of every Task. Rename it."
+                )
         holder.hide(np.random.default_rng(1))
     needed = ("max_steps", "state_size", "instruction", "mjcf", "starts_holding")
     missing = sorted(task.__abstractmethods__) or [name for name in needed if not hasattr(holder, name)]

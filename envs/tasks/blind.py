@@ -20,7 +20,7 @@ class Blind(ConfinedScript):
     """A script that never reads a force, and knows the geometry only as well as a camera could.
 
     It looks once, at the start, and then knows only its hand's pose. Its `world` is a `FirstSight`, and its `task` is a
-    copy from then, in which any hidden state is a guess.
+    copy from then, in which any hidden state is a guess. It must not look up the poses of hidden parts.
 
     A rigid script has the greatest stiffness and no push. A compliant one has settings for those too: "stiffness" in
     N/m, "rotational" in N·m/rad, and "push" in newtons along the tool's axis. They apply from the first contact step.
@@ -36,7 +36,7 @@ class Blind(ConfinedScript):
     """
 
     world: Any  # a `FirstSight`, which tasks' methods take for a `World`
-    ranges: ClassVar[dict[str, tuple[float, float]]]
+    ranges: ClassVar[dict[str, tuple[float, float]]] = {}
     stiffness_ranges: ClassVar = {"stiffness": (20.0, 3000.0), "rotational": (0.1, 30.0)}
     compliance_ranges: ClassVar = stiffness_ranges | {"push": (0.0, 18.0)}
     RIGID: ClassVar = {"stiffness": MAX_STIFFNESS, "rotational": MAX_ROTATIONAL_STIFFNESS, "push": 0.0}

@@ -7,22 +7,37 @@ import numpy as np
 import pytest
 from support import TESTS, command
 
+import wrenchbench
 from wrenchbench import InputError
 from wrenchbench.benchmarks.certification import certifier
+from wrenchbench.benchmarks.certification.players import ToldTruth
 from wrenchbench.benchmarks.certification.twins import compare_twins, differing_pixels
 from wrenchbench.benchmarks.scoring import ladder
 from wrenchbench.benchmarks.scoring.certificate import Attempt, Certificate
 from wrenchbench.benchmarks.scoring.search import Round
+from wrenchbench.envs.registry import expert_of
+from wrenchbench.envs.rollout import run_episodes
 
 TOYS = TESTS / "support" / "sorting.py"
 SMALL = certifier.Effort(
     twins=2, demonstrations=60, updates=300, probing=10, tuning=0, rounds=(Round(1, None, 4),), episodes=30
 )
-SOUND = {"expert": 0.9, "with_force": 0.9, "without_force": 0.5, "observer": 0.5, "compliant": 0.5, "probe": 0.6}
+SOUND = {
+    "expert": 0.9,
+    "with_force": 0.9,
+    "without_force": 0.5,
+    "observer": 0.5,
+    "rigid": 0.5,
+    "compliant": 0.5,
+    "told_truth": 0.9,
+    "probe": 0.6,
+}
 
 
 def certificate(scores=(), **changes):
-    attempts = {name: Attempt(score=score, episodes=100) for name, score in (SOUND | dict(scores)).items()}
+    attempts = {
+        name: Attempt(score=score, episodes=100) for name, score in (SOUND | dict(scores)).items() if score is not None
+    }
     values = {"thorough": True, "twin_frames": 8, "twin_problem": "", "expert_observes": True, "attempts": attempts}
     return Certificate(task="Toy", provenance={}, **values | changes)
 
@@ -44,6 +59,8 @@ def small_effort(monkeypatch):
         ({}, {"expert_observes": False}, ["expert"]),
         ({}, {"twin_problem": "a dot shows"}, ["twins"]),
         *[({rival: 0.51}, {}, ["learned"]) for rival in ("without_force", "observer", "rigid", "compliant")],
+        ({"rigid": None, "compliant": None}, {}, ["learned"]),
+        ({"told_truth": 0.89}, {}, ["probe"]),
         ({"probe": 0.61}, {}, ["probe"]),
         ({"with_force": 0.89}, {}, ["learned", "probe"]),
     ],
@@ -80,7 +97,10 @@ def test_pixels_differ_only_where_a_shift_by_one_does_not_explain_them():
     assert differing_pixels(image, image // 2) == 25
 
 
-@pytest.mark.parametrize(("task", "giveaway"), [("MarkedSort", "camera differ at"), ("OversightedSort", "`sight`")])
+@pytest.mark.parametrize(
+    ("task", "giveaway"),
+    [("MarkedSort", "camera differ at"), ("OversightedSort", "`sight`"), ("TalkativeSort", "instruction")],
+)
 def test_twins_that_can_be_told_apart_are_caught(task, giveaway):
     assert giveaway in compare_twins(f"{TOYS}:{task}", range(6)).giveaway
 
@@ -103,6 +123,15 @@ def test_a_task_that_hides_nothing_fails_and_its_blind_script_is_scored():
     found = certifier.certify("WhiteboardWipe", 1, effort, scripts={"rigid": soft, "compliant": soft})
     assert failed(found) == ["twins", "expert", "learned", "probe"]
     assert found.attempts["compliant"].score == 1.0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", wrenchbench.tasks("hidden_force"))
+def test_each_of_our_tasks_has_alike_twins_and_a_truth_that_its_expert_can_act_on(task):
+    likeness = compare_twins(task, [0])
+    assert (likeness.distinct, likeness.giveaway) == (1, "")
+    records = run_episodes(ToldTruth(expert_of(task)), task, "validation", range(5))
+    assert sum(record.score for record in records) >= 4
 
 
 def test_a_broken_script_is_an_error_and_no_weak_rival(tmp_path):

@@ -52,6 +52,26 @@ def test_a_blind_script_does_not_follow_what_it_has_not_moved_itself():
     np.testing.assert_array_equal(actions(0.0), actions(0.05))
 
 
+@pytest.mark.parametrize("task", wrenchbench.tasks("hidden_force"))
+def test_a_blind_script_does_the_same_in_twins(task):
+    script = task_class(task).scripts["blind"](load_suite("force_ladder").scripts["rigid"][task])
+    env, script = prepare(script, task, "validation", yielding=False)
+
+    def commanded_poses(twin):
+        observation, info = env.reset(seed=0, options={"twin": twin})
+        script.reset(info["instruction"])
+        poses = []
+        while not env.unwrapped.over:
+            action = script.act(observation)
+            poses.append(action[:9])
+            observation, *_ = env.step(action)
+        return poses
+
+    both = np.array(list(zip(commanded_poses(False), commanded_poses(True), strict=False)))
+    assert len(both) > 15
+    np.testing.assert_array_equal(both[:, 0], both[:, 1])
+
+
 def test_the_search_finds_a_compliant_script_that_wipes():
     settings = ladder.search("VaseWipe", "compliant", 1, ((2, None, 2), (0, 0.0, 4)))
     assert (

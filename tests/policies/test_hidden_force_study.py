@@ -14,7 +14,9 @@ from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.rollout import run_episode
 from wrenchbench.policies.checkpoint import Checkpoint
+from wrenchbench.policies.loading import open_checkpoint
 from wrenchbench.policies.modalities import DEFLECTIONS
+from wrenchbench.policies.sources import usual_tasks
 from wrenchbench.policies.studies.catalogue import load_studies
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hidden_force_study")]
@@ -116,6 +118,13 @@ def test_faster_decisions_get_fresh_frames_as_far_apart_as_in_training(built, mo
 )
 def test_no_model_is_scored_across_the_border_of_the_group(method, task, covered):
     assert Methods(workers=1).covers(Suite(title="Any"), method, task) == covered
+
+
+def test_a_checkpoint_is_taken_for_the_group_that_it_has_learned(built):
+    assert usual_tasks(built[1]["muse"]) == wrenchbench.tasks("hidden_force")
+    assert open_checkpoint("diffusion", "RigidScoop")[0].stem == "variants-diffusion"
+    with pytest.raises(wrenchbench.InputError, match="never learned the hidden_force tasks"):
+        wrenchbench.load_policy("muse", task="BentBore")
 
 
 def test_one_run_scores_each_group_with_its_own_models(built, tmp_path):

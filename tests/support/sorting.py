@@ -84,6 +84,7 @@ class Guesser(Blind):
     ranges = {"load": (0.2, 1.8)}  # noqa: RUF012
 
     def plan(self):
+        self.contact_steps += 1  # so that its rung's stiffness applies
         return self.track(self.task.start + np.array([0, place_of(self.settings["load"]), 0]), DOWN)
 
 
@@ -125,3 +126,11 @@ class OversightedSort(Sort):
 
     def sight(self, world):
         return self.state(world)
+
+
+class TalkativeSort(Sort):
+    """Its instruction tells the answer."""
+
+    def hide(self, rng):
+        super().hide(rng)
+        self.instruction = "go right" if self.load > 1 else "go left"

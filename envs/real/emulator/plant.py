@@ -111,7 +111,9 @@ class Plant:
 
     def judge(self) -> Verdict:
         """Returns the task's verdict on the scene as it is now. A commitment ends the episode at once."""
-        return Verdict(failure="diverged") if self.diverged else self.rig.task.rule(self.world, at_limit=True)
+        return (
+            Verdict(failure="diverged") if self.diverged else self.rig.task.binding_verdict(self.world, at_limit=True)
+        )
 
     def _enter(self, rig: SimRig, seed: int) -> None:
         """A scene settles at the simulator's usual rate, and then runs at the arm's."""
