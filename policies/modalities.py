@@ -65,7 +65,10 @@ class Modality(ABC):
 
     def follower(self) -> Follower:
         """Returns what gives the same rows during one episode, step by step."""
-        return lambda observation, command: self.rows(observation[self.sensor])
+        return self._follow
+
+    def _follow(self, observation: Mapping[str, np.ndarray], command: np.ndarray | None) -> np.ndarray:
+        return self.rows(observation[self.sensor])
 
 
 class Wrenches(Modality):

@@ -70,7 +70,7 @@ def test_one_bad_action_moves_no_env():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"options": {"split": "test"}}, "Unknown reset option 'split'. A reset takes only reset_mask"),
+        ({"options": {"split": "test"}}, "Unknown reset option 'split'. A reset takes only twin, reset_mask"),
         ({"seed": [4, -1]}, "A seed is -1"),
         ({"seed": 0.5}, "A seed is 0.5"),
     ],

@@ -59,7 +59,7 @@ def test_results_open_whole(name):
     opened = json.loads(Results.load(RELEASED / f"{name}.json").model_dump_json())
     for row in opened["rows"]:
         del row["setup"]
-    assert opened == stored
+    assert opened == stored | {"certificates": []}
 
 
 def test_a_baseline_still_guards_a_policy_unless_its_test_was_another(capsys):
