@@ -150,7 +150,7 @@ class Methods:
                     self._train_learners(study, out)
 
     def covers(self, suite: Suite, method: str, task: str) -> bool:
-        """Whether a method is scored on a task. The models of a hidden-state group keep to it, and the others out."""
+        """Whether a method is scored on a task. A hidden-state group's tasks and models meet only each other."""
         if not self._is_trained_here(suite, method):
             return True
         return any(_is_in_reach(task, study) for study in self._studies_with(method))

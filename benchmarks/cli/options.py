@@ -53,9 +53,10 @@ def checked(tasks: Sequence[str]) -> Sequence[str]:
     """Spells out any groups of tasks, and refuses a misspelt task before work starts on the ones ahead of it."""
     from wrenchbench.envs.registry import env_id, expanded
 
-    for task in expanded(tasks):
+    spelt_out = expanded(tasks)
+    for task in spelt_out:
         env_id(task)
-    return expanded(tasks)
+    return spelt_out
 
 
 def repeat_list_options(arguments: Sequence[str]) -> list[str]:

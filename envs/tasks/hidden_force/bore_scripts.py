@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.dynamics import GRAVITY
 from wrenchbench.envs.tasks.blind import Blind
 from wrenchbench.envs.tasks.hidden_force.bore_scene import CABLE_DUCT, HANDLE_MASS, HEAD_MASS, OIL_WAY, Bore
 from wrenchbench.envs.tasks.observing import ObservingScript
@@ -12,7 +13,7 @@ from wrenchbench.envs.tasks.script import towards
 if TYPE_CHECKING:
     from wrenchbench.envs.tasks.hidden_force.bore import BoreFeeding
 
-PROBE_WEIGHT = np.array([0.0, 0.0, -9.81 * (HANDLE_MASS + HEAD_MASS)])  # N
+PROBE_WEIGHT = np.array([0.0, 0.0, -GRAVITY * (HANDLE_MASS + HEAD_MASS)])  # N
 AIM_SPEED = 0.002  # m in a step: the most that the head goes aside by on its way to the mouth
 APPROACH_GAIN = 0.08  # the share of its distance from the mouth that the head gains in a step, beyond the usual feed
 FUNNEL_SLOPE = 1.5  # how far the head keeps from the mouth for each metre that it is aside

@@ -13,10 +13,8 @@ from wrenchbench.envs.tasks.bodies import LOAD_FORCE
 from wrenchbench.envs.tasks.hidden_force import click_scene
 from wrenchbench.envs.tasks.hidden_force.click_scene import RIBS, Mechanism, scene
 from wrenchbench.envs.tasks.hidden_force.click_scripts import BatterySlider, BlindBatterySlider, BlindPresser, Presser
+from wrenchbench.envs.tasks.script import HOLDING_SQUEEZE
 
-# N on either finger, below which the hand has let go. Above it, no force short of a safety stop makes the pads slip,
-# so the fingers' width shows nothing of the click.
-LEAST_SQUEEZE = 8.0
 # m. A latched bolt bears on its ledge only after a longer way back, so a tug cannot test the latch and go unpunished.
 PULLED_BACK = 0.0015
 LATCHED_SHARE = 0.1  # of its throw, beyond which the bolt is out; its ring never takes it that far back
@@ -110,7 +108,8 @@ class Click(Task):
         overtravel = self.mechanism.overtravel
         self.deepest = max(self.deepest, depth)
         crushed = self.deepest > self.seat + overtravel
-        let_go = _squeeze(world) < LEAST_SQUEEZE
+        # In a firmer grip no force short of a safety stop makes the pads slip, so the width shows nothing of the click.
+        let_go = _squeeze(world) < HOLDING_SQUEEZE
         if not crushed and (let_go or depth < self.deepest - PULLED_BACK):
             self.commit("" if latched else "not_latched")
 

@@ -12,6 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from wrenchbench.common.jit import jit_no_alloc
+from wrenchbench.controllers.dynamics import GRAVITY
 from wrenchbench.controllers.frames import norm, vec_at
 from wrenchbench.controllers.poses import looking_at
 from wrenchbench.envs.rig import Verdict
@@ -23,7 +24,6 @@ from wrenchbench.envs.tasks.hidden_force import dose_looks, dose_scripts
 from wrenchbench.envs.tasks.hidden_force.dose_looks import Shape
 from wrenchbench.envs.tasks.hidden_force.dose_vessel import (
     CARRYING_HEIGHT,
-    GRAVITY,
     HANDLE_WIDTH,
     JUG,
     LEVEL_HAND,

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from wrenchbench.controllers.dynamics import GRAVITY
 from wrenchbench.controllers.frames import rotation_matrix, rotation_vector
 from wrenchbench.envs.sensors import SensorModel
 from wrenchbench.envs.tasks.blind import Blind
 from wrenchbench.envs.tasks.hidden_force.dose_vessel import (
     CARRYING_HEIGHT,
-    GRAVITY,
     JUG,
     LEVEL_HAND,
     SCOOP,

@@ -15,7 +15,6 @@ from wrenchbench.common.jit import jit
 from wrenchbench.controllers.frames import Vec, add, apply, dot, mat_of, vec_at
 from wrenchbench.envs.sim.world import DOWN, UP, pitched
 
-GRAVITY = 9.81  # m/s²
 HANDLE_WIDTH = 0.016  # m
 CARRYING_HEIGHT = 0.12  # m, of a vessel's centre above the table
 # The hand's rotation while the vessel is level. It leans so that the wrist camera looks down into the vessel.

@@ -15,6 +15,7 @@ from wrenchbench.envs.rollout import run_episode
 from wrenchbench.envs.sensors import STEPS_PER_FRAME
 from wrenchbench.envs.sim.world import yawed
 from wrenchbench.envs.tasks.hidden_force import click, click_scene
+from wrenchbench.envs.tasks.script import HOLDING_SQUEEZE
 
 pytestmark = pytest.mark.parametrize("task", ["ClickSeat", "ClickBattery"])
 
@@ -115,7 +116,7 @@ def test_the_click_moves_the_hand_far_less_than_the_ribs_do(task, monkeypatch):
 
 def test_a_twisting_hand_cannot_bring_the_click_into_the_fingers_width(task):
     env, episode = start(task)
-    env.rig.command[cmd.GRIP_FORCE] = click.LEAST_SQUEEZE + 0.5
+    env.rig.command[cmd.GRIP_FORCE] = HOLDING_SQUEEZE + 0.5
     twisting = forwards(episode)
     twisting[5] = 0.04
     push = push_to(env, past_the_click(episode), twisting)
@@ -150,7 +151,7 @@ def test_a_seated_part_must_be_let_go_of(task):
 def test_loosening_the_grip_is_final(task):
     env, episode = start(task)
     push_to(env, episode.seat - 0.003)
-    env.rig.command[cmd.GRIP_FORCE] = click.LEAST_SQUEEZE - 2
+    env.rig.command[cmd.GRIP_FORCE] = HOLDING_SQUEEZE - 2
     env.step(STILL)
     env.rig.command[cmd.GRIP_FORCE] = cmd.DEFAULT_GRIP_FORCE
     ending = repeat_until_over(env, forwards(episode, 0.7))

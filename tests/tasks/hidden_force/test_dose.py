@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wrenchbench.controllers import command as cmd
+from wrenchbench.controllers.dynamics import GRAVITY
 from wrenchbench.envs.sim.make import make_env
 from wrenchbench.envs.tasks.hidden_force.dose import TOLERANCE, Dose, PourOff
-from wrenchbench.envs.tasks.hidden_force.dose_vessel import GRAVITY
 
 pytestmark = pytest.mark.parametrize("task", [Dose, PourOff])
 
