@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from wrenchbench.envs.sensors import PROPRIO_SIZE
 from wrenchbench.policies.config import ACTION_SIZE, HORIZON, Deployment
 from wrenchbench.policies.model import Model
+from wrenchbench.policies.muse import envelope
 from wrenchbench.policies.muse.config import NetworkConfig
 from wrenchbench.policies.muse.encoders import Tokenizer
 from wrenchbench.policies.muse.layers import WrenchEncoder
@@ -71,7 +72,8 @@ class Network(Model):
         if config.force:
             samples, channels = config.modality.shape
             self.wrench_scale = WrenchWhitener(config.modality)
-            self.wrench_encoder = WrenchEncoder(samples * channels, config.width)
+            rows_in_step = envelope.ROWS if config.envelope else samples
+            self.wrench_encoder = WrenchEncoder(rows_in_step * channels, config.width)
             self.wrench_head = diffusion.ChunkHead(2 * samples * channels, config.summary_width, config.wrench_head)
 
     @abstractmethod
@@ -127,7 +129,10 @@ class Network(Model):
     def embed_wrenches(self, context: Context) -> Tensor:
         """Embeds the force history as a token for each finger and frame, (n, 2 × FRAMES, width)."""
         history = evened(context.wrenches) if self.config.has_finger_wrenches else context.wrenches
-        return self.wrench_encoder(self._whiten(history), context.has_wrenches)
+        rows = self._whiten(history)
+        if self.config.envelope:
+            rows = envelope.summarised(rows, history * history.new_tensor(self.wrench_scale.to_newtons))
+        return self.wrench_encoder(rows, context.has_wrenches)
 
     def condense(self, features: Tensor, language: Tensor, state: Tensor) -> Tensor:
         """Finishes a summary, by joining the instruction and the state to a network's own features."""

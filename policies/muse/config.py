@@ -42,6 +42,7 @@ class NetworkConfig(Settings):
         tactile_shape: If given, depth maps of these rows and columns take the wrenches' place.
         observer: Whether its own commands, and the wrench that its deflection implies, take their place. It then reads
             no force sensor.
+        envelope: Whether it reads each step's mean, vibration and net wrench, in place of the step's own samples.
         early_fusion: How force joins the visual tokens before the backbone.
         late_fusion: The kind of adapter through which force reaches the backbone's last layers.
         commanded: Whether it learns the expert's commanded targets, which betray force, in place of achieved poses.
@@ -74,6 +75,7 @@ class NetworkConfig(Settings):
     force: bool = False
     tactile_shape: tuple[PositiveInt, PositiveInt] | None = None
     observer: bool = False
+    envelope: bool = False
     early_fusion: Literal["tokens", "linear", "additive", "none"] = "tokens"
     late_fusion: Literal["cross_attention", "film", "none"] = "cross_attention"
     commanded: bool = False

@@ -1,4 +1,4 @@
-# Transfer on the hidden_force tasks. The networks are those of the transfer study.
+# Transfer on the hidden_force tasks. The deployment settings were chosen on the validation split; docs/muse.md has the search.
 prefix: hidden_force
 like: transfer
 methods:
@@ -66,7 +66,17 @@ sizes:
     episodes: &episodes
       pretraining: {CrustScrape: 500, BentBore: 400, ClickSeat: 400, Dose: 400}
       finetuning: {CurvedCrustScrape: 500, SquareBentBore: 400, ClickBattery: 400, PourOff: 400}
-    pretraining: {steps: 1000}
-    finetuning: {steps: 3000}
+    network: # Sight has less to tell here than on the papers' tasks, so this one is smaller.
+      envelope: true
+      patches_per_token: 4
+      patch_width: 32
+      width: 96
+      summary_width: 160
+      action_head: {width: 160}
+      wrench_head: {width: 64}
+      video_head: {width: 64}
+      unet_channels: [48, 80, 80]
+    pretraining: {steps: 1500, batch: 128, history_dropout: 0.2}
+    finetuning: {steps: 3000, batch: 128, history_dropout: 0.2}
   paper:
     episodes: *episodes
