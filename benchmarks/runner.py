@@ -1,11 +1,13 @@
 """Runs a suite: scores its methods, and publishes the results."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from wrenchbench.benchmarks.certification import certifier
 from wrenchbench.benchmarks.methods import Methods
@@ -224,11 +226,15 @@ def _certificates(results: Results, run: Run, workers: Workers, journal: Journal
             continue
         scripts = {rung: results.provenance["scripts"][rung][task] for rung in ladder.RUNGS}
         path = journal.path(identity("certificate", task, scripts), [run.seed])
-        if is_reference(task) or not path.exists():  # the journal's identity covers only our own tasks
+        certificate = None
+        if not is_reference(task):  # the journal's identity covers only our own tasks
+            with suppress(FileNotFoundError, ValidationError):  # a damaged one is made again
+                certificate = Certificate.model_validate_json(path.read_bytes())
+        if certificate is None:
             certificate = certifier.certify(task, workers, certifier.FULL, run.seed, scripts)
             with atomic_path(path) as scratch:
                 scratch.write_text(certificate.model_dump_json(), encoding="utf-8")
-        certificates.append(Certificate.model_validate_json(path.read_bytes()))
+        certificates.append(certificate)
     return tuple(certificates)
 
 

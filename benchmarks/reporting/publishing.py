@@ -7,7 +7,8 @@ from rich.text import Text
 
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.report import write_report
-from wrenchbench.benchmarks.reporting.tables import Table, tables
+from wrenchbench.benchmarks.reporting.table import Table
+from wrenchbench.benchmarks.reporting.tables import tables
 from wrenchbench.common.files import set_aside
 
 

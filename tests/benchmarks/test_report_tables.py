@@ -6,6 +6,7 @@ import pytest
 from wrenchbench.benchmarks.reporting import tables
 from wrenchbench.benchmarks.reporting.publication import Publication
 from wrenchbench.benchmarks.reporting.publishing import publish
+from wrenchbench.benchmarks.reporting.table import Table
 from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.benchmarks.scoring.rows import ForceErrors, ForceRecord, ForceRow, Row
 from wrenchbench.benchmarks.suites.schema import Suite
@@ -32,7 +33,7 @@ def rows_by_title(publication):
 
 def test_a_table_that_is_named_once_reaches_the_terminal_and_the_page(tmp_path, monkeypatch, capsys):
     def row_count(publication):
-        return tables.Table("Counted", "Just a test.", [["rows"], [f"{len(publication.results.rows)} of them"]])
+        return Table("Counted", "Just a test.", [["rows"], [f"{len(publication.results.rows)} of them"]])
 
     monkeypatch.setattr(tables, "TABLES", [*tables.TABLES, row_count])
     publication = force_publication({"muse": (1, 3, 5)}, tmp_path)
