@@ -18,13 +18,13 @@ from wrenchbench.common.errors import InputError, check_choice
 from wrenchbench.common.inputs import Inputs
 from wrenchbench.common.parallel import Workers
 from wrenchbench.common.provenance import default_cache
-from wrenchbench.envs.registry import HIDDEN_GROUPS, group_of, is_task, task_class
+from wrenchbench.envs.registry import is_task, task_class
 from wrenchbench.envs.rollout import PolicySource
 from wrenchbench.policies.checkpoint import digest
 from wrenchbench.policies.loading import load_policy, locate
 from wrenchbench.policies.modalities import Modality
 from wrenchbench.policies.muse.study import MuseStudy
-from wrenchbench.policies.sources import is_checkpoint, policy_digest, policy_source
+from wrenchbench.policies.sources import is_checkpoint, is_in_reach, may_meet, policy_digest, policy_source
 from wrenchbench.policies.studies.catalogue import load_studies
 from wrenchbench.policies.studies.study import Study
 from wrenchbench.policies.training import ranks
@@ -152,7 +152,7 @@ class Methods:
     def covers(self, suite: Suite, method: str, task: str) -> bool:
         """Whether a method is scored on a task. A hidden-state group's tasks and models meet only each other."""
         if not self._is_trained_here(suite, method):
-            return True
+            return may_meet(suite.policies.get(method), task)
         return any(_is_in_reach(task, study) for study in self._studies_with(method))
 
     def policy(self, suite: Suite, method: str, task: str) -> PolicySource:
@@ -262,11 +262,7 @@ def _study_for(task: str, studies: Sequence[S]) -> S:
 
 def _is_in_reach(task: str, study: Study) -> bool:
     """Whether a study's models may be scored on a task. That of a hidden-state group has the group's name as prefix."""
-    if task in study.tasks:
-        return True
-    if study.prefix in HIDDEN_GROUPS:
-        return group_of(task) == study.prefix
-    return group_of(task) not in HIDDEN_GROUPS
+    return task in study.tasks or is_in_reach(task, [study.prefix])
 
 
 def _models(study: Study) -> dict[str, str]:

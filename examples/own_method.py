@@ -1,6 +1,8 @@
 """A learning method of your own: behaviour cloning that gains force through a layer that starts at zero.
 
-    wrenchbench run --suite examples/own_method.yaml
+    wrenchbench run --suite examples/own_method.yaml --tasks hidden_force
+
+Without `--tasks`, it also learns the papers' tasks, whose demonstrations take far longer to collect.
 
 A suite pretrains a learner on demonstrations without force, adapts it on a few that have force, and scores its policy.
 `Cloner` is the learner, `ClonedPolicy` is the policy, and `Network` is what they share.

@@ -5,7 +5,7 @@ Its `family.py` defines a `FAMILY`, and each YAML file beside that is one of its
 """
 
 import importlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,15 +41,15 @@ class Family:
         networks: Its kinds of network, by the `family` field of their settings, which checkpoints store.
         policy: Makes a policy from a loaded `Checkpoint`, its deployment settings and the path of its file.
         study: Its subclass of `Study`, as `module:Class` within its package. Only training and suites import that.
-        tuning_grid: Gives the eight deployment settings that tuning tries, from a policy and whether a predicted wrench
-            may drive the controller.
+        tuning_grid: Gives the eight deployment settings that tuning tries, from a policy, whether a predicted wrench
+            may drive the controller, and the tasks.
         multi_task: Whether one checkpoint acts in any task, and not just in those that it was trained on.
     """
 
     networks: Mapping[str, NetworkKind]
     policy: Callable[[Any, Deployment, Path], Policy]
     study: str
-    tuning_grid: Callable[[Any, bool], Grid]
+    tuning_grid: Callable[[Any, bool, Sequence[str]], Grid]
     multi_task: bool = False
 
 

@@ -38,7 +38,12 @@ def load_policy(checkpoint: str | Path, task: str | None = None, device: str = "
 
 def open_checkpoint(checkpoint: str | Path, task: str | None) -> tuple[Path, Checkpoint]:
     """The file that a name or a path has for a task, and its contents. The arguments are those of `load_policy`."""
-    path = locate(_for_group(checkpoint, group_of(task or "")))
+    checkpoint = for_task(checkpoint, task)
+    group = group_of(task or "")
+    if group in HIDDEN_GROUPS and checkpoint in shipped_checkpoints() and not str(checkpoint).startswith(group):
+        models = [name for name in shipped_checkpoints() if name.startswith(group)]
+        raise InputError(f"The shipped {checkpoint} never learned the {group} tasks. These did: {', '.join(models)}.")
+    path = locate(checkpoint)
     if path.is_dir():
         if short_name(task or "") not in tasks_in(path):
             cause = "so name one as `task`" if task is None else f"and none for {task!r}"
@@ -71,17 +76,10 @@ def tasks_in(folder: Path) -> list[str]:
     return [task for task in tasks() if task in found] + sorted(found - set(tasks()))
 
 
-def _for_group(checkpoint: str | Path, group: str | None) -> str | Path:
-    """Turns a shipped name into that of the model which has learned a group of tasks, if there is one."""
-    shipped = shipped_checkpoints()
-    if isinstance(checkpoint, str) and f"{group}-{checkpoint}" in shipped:
-        return f"{group}-{checkpoint}"
-    if group in HIDDEN_GROUPS and isinstance(checkpoint, str) and checkpoint in shipped and "-" not in checkpoint:
-        raise InputError(
-            f"The shipped {checkpoint} never learned the {group} tasks. "
-            f"`wrenchbench list` names the models that `wrenchbench train` can build for them, such as {group}-muse."
-        )
-    return checkpoint
+def for_task(checkpoint: str | Path, task: str | None) -> str | Path:
+    """Turns a shipped name into that of the model which has learned a task's group, if one is shipped."""
+    name = f"{group_of(task or '')}-{checkpoint}"
+    return name if isinstance(checkpoint, str) and name in shipped_checkpoints() else checkpoint
 
 
 def _without_version(env_id: str) -> str:

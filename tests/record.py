@@ -1,7 +1,7 @@
 """Rewrites files in tests/data.
 
-python tests/record.py golden [TASK...]    # after adding or changing tasks; all of them by default
-python tests/record.py checkpoints         # after retraining
+python tests/record.py golden [TASK...]         # after adding or changing tasks; all of them by default
+python tests/record.py checkpoints [NAME...]    # after retraining; likewise
 """
 
 import sys
@@ -32,20 +32,26 @@ def golden(*tasks):
         )
 
 
-def checkpoints():
-    for name in shipped_checkpoints():
+def checkpoints(*names):
+    scored = {  # each one's tasks, and its episodes of each
+        "muse": (["VaseWipe", "PegInsert", "PickPlaceDiverse"], 20),
+        "diffusion_policy": (["VaseWipe", "PegInsert", "PickPlaceDiverse"], 20),
+        "hidden_force-all_force": (wrenchbench.tasks("hidden_force"), 8),
+        "vt_muse": (["InsertHole", "InsertHDMI", "PressToaster"], 12),
+        "diffusion": (["Scoop"], 8),
+    }
+    for name in names or shipped_checkpoints():
         task = "InsertHole" if name in load_studies()["visuotactile"].recipes else "PegInsertDiverse"
         steps = 60
-        if usual_tasks(name)[0] in ("Scoop", "RigidScoop"):
+        if name.startswith("hidden_force"):
+            task = "CrustScrape"
+        elif usual_tasks(name)[0] in ("Scoop", "RigidScoop"):
             (task,) = usual_tasks(name)
             steps = 26  # These see a new frame at every step.
         testing.record_actions(name, task, DATA / f"{name}.npz", steps)
-    for name in ("muse", "diffusion_policy"):
-        testing.record_scores(
-            name, ["VaseWipe", "PegInsert", "PickPlaceDiverse"], DATA / f"{name}.json", 20, workers=None
-        )
-    testing.record_scores("vt_muse", ["InsertHole", "InsertHDMI", "PressToaster"], DATA / "vt_muse.json", 12)
-    testing.record_scores("diffusion", ["Scoop"], DATA / "diffusion.json", 8)
+        if name in scored:
+            tasks, episodes = scored[name]
+            testing.record_scores(name, tasks, DATA / f"{name}.json", episodes, workers=None)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,8 @@ def assert_no_regression(policy: AnyPolicy, path: str | Path, method: str | None
 
     Args:
         policy: A checkpoint's name or path, any object with `reset` and `act`, or a factory of one.
-        path: A file from `record_scores`, or the `results.json` of any run.
+        path: A file from `record_scores`, or the `results.json` of any run. A checkpoint of the papers' tasks is not
+            rerun on its hidden-state tasks, nor the other way round.
         method: Whose rows to use, if the file has several methods.
         workers: The number of processes, or a Dask scheduler's address. None starts a process for each core.
 
@@ -94,7 +95,7 @@ def assert_no_regression(policy: AnyPolicy, path: str | Path, method: str | None
             successes for any fall to count.
     """
     __tracebackhide__ = True
-    before = regression.baseline(Results.load(path), method)
+    before = regression.baseline(Results.load(path), method, policy)
     after = regression.rerun(partial(policy_source, policy), before, workers)
     changes = regression.compare(before, after)
     if any(change.regressed for change in changes):

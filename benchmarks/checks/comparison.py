@@ -41,7 +41,7 @@ def _compare(
         for task in tasks:
             check_choice("task", task, results.tasks)
         one_method = policies or (method and len(results.methods) > 1)
-        chosen = regression.baseline(results, method) if one_method else results.scored
+        chosen = regression.baseline(results, method, *policies) if one_method else results.scored
         rows[name] = [row for row in chosen if not tasks or row.task in tasks]
     if not rows:
         entries = {("checkpoint", task): policy_source(before, task) for task in tasks or usual_tasks(before)}

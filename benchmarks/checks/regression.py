@@ -17,6 +17,7 @@ from wrenchbench.common.files import superseding
 from wrenchbench.common.parallel import Workers
 from wrenchbench.envs.actions import ENTRIES
 from wrenchbench.envs.rollout import PolicySource, build_policy, prepare, run_episode
+from wrenchbench.policies.sources import may_meet
 
 FORMAT = 1
 FALSE_ALARM_RATE = 0.05  # for one comparison, over all of its tests together
@@ -136,15 +137,21 @@ def check_scored(results: Results) -> None:
         raise InputError(f"These {results.suite} results have force errors, and no scores to compare.")
 
 
-def baseline(results: Results, method: str | None) -> list[Row]:
-    """Returns the rows of one method, which has to be named where there are several."""
+def baseline(results: Results, method: str | None, policy: object = None) -> list[Row]:
+    """Returns the rows of one method, which has to be named where there are several.
+
+    If a checkpoint is to be held against them as `policy`, those of tasks that it may not meet are left out.
+    """
     check_scored(results)
     if method is None and len(results.methods) > 1:
         raise InputError(
             f"These results have several methods, so name one. Valid choices: {', '.join(results.methods)}."
         )
     check_choice("method", method or results.methods[0], results.methods)
-    return results.rows_of(method or results.methods[0])
+    rows = [row for row in results.rows_of(method or results.methods[0]) if may_meet(policy, row.task)]
+    if not rows:
+        raise InputError(f"{policy} never learned the tasks of these results.")
+    return rows
 
 
 def rerun(policy_for: Callable[[str], PolicySource], rows: Sequence[Row], workers: Workers) -> list[Row]:

@@ -29,7 +29,7 @@ def tune(
 ) -> dict[str, Any]:
     """The setting with the best mean score. Its validation episodes are those of seed 1, which leaves seed 0 fresh."""
     policy = load_policy(checkpoint, tasks[0])
-    grid = family_of(policy.network.config.family).tuning_grid(policy, compliance)
+    grid = family_of(policy.network.config.family).tuning_grid(policy, compliance, tasks)
     grid["rotational_stiffness"] = ROTATIONAL_STIFFNESSES
     if not yielding:
         grid["yielding"] = (False,)

@@ -17,7 +17,8 @@ def lines(bench: Bench) -> Iterator[str]:
     suite = load_suite("backward_transfer")
     source = Methods(workers=1)
     source.prepare(suite, list(suite.methods), suite.tasks, bench.scratch)
-    players = {(method, task): source.policy(suite, method, task) for method in suite.methods for task in suite.tasks}
+    pairs = [(method, task) for method in suite.methods for task in suite.tasks if source.covers(suite, method, task)]
+    players = {(method, task): source.policy(suite, method, task) for method, task in pairs}
     results = Results(
         suite=suite.title, provenance=provenance(0), rows=tuple(evaluate_all(players, bench.seeds, "test", 1))
     )

@@ -9,5 +9,5 @@ FAMILY = Family(
     networks={"force_conditioned": NetworkKind(ConditionedConfig, Conditioned)},
     policy=lambda checkpoint, settings, file: ConditionedPolicy(checkpoint.network, settings),
     study="study:ConditionedStudy",
-    tuning_grid=lambda policy, compliance: {"stiffness": (200, 500, 1200, 3000), "executed_steps": (4, 8)},
+    tuning_grid=lambda *_: {"stiffness": (200, 500, 1200, 3000), "executed_steps": (4, 8)},
 )

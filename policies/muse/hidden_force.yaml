@@ -4,45 +4,55 @@ like: transfer
 methods:
   pretrain_only:
     data: [pretraining]
-    deployment: &without_force {stiffness: 2000, rotational_stiffness: 15, carry: 1}
+    deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 0.85}
   muse: &muse
     start: pretrain_only
     data: [finetuning, pretraining]
     changes: {network: {force: true}}
-    deployment: &with_force {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}}
+    deployment: {stiffness: 3000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}}
   muse_no_compliance:
     weights: muse
-    deployment: {compliance: null}
+    deployment: {stiffness: 4000, rotational_stiffness: 15, carry: 0.85, compliance: null}
   muse_masked:
     weights: muse
     deployment: {history_weight: 0}
-  all_force: {<<: *muse, data: [finetuning, pretraining_with_force]}
-  no_er: {<<: *muse, data: [finetuning]}
-  no_pretrain: {<<: *muse, start: null, data: [finetuning]}
+  all_force:
+    <<: *muse
+    data: [finetuning, pretraining_with_force]
+    deployment: {stiffness: 2000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}}
+  no_er:
+    <<: *muse
+    data: [finetuning]
+    deployment: {stiffness: 1500, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.0}}
+  no_pretrain:
+    data: [finetuning]
+    changes: {network: {force: true}}
+    deployment: {stiffness: 1500, rotational_stiffness: 3, carry: 1, compliance: {gain: 1.2}}
   no_ft:
     start: pretrain_only
     data: [finetuning, pretraining]
-    deployment: *without_force
+    deployment: {stiffness: 1500, rotational_stiffness: 3, carry: 0.85}
   position_only:
     weights: no_ft
-    deployment: {yielding: false}
+    deployment: {yielding: false, stiffness: 1500, rotational_stiffness: 3, carry: 0.85}
   tuned_compliance:
     start: pretrain_only
     data: [finetuning, pretraining]
     changes: {network: {commanded: true}}
-    deployment: {stiffness: 1000, rotational_stiffness: 15}
+    deployment: {stiffness: 2000, rotational_stiffness: 3}
   observer:
     start: pretrain_only
     data: [finetuning, pretraining]
     changes: {network: {commanded: true, force: true, observer: true}}
-    deployment: {stiffness: 1000, rotational_stiffness: 15}
+    deployment: {stiffness: 1250, rotational_stiffness: 15}
   diffusion_policy_pretrained:
     data: [pretraining]
     changes: {network: {family: diffusion_policy}}
   diffusion_policy:
-    <<: *muse
     start: diffusion_policy_pretrained
+    data: [finetuning, pretraining]
     changes: {network: {family: diffusion_policy, force: true}}
+    deployment: {stiffness: 4000, rotational_stiffness: 15, carry: 1, compliance: {gain: 1.2}}
 
   # The ablations get muse's whole budget and its deployment.
   pretrain_no_video:

@@ -68,5 +68,5 @@ FAMILY = Family(
     },
     policy=_policy,
     study="study:VtMuseStudy",
-    tuning_grid=lambda policy, compliance: {"stiffness": (500, 700, 1000, 1400), "executed_steps": (4, 8)},
+    tuning_grid=lambda *_: {"stiffness": (500, 700, 1000, 1400), "executed_steps": (4, 8)},
 )

@@ -46,6 +46,17 @@ def test_a_users_method_enters_the_three_transfer_suites(tmp_path, brief_films):
     assert len(list(tmp_path.glob("cache/models/*.done"))) == 4
 
 
+def test_a_learner_can_ask_for_the_hidden_force_tasks_alone(brief_films):
+    shutil.copy(EXAMPLES / "own_method.py", "mine.py")
+    Path("study.yaml").write_text(
+        "extends: backward_transfer\nlearners: {cloner: {source: mine.py:Cloner, options: {steps: 2}}}"
+    )
+    options = ["--methods", "cloner", "--tasks", "hidden_force", "--episodes", 1, *TINY, "--cache", "cache"]
+    assert command("run", "--suite", "study.yaml", *options) == 0
+    assert Results.load("runs/study/results.json").tasks == ["CrustScrape", "BentBore", "ClickSeat", "Dose"]
+    assert sorted(path.name for path in Path("cache").glob("demonstrations/*/*")) == ["BentBore", "SquareBentBore"]
+
+
 def test_a_learner_trains_with_further_seeds(brief_films, capsys):
     shutil.copy(EXAMPLES / "own_method.py", "mine.py")
     learner = "{source: mine.py:Cloner, options: {steps: 2}, stages: [pretrain], seed: 5}"

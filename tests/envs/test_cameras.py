@@ -33,6 +33,19 @@ def test_depth_agrees_with_mujocos_rays(task, camera):
     np.testing.assert_allclose(depth[seen >= 0], distances[seen >= 0], atol=1e-7)
 
 
+@pytest.mark.parametrize("task", ["BentBore", "CrustScrape"])
+def test_only_a_cutaway_tells_twins_apart(task):
+    env = make(task, sensors=["proprio"])
+    images = {False: [], True: []}
+    for twin in (False, True):
+        env.reset(seed=0, options={"twin": twin})
+        rig = env.unwrapped.rig
+        for cutaway, own in images.items():
+            own.append(Cameras(rig.world, cutaway).snapshot(rig.external, 192, 256))
+    assert np.not_equal(*images[False]).any(axis=-1).sum() <= 2
+    assert np.not_equal(*images[True]).any(axis=-1).sum() > 20
+
+
 def test_row_zero_is_on_top_and_only_portraits_have_shadows():
     world = World(
         """<worldbody><camera name="above" pos=".6 0 .6" fovy="40"/>

@@ -49,6 +49,15 @@ def test_the_gallery_has_a_picture_for_each_task(monkeypatch):
     assert iio.improps(EXAMPLES.with_name("docs") / "gallery.jpg").shape[0] == rows * row_height
 
 
+def test_the_cutaway_shows_both_tasks_done_with_force(monkeypatch):
+    monkeypatch.setattr("wrenchbench.benchmarks.reporting.video.STEPS_PER_PICTURE", 40)
+    cutaway = run_example("cutaway.py", monkeypatch, "cutaway.mp4")
+    pictures = iio.imread("cutaway.mp4", plugin="FFMPEG").astype(int)
+    label = pictures[:, : cutaway["BAND_HEIGHT"], :480]
+    is_green = (label[..., 1] - label[..., 0] > 50).any(axis=(1, 2))
+    assert np.count_nonzero(np.diff(is_green.astype(int)) == 1) == len(cutaway["SHOTS"])
+
+
 def test_the_example_guards_a_checkpoint(monkeypatch):
     guard = run_example("test_my_checkpoint.py", monkeypatch)
     guard["test_it_gives_the_recorded_actions"]()

@@ -28,23 +28,24 @@ def test_shipped_checkpoints_give_their_recorded_actions(name):
     testing.assert_same_actions(name, DATA / f"{name}.npz", task="InsertHole")
 
 
-@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "vt_muse", "diffusion"])
+@pytest.mark.parametrize("name", ["muse", "diffusion_policy", "hidden_force-all_force", "vt_muse", "diffusion"])
 def test_shipped_checkpoints_keep_their_scores(name):
     testing.assert_no_regression(name, DATA / f"{name}.json", workers=2)
 
 
 STUDIES = load_studies()
-SCOOPERS = {
+MODELS = {
     study.full_name(name): (study, name)
-    for study in (STUDIES["scooping"], STUDIES["rigid_scooping"])
+    for study in STUDIES.values()
     for name, recipe in study.recipes.items()
     if not recipe.weights
 }
+SCOOPERS = [name for name, (study, _) in MODELS.items() if study in (STUDIES["scooping"], STUDIES["rigid_scooping"])]
 
 
 @pytest.mark.parametrize("full_name", SCOOPERS)
 def test_shipped_scooping_checkpoints_are_what_retraining_builds(full_name):
-    study, name = SCOOPERS[full_name]
+    study, name = MODELS[full_name]
     sizes = study.recipes[name].sizes(study.sizes)
     shipped = Checkpoint.load(CHECKPOINTS / f"{full_name}.safetensors")
     assert shipped.deployment == study.deployment(name)
@@ -55,16 +56,16 @@ def test_shipped_scooping_checkpoints_are_what_retraining_builds(full_name):
         assert type(settings)(**shipped.provenance[part]) == settings
 
 
-@pytest.mark.parametrize("name", sorted(set(shipped_checkpoints()) - set(SCOOPERS)))
-def test_shipped_checkpoints_are_what_retraining_builds(name):
+@pytest.mark.parametrize("full_name", sorted(set(shipped_checkpoints()) - set(SCOOPERS)))
+def test_shipped_checkpoints_are_what_retraining_builds(full_name):
     def network(values):
         return network_kind(values["family"]).settings(**values)
 
-    study = next(study for study in STUDIES.values() if name in study.recipes)
+    study, name = MODELS[full_name]
     if study.per_task:
         files = {CHECKPOINTS / name / f"{task}.safetensors": study.runs(name, task)[-1] for task in study.tasks}
     else:
-        files = {CHECKPOINTS / f"{name}.safetensors": study.runs(name, "")[-1]}
+        files = {CHECKPOINTS / f"{full_name}.safetensors": study.runs(name, "")[-1]}
     for path, run in files.items():
         shipped = Checkpoint.load(path)
         found, wanted = shipped.provenance, run.provenance
@@ -76,8 +77,8 @@ def test_shipped_checkpoints_are_what_retraining_builds(name):
             found, wanted = found["start"], wanted["start"]
 
 
-def test_the_shipped_checkpoints_fit_in_36_mb():
-    assert 20e6 < sum(path.stat().st_size for path in CHECKPOINTS.rglob("*.safetensors")) < 36e6
+def test_the_shipped_checkpoints_fit_in_72_mb():
+    assert 20e6 < sum(path.stat().st_size for path in CHECKPOINTS.rglob("*.safetensors")) < 72e6
 
 
 def damaged_weights(network):

@@ -66,8 +66,8 @@ def test_a_further_transfer_study_joins_force_errors_only_where_a_suite_names_it
     source.studies["levers"] = replace(
         transfer, prefix="levers", sizes=transfer.sizes.model_copy(update={"episodes": episodes})
     )
-    assert source.roles(load_suite("cross_modal")) == usual and len(usual) == 28
-    Path("mine.yaml").write_text("extends: cross_modal\nforce_studies: [levers, transfer]")
+    assert source.roles(load_suite("cross_modal")) == usual and len(usual) == 36
+    Path("mine.yaml").write_text("extends: cross_modal\nforce_studies: [levers, hidden_force, transfer]")
     assert source.roles(load_suite("mine.yaml")) == {"PullDrawer": "pretraining", "PressToaster": "finetuning"} | usual
 
 

@@ -1,6 +1,8 @@
 """The study of the hidden_force tasks: its controls, its faster decisions, and which tasks its models meet."""
 
 import json
+import math
+import shutil
 
 import h5py
 import numpy as np
@@ -9,13 +11,17 @@ import torch
 from support import command, make, tiny_profile_file, tiny_study
 
 import wrenchbench
+from wrenchbench import testing
+from wrenchbench.assets import CHECKPOINTS, shipped_checkpoints
 from wrenchbench.benchmarks.methods import Methods
+from wrenchbench.benchmarks.scoring.results import Results
 from wrenchbench.benchmarks.suites.schema import Suite
 from wrenchbench.demonstrations.recorder import Recorder
 from wrenchbench.envs.rollout import run_episode
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.loading import open_checkpoint
 from wrenchbench.policies.modalities import DEFLECTIONS
+from wrenchbench.policies.muse.family import FAMILY
 from wrenchbench.policies.sources import usual_tasks
 from wrenchbench.policies.studies.catalogue import load_studies
 
@@ -40,10 +46,17 @@ def contexts_of(policy, monkeypatch):
     return seen
 
 
-def test_the_study_has_every_task_of_the_group_and_the_transfer_studys_network():
-    studies = load_studies()
-    assert sorted(studies["hidden_force"].tasks) == sorted(wrenchbench.tasks("hidden_force"))
-    assert studies["hidden_force"].sizes.network == studies["transfer"].sizes.network
+def test_the_study_has_every_task_of_the_group():
+    assert sorted(load_studies()["hidden_force"].tasks) == sorted(wrenchbench.tasks("hidden_force"))
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_checkpoints() if name.startswith("hidden_force")])
+def test_every_model_is_tuned_on_as_many_settings_and_keeps_its_whole_history(name):
+    policy = wrenchbench.load_policy(name)
+    grid = FAMILY.tuning_grid(policy, True, wrenchbench.tasks("hidden_force"))
+    assert math.prod(map(len, grid.values())) == 8
+    assert grid.get("history_weight", (1,)) == (1,) and policy.settings.history_weight == 1
+    assert policy.settings.stiffness in grid["stiffness"]
 
 
 def test_only_all_force_learns_from_the_withheld_force_and_the_observer_from_none(built, tmp_path):
@@ -123,8 +136,25 @@ def test_no_model_is_scored_across_the_border_of_the_group(method, task, covered
 def test_a_checkpoint_is_taken_for_the_group_that_it_has_learned(built):
     assert usual_tasks(built[1]["muse"]) == wrenchbench.tasks("hidden_force")
     assert open_checkpoint("diffusion", "RigidScoop")[0].stem == "variants-diffusion"
-    with pytest.raises(wrenchbench.InputError, match="never learned the hidden_force tasks"):
-        wrenchbench.load_policy("muse", task="BentBore")
+    assert [open_checkpoint("muse", task)[0].stem for task in ("BentBore", None)] == ["hidden_force-muse", "muse"]
+    with pytest.raises(wrenchbench.InputError, match=r"never learned the hidden_force tasks.*hidden_force-muse"):
+        wrenchbench.load_policy("variants-diffusion", task="BentBore")
+
+
+def test_a_users_checkpoint_meets_only_its_own_side_of_a_suite_and_of_its_results(tmp_path, brief_films, capsys):
+    mine = shutil.copy(CHECKPOINTS / "muse.safetensors", tmp_path / "mine.safetensors")
+    options = ["--suite", "forward_transfer", "--methods", "muse", "--episodes", 8, "--workers", 1, "--out", tmp_path]
+    assert command("evaluate", "--policy", mine, *options, "--tasks", "SquareBentBore", "VaseWipe") == 0
+    results = tmp_path / "results.json"
+    scored = [(row.method, row.task) for row in Results.load(results).rows]
+    assert scored == [("muse", "SquareBentBore"), ("muse", "VaseWipe"), ("mine", "VaseWipe")]
+
+    testing.assert_no_regression(mine, results, method="muse")
+    capsys.readouterr()
+    assert command("compare", results, "hidden_force-muse", "--method", "muse", "--workers", 1) == 0
+    assert [line.partition(":")[0] for line in capsys.readouterr().out.splitlines()] == ["muse on SquareBentBore"]
+    with pytest.raises(wrenchbench.InputError, match="never learned the tasks of these results"):
+        testing.assert_no_regression("hidden_force-muse", results, method="mine")
 
 
 def test_one_run_scores_each_group_with_its_own_models(built, tmp_path):

@@ -15,19 +15,24 @@ from wrenchbench.envs.sim.world import View, World
 
 SHADOW_MAP_SIZE = 768
 SHADOW_FOVY = 36.0  # degrees
-HIDDEN_GROUP = 3  # geoms of this group and above are not drawn
+COVER_GROUP = 2  # geoms that a cutaway leaves out
+HIDDEN_GROUP = 3  # geoms of this group and above are not drawn, but a cutaway has those of this one
 FLIP = np.array([1.0, -1.0, -1.0])  # between the axes of a camera in MuJoCo and in OpenCV
 
 
 class Cameras:
-    """Draws a world through an MJCF camera or a `View`. Make a new one after changing the model's colours."""
+    """Draws a world through an MJCF camera or a `View`. Make a new one after changing the model's colours.
 
-    def __init__(self, world: World) -> None:
+    A `cutaway` is for people, and never for a policy. It takes the covers off a task's hidden state.
+    """
+
+    def __init__(self, world: World, cutaway: bool = False) -> None:
         model = world.model
         self._world = world
         material = model.geom_matid
         rgba = np.where(material[:, None] >= 0, model.mat_rgba[material], model.geom_rgba)
-        self._geoms = np.flatnonzero((model.geom_group < HIDDEN_GROUP) & (rgba[:, 3] > 0))
+        drawn = (model.geom_group < COVER_GROUP) | (model.geom_group == (HIDDEN_GROUP if cutaway else COVER_GROUP))
+        self._geoms = np.flatnonzero(drawn & (rgba[:, 3] > 0))
         if not np.isin(model.geom_type[self._geoms], raycast.DRAWABLE).all():
             raise InputError(
                 "Cameras draw no height field or SDF. Put it in group 3, and give it a mesh for its looks."

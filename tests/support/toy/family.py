@@ -50,5 +50,5 @@ FAMILY = Family(
     networks={"toy": NetworkKind(ToyConfig, Toy)},
     policy=lambda checkpoint, settings, file: ToyPolicy(checkpoint.network, settings),
     study="study:ToyStudy",
-    tuning_grid=lambda policy, compliance: {"stiffness": (500, 1000)},
+    tuning_grid=lambda *_: {"stiffness": (500, 1000)},
 )
