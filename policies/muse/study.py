@@ -10,7 +10,6 @@ from pydantic import PositiveInt, model_validator
 
 from wrenchbench.common.parallel import Workers
 from wrenchbench.common.settings import Settings
-from wrenchbench.demonstrations.collect import RECORDED_SENSORS
 from wrenchbench.demonstrations.store import Store
 from wrenchbench.policies.checkpoint import Checkpoint
 from wrenchbench.policies.config import Deployment, TrainConfig
@@ -146,11 +145,11 @@ class MuseStudy(Study[MuseSizes]):
 
     @cached_property
     def _demonstrations(self) -> dict[str, DemonstrationCache]:
-        """Touch is recorded only where it is learned from."""
+        """They hold no sensor that no model reads, so touch is recorded only where it is learned from."""
         network = self.sizes.network
         caches = {}
         for role, felt in {"pretraining": WRENCHES, "finetuning": network.modality}.items():
-            sensors = sorted({*RECORDED_SENSORS, felt.sensor})
+            sensors = sorted({"proprio", "wrist_rgb", felt.sensor})
             options = {"sensors": sensors, "image_size": network.tokenizer.image_size, **felt.env_kwargs}
             caches[role] = DemonstrationCache(self.cache, options)
         return caches

@@ -68,9 +68,9 @@ def test_only_all_force_learns_from_the_withheld_force_and_the_observer_from_non
         for store, _ in copy.sources(role):
             for path in store.folder.glob("*.h5"):
                 with h5py.File(path, "r+") as file:
-                    for name in ("finger_wrench", "wrist_wrench", "joint_state"):
-                        stream = file["streams"][name]
-                        stream[...] = np.random.default_rng(0).normal(0, 50, stream.shape)
+                    assert not {"wrist_wrench", "joint_state"} & set(file["streams"])
+                    stream = file["streams/finger_wrench"]
+                    stream[...] = np.random.default_rng(0).normal(0, 50, stream.shape)
         for kept in (*tmp_path.glob("models/*.safetensors"), *tmp_path.glob("corpora/*/instructions.json")):
             kept.unlink()
         changed = []

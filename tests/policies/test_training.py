@@ -88,9 +88,9 @@ def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
 def test_garbage_in_what_is_withheld_changes_no_weight(study, tmp_path, model, forces_of, commands, same):
     copy = with_demonstrations_only(study, tmp_path)
     for path in tmp_path.glob("demonstrations/*/*/*.h5"):
-        names = ["action", "wrist_wrench", "joint_state"]
         with h5py.File(path, "r+") as file:
-            for name in names + ["command"] * commands + ["finger_wrench"] * (path.parent.name in forces_of):
+            assert not {"wrist_wrench", "joint_state"} & set(file["streams"])
+            for name in ["action"] + ["command"] * commands + ["finger_wrench"] * (path.parent.name in forces_of):
                 file["streams"][name][...] = np.random.default_rng(0).normal(0, 50, file["streams"][name].shape)
     built, clean = (each.build([model], each.cache / "out", workers=1)[model] for each in (copy, study))
     assert same_weights(built, clean) == same
