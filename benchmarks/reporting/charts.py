@@ -70,8 +70,11 @@ class Chart(NamedTuple):
 
 
 @matplotlib.rc_context(STYLE)
-def scores(results: Results) -> bytes:
-    """Draws each method's score on each task as a bar, with its 95% interval."""
+def scores(results: Results, methods: Sequence[str]) -> bytes:
+    """Draws each method's score on each task as a bar, with its 95% interval.
+
+    A method's colour follows its place in `methods`, so that it is the same in all of a report's charts.
+    """
     crowded = len(results.tasks) > 4
     axes = Figure((9, 4.4 if crowded else 3.4), layout="constrained").subplots()
     width = 0.8 / len(results.first_seeds)
@@ -85,7 +88,7 @@ def scores(results: Results) -> bytes:
             0.92 * width,
             yerr=errors,
             label=method,
-            color=COLOURS[index % len(COLOURS)],
+            color=COLOURS[methods.index(method) % len(COLOURS)],
             error_kw={"linewidth": 0.6 if crowded else 1.0},
         )
     axes.set_xticks(
