@@ -87,7 +87,10 @@ def test_commanded_labels_leave_the_rest_of_a_sample_alone(study):
 )
 def test_garbage_in_what_is_withheld_changes_no_weight(study, tmp_path, model, forces_of, commands, same):
     copy = with_demonstrations_only(study, tmp_path)
-    for path in tmp_path.glob("demonstrations/*/*/*.h5"):
+    stores = [store for role in ("pretraining", "finetuning") for store, _ in copy.sources(role)]
+    paths = [path for store in stores for path in store.folder.glob("*.h5")]
+    assert len(paths) == 6
+    for path in paths:
         with h5py.File(path, "r+") as file:
             assert not {"wrist_wrench", "joint_state"} & set(file["streams"])
             for name in ["action"] + ["command"] * commands + ["finger_wrench"] * (path.parent.name in forces_of):
